@@ -1,0 +1,1 @@
+"""The OpenCL C files of the lab, installed as `lab.kernels`."""

@@ -1,0 +1,5 @@
+"""Reduction Lab: parallel reductions and scans from real OpenCL kernels."""
+
+from lab.errors import LabError
+
+__all__ = ["LabError"]

@@ -1,0 +1,122 @@
+"""What a device is asked to do: buffers and launches, as plain data that can be pickled."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@cache
+def kernel_text(path: str) -> str:
+    """The text of a shipped file, such as `reduce/tree.cl`."""
+    return resources.files("lab.kernels").joinpath(path).read_text(encoding="utf-8")
+
+
+@cache
+def lab_headers() -> Mapping[str, str]:
+    """The shipped headers, by the name that `#include` uses."""
+    names = sorted(entry.name for entry in resources.files("lab.kernels").joinpath("include").iterdir())
+    return {name: kernel_text(f"include/{name}") for name in names if name.endswith(".h")}
+
+
+@dataclass(frozen=True)
+class Source:
+    """One OpenCL C program. Its `#include` reaches `headers`, then the lab's own, and nothing else."""
+
+    name: str
+    text: str
+    defines: tuple[tuple[str, str], ...] = ()
+    headers: tuple[tuple[str, str], ...] = ()
+    trusted: bool = False
+    """True only if no part came from a user. The simulator runs all other source in a worker process."""
+
+    @property
+    def includable(self) -> dict[str, str]:
+        return {**lab_headers(), **dict(self.headers)}
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Where a logical array lies in a flat buffer, in elements. Every other cell of the buffer is padding.
+
+    With a `width`, the last axis is cut into blocks of that many elements, which lie `block_stride` apart.
+    """
+
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int = 0
+    width: int | None = None
+    block_stride: int = 0
+
+    def cells(self) -> NDArray[np.int64]:
+        """For each logical element, the index of its cell."""
+        cells = np.full(self.shape, self.offset, np.int64)
+        for axis, index in enumerate(np.indices(self.shape, sparse=True)):
+            if self.width and axis == len(self.shape) - 1:
+                cells += index // self.width * self.block_stride + index % self.width * self.strides[axis]
+            else:
+                cells += index * self.strides[axis]
+        return cells
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """An array in global memory."""
+
+    name: str
+    dtype: np.dtype[Any]
+    size: int
+    data: Array | None = None
+    """The flat, contiguous contents at the start, which no device modifies. None leaves the buffer unwritten."""
+    is_input: bool = False
+    """Its cells are the inputs that provenance follows."""
+    is_output: bool = False
+    """It is read back after the last launch."""
+    storage: Storage | None = None
+    """None for a plain one-dimensional array."""
+
+    def cells(self) -> NDArray[np.int64]:
+        """For each logical element, the index of its cell."""
+        return self.storage.cells() if self.storage else np.arange(self.size, dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class Local:
+    """A kernel argument that gives each group an array in local memory."""
+
+    dtype: np.dtype[Any]
+    size: int
+
+
+Argument = str | Local | np.generic
+"""A buffer's name, an array in local memory, or a value."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One kernel over a range of one to three dimensions. `global_size` is a multiple of `local_size`."""
+
+    source: Source
+    kernel: str
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...]
+    args: tuple[Argument, ...]
+    offset: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Buffers, and launches that run one after another."""
+
+    buffers: tuple[Buffer, ...]
+    launches: tuple[Launch, ...]
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """What the strategy decided, for the learner: `{"shuffles": "native sub-group shuffles"}`."""
