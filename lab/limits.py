@@ -1,0 +1,38 @@
+"""The limits on what a user may ask for. docs/limits.md states them."""
+
+SOURCE_BYTES = 256 * 1024
+"""Of one kernel file or header."""
+
+EXPANDED_TOKENS = 200_000
+"""Of a program once its macros and headers are expanded."""
+
+NESTING = 120
+"""Of statements, expressions, calls and includes inside one another."""
+
+INSTRUCTIONS = 100_000
+"""Of a kernel once its calls are inlined."""
+
+SECONDS = 20.0
+"""For one job on a user's source, compilation included."""
+
+WORKER_BYTES = 4 * 1024**3
+"""The address space of a worker process, where the system can cap it."""
+
+BASE_TICKS = 200_000
+TICKS_PER_ELEMENT = 400
+"""A launch may run BASE_TICKS instructions, and TICKS_PER_ELEMENT more for each cell of the largest buffer."""
+
+WORK_ITEMS = 2**24
+"""Of one simulated launch."""
+
+GROUP_SIZE = 1024
+LOCAL_BYTES = 64 * 1024
+PRIVATE_BYTES = 64 * 1024
+GLOBAL_BYTES = 256 * 1024**2
+"""Simulated memory: local of one group, private of one work-item, and all buffers together."""
+
+TRACE_ROWS = 12_000_000
+"""Accesses, combinations and other records of one trace."""
+
+UPLOAD_BYTES = 16 * 1024**2
+"""Of a data file."""
