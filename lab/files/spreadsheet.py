@@ -1,0 +1,13 @@
+"""Text that stays text when a spreadsheet opens it."""
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+"""With their full-width twins, which some spreadsheets also take for the start of a formula."""
+
+
+def spreadsheet_text(cell: str) -> str:
+    """A user's text for one CSV cell, with an apostrophe in front if it would be taken for a formula.
+
+    Quoting is still the job of `csv.writer`. Write numbers without this, or a negative one becomes text.
+    """
+    is_formula = cell.startswith(("\t", "\r", "\n")) or cell.lstrip().startswith(FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell
