@@ -1,0 +1,25 @@
+name: reduction-lab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - holoviews>=1.20
+  - jupyterlab
+  - numpy>=2
+  - panel>=1.7
+  - pocl>=7
+  - pyopencl>=2024.1
+  # Tests and checks
+  - hypothesis
+  - mypy
+  - nbclient
+  - pytest
+  - pytest-xdist
+  - ruff
+  - pip
+  - pip:
+      - libclang>=18.1,<19
+      - pcpp==1.30
+      - playwright
+      - -e .
