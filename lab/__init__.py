@@ -1,5 +1,16 @@
 """Reduction Lab: parallel reductions and scans from real OpenCL kernels."""
 
+from lab.api import reduce
+from lab.devices import list_devices
 from lab.errors import LabError
+from lab.problem import Operator, Span
+from lab.strategies import list_strategies
 
-__all__ = ["LabError"]
+__all__ = [
+    "LabError",
+    "Operator",
+    "Span",
+    "list_devices",
+    "list_strategies",
+    "reduce",
+]

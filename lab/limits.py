@@ -36,3 +36,6 @@ TRACE_ROWS = 12_000_000
 
 UPLOAD_BYTES = 16 * 1024**2
 """Of a data file."""
+
+VALUE_BYTES = 8 * 1024
+"""Of an operator's value, or of all the values of a span."""

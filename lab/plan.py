@@ -82,6 +82,8 @@ class Buffer:
     """It is read back after the last launch."""
     storage: Storage | None = None
     """None for a plain one-dimensional array."""
+    resident: Any = None
+    """A `pyopencl.array.Array` that is this buffer, in place of `data`. Only its own OpenCL context can run the plan."""
 
     def cells(self) -> NDArray[np.int64]:
         """For each logical element, the index of its cell."""

@@ -1,0 +1,42 @@
+// The operator, which makes every kernel generic. The lab writes problem.h for each problem. It defines:
+//
+//   input_t          the type of the input's elements
+//   value_t          the type that is combined: a number or a struct
+//   IDENTITY         the value that changes nothing: 0 for a sum, infinity for a minimum
+//   combine(a, b)    the associative operator; a is the earlier operand
+//   map_value(x, i)  turns the input x at index i into a value
+//
+// It also states facts for kernels that specialise: OPERATOR_SUM and its like, VALUE_TYPE, VALUE_BYTES,
+// VALUE_IS_FLOAT, INPUT_IS_VALUE, and FOR_EACH_SCALAR, which visits the fields of a struct.
+#ifndef OPERATOR_H
+#define OPERATOR_H
+
+// Fusing a * b + c would round differently from one device to the next.
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#include "problem.h"
+
+#define PASTE_EXPANDED(a, b) a##b
+#define PASTE(a, b) PASTE_EXPANDED(a, b)
+
+// A map of the index alone has no array: problem.h then says how to compute input i.
+#ifdef INPUT_AT
+#define read_input(in, i) INPUT_AT(i)
+#else
+#define read_input(in, i) (in)[i]
+#endif
+
+// Input i, as a value.
+value_t load(global const input_t *in, ulong i)
+{
+#if INPUT_IS_VALUE
+    return in[i];
+#else
+    return map_value(read_input(in, i), i);
+#endif
+}
+
+#endif

@@ -1,0 +1,9 @@
+// Folds the caller's initial value into each result, once and from the left.
+#include "operator.h"
+
+kernel void fold_initial(global const value_t *initial, global value_t *results, ulong n)
+{
+    const size_t i = get_global_id(0);
+    if (i < n)
+        results[i] = combine(*initial, results[i]);
+}

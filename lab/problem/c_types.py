@@ -1,0 +1,103 @@
+"""NumPy's types and values, spelled in OpenCL C."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lab.errors import LabError
+
+DType = np.dtype[Any]
+
+C_NAMES: dict[DType, str] = {
+    np.dtype("bool"): "uchar",
+    np.dtype("int8"): "char",
+    np.dtype("uint8"): "uchar",
+    np.dtype("int16"): "short",
+    np.dtype("uint16"): "ushort",
+    np.dtype("int32"): "int",
+    np.dtype("uint32"): "uint",
+    np.dtype("int64"): "long",
+    np.dtype("uint64"): "ulong",
+    np.dtype("float32"): "float",
+    np.dtype("float64"): "double",
+}
+TYPE_NAMES = tuple(dtype.name for dtype in C_NAMES)
+
+
+def device_dtype(wanted: Any) -> DType:
+    """`wanted` as a device holds it: in native byte order, and a struct with C's alignment."""
+    try:
+        dtype: DType = np.dtype(wanted)
+    except (TypeError, ValueError, SyntaxError):
+        raise _unknown_type(wanted) from None
+    if dtype.names:
+        for name in dtype.names:
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise LabError(f"The field name {name!r} is no C identifier. Use letters, digits and underscores.")
+        return np.dtype([(name, device_dtype(dtype[name].base), dtype[name].shape) for name in dtype.names], align=True)
+    if dtype.kind in "biuf" and (native := dtype if dtype.isnative else dtype.newbyteorder("=")) in C_NAMES:
+        return native
+    raise _unknown_type(str(dtype))
+
+
+def _unknown_type(name: object) -> LabError:
+    return LabError(
+        f"The type {name!r} is not supported. Use one of {', '.join(TYPE_NAMES)}, or a structured type of those."
+    )
+
+
+def c_name(dtype: DType) -> str:
+    """The name in C. Equal structs have equal names."""
+    return f"struct_{zlib.crc32(str(dtype.descr).encode()):08x}" if dtype.names else C_NAMES[dtype]
+
+
+def declarations(dtype: DType) -> Iterator[str]:
+    """The typedefs that `dtype` needs, innermost first."""
+    if dtype.names:
+        fields = []
+        for name in dtype.names:
+            yield from declarations(dtype[name].base)
+            fields.append(f"{c_name(dtype[name].base)} {name}{''.join(f'[{n}]' for n in dtype[name].shape)};")
+        yield f"typedef struct {{ {' '.join(fields)} }} {c_name(dtype)};"
+
+
+def leaves(dtype: DType, path: str = "") -> Iterator[tuple[DType, str]]:
+    """Each scalar in a value, with the text that selects it, such as `.index` or `.cell[2]`."""
+    if dtype.shape:
+        for index in np.ndindex(dtype.shape):
+            yield from leaves(dtype.base, path + "".join(f"[{k}]" for k in index))
+    elif dtype.names:
+        for name in dtype.names:
+            yield from leaves(dtype[name], f"{path}.{name}")
+    else:
+        yield dtype, path
+
+
+def literal(value: Any) -> str:
+    """An exact C initialiser for a NumPy scalar, record or array."""
+    if value.shape:
+        return "{" + ", ".join(literal(element) for element in value) + "}"
+    if value.dtype.names:
+        return "{" + ", ".join(literal(value[name]) for name in value.dtype.names) + "}"
+    if value.dtype.kind == "f":
+        if np.isfinite(value):
+            return repr(float(value)) + ("f" if value.dtype.itemsize == 4 else "")
+        return "NAN" if np.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
+    suffix = {"uint": "U", "long": "L", "ulong": "UL"}.get(c_name(value.dtype), "")
+    if value.dtype.kind == "i" and value == np.iinfo(value.dtype).min:
+        return f"({int(value) + 1}{suffix} - 1)"
+    return f"{int(value)}{suffix}"
+
+
+def function_body(code: str) -> str:
+    """An expression or statements, as the statements of a function."""
+    return code if re.search(r"\breturn\b", code) else f"return ({code.strip().rstrip(';')}\n    );"
+
+
+def function(signature: str, body: str) -> str:
+    return f"{signature}\n{{\n    {body}\n}}\n"

@@ -1,0 +1,182 @@
+"""One operator at one type, as pieces of OpenCL C. NumPy decides result types, NaN and ties."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lab.errors import LabError
+from lab.plan import Array
+from lab.problem.c_types import DType, c_name, device_dtype, function, function_body
+from lab.problem.operators import OPERATOR_NAMES, Operator
+
+BOOL = np.dtype("bool")
+BIT_SIGNS = {"bitand": "&", "bitor": "|", "bitxor": "^"}
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A reduction's operator, or one member of a tuple of operators."""
+
+    name: str
+    """One of OPERATOR_NAMES, or `custom`, `optional` (no identity) or `tuple`."""
+    operand_dtype: DType
+    """What an input is converted to."""
+    value_dtype: DType
+    """What the device combines. Narrow integers are widened, because atomics take nothing narrower."""
+    combine: str
+    """The body of `value_t combine(value_t a, value_t b)`."""
+    lift: str
+    """The body of `value_t map_value(input_t x, ulong i)`."""
+    identity: Array | str | None
+    commutative: bool = True
+    idempotent: bool = False
+    helpers: str = ""
+    """C functions that the bodies call."""
+    members: tuple[Part, ...] = ()
+
+
+def make_part(op: str | Operator, source: DType, dtype: DType | None, map: str | None, prefix: str) -> Part:
+    """`op` on inputs of type `source`. The names of its helper functions start with `prefix`."""
+    if isinstance(op, Operator):
+        return _custom(op, source, dtype, map, prefix)
+    if op not in OPERATOR_NAMES:
+        raise LabError(f"Unknown operator {op!r}. Use one of {', '.join(OPERATOR_NAMES)}, or a lab.Operator.")
+    operand = _operand_dtype(op, source, dtype)
+    if operand.names or (source.names and map is None):
+        raise LabError(f"{op} takes numbers, not structs. Give map= and dtype= to pick a number, or a lab.Operator.")
+    if op in BIT_SIGNS and operand.kind == "f":
+        raise LabError(f"{op} takes integers or bool, not {operand}. Use an integer type, or sum, prod, min or max.")
+    helpers, value = _operand(source, operand, map, prefix, guessed=dtype is None and op not in ("any", "all"))
+    build = _minmax if op == "minmax" else _position if op.startswith("arg") else _scalar
+    return replace(build(op, operand, value), helpers=helpers)
+
+
+def _operand_dtype(op: str, source: DType, dtype: DType | None) -> DType:
+    if op in ("any", "all"):
+        if dtype is not None and dtype != BOOL:
+            raise LabError(f"{op} gives bool, not {dtype}. Leave dtype= out.")
+        return BOOL
+    if dtype is not None:
+        return dtype
+    if op in ("sum", "prod") and source.kind in "biu":
+        return np.dtype("uint64" if source.kind == "u" else "int64")
+    return source
+
+
+def _operand(source: DType, operand: DType, map: str | None, prefix: str, guessed: bool) -> tuple[str, str]:
+    """Helper functions, and the expression that turns the input `x` into an operand."""
+    if map is None:
+        if source == operand and operand != BOOL:
+            return "", "x"
+        return "", "(x != 0)" if BOOL in (source, operand) else f"({c_name(operand)})x"
+    body = function_body(map)
+    if guessed and operand.kind in "iu" and body != map:
+        # Truncating a fraction unasked would be a wrong answer. With `| 0` the compiler refuses it.
+        body = f"{body[:-1]} | 0; // A map to floats needs dtype=, such as 'float32'."
+    result = "bool" if operand == BOOL else c_name(operand)
+    return function(f"{result} {prefix}map(input_t x, long i)", body), f"{prefix}map(x, i)"
+
+
+def _widened(dtype: DType) -> DType:
+    return dtype if dtype.itemsize >= 4 else np.dtype("int32")
+
+
+def _extreme(op: str, dtype: DType) -> Any:
+    """The identity of min or max."""
+    if dtype.kind == "f":
+        return np.inf if op == "min" else -np.inf
+    if dtype == BOOL:
+        return op == "min"
+    return np.iinfo(dtype).max if op == "min" else np.iinfo(dtype).min
+
+
+def _pick(op: str, dtype: DType, a: str, b: str) -> str:
+    if dtype.kind == "f":
+        return f"{a} {'<' if op == 'min' else '>'} {b} || {a} != {a} ? {a} : {b}"
+    return f"{op}({a}, {b})"
+
+
+def _scalar(op: str, operand: DType, value: str) -> Part:
+    if operand == BOOL:
+        op = {"sum": "any", "prod": "all", "bitand": "all"}.get(op, op)
+    wide = _widened(operand)
+    if op in ("min", "max"):
+        expression, identity = _pick(op, wide, "a", "b"), _extreme(op, operand)
+    else:
+        sign = {"sum": "+", "prod": "*", "any": "|", "all": "&", **BIT_SIGNS}[op]
+        expression, identity = f"a {sign} b", {"prod": 1, "all": 1, "bitand": -1}.get(op, 0)
+        if sign in "+*" and wide.kind == "i":  # Only unsigned arithmetic is defined to wrap around.
+            expression = f"(value_t)((u{c_name(wide)})a {sign} (u{c_name(wide)})b)"
+    return Part(
+        op,
+        operand,
+        wide,
+        combine=f"return {expression};",
+        lift=f"return {value};",
+        identity=np.array(identity).astype(wide),
+        idempotent=op not in ("sum", "prod", "bitxor"),
+    )
+
+
+def _minmax(op: str, operand: DType, value: str) -> Part:
+    wide = _widened(operand)
+    pair = device_dtype([("low", wide), ("high", wide)])
+    low, high = _pick("min", wide, "a.low", "b.low"), _pick("max", wide, "a.high", "b.high")
+    return Part(
+        op,
+        operand,
+        pair,
+        combine=f"a.low = {low};\n    a.high = {high};\n    return a;",
+        lift=f"value_t pair;\n    pair.low = {value};\n    pair.high = pair.low;\n    return pair;",
+        identity=np.array((_extreme("min", operand), _extreme("max", operand)), pair),
+        idempotent=True,
+    )
+
+
+def _position(op: str, operand: DType, value: str) -> Part:
+    pair = device_dtype([("value", _widened(operand)), ("index", "int64")])
+    better = f"a.value {'<' if op == 'argmin' else '>'} b.value"
+    tie = "a.value == b.value"
+    if operand.kind == "f":  # A NaN beats every number.
+        better, tie = f"{better} || a.value != a.value", f"{tie} || (a.value != a.value && b.value != b.value)"
+    return Part(
+        op,
+        operand,
+        pair,
+        combine=f"if ({tie})\n        return a.index < b.index ? a : b;\n    return {better} ? a : b;",
+        lift=f"value_t pair;\n    pair.value = {value};\n    pair.index = i;\n    return pair;",
+        identity=np.array((_extreme(op[3:], operand), np.iinfo(np.int64).max), pair),
+        idempotent=True,
+    )
+
+
+def _custom(op: Operator, source: DType, dtype: DType | None, map: str | None, prefix: str) -> Part:
+    if op.map and map:
+        raise LabError(f"The operator {op.name!r} has a map of its own. Leave map= out, or merge the two.")
+    if dtype is not None and op.dtype is not None and dtype != op.dtype:
+        raise LabError(f"The operator {op.name!r} works in {op.dtype}, not {dtype}. Leave dtype= out.")
+    operand = next(choice for choice in (op.dtype, dtype, source) if choice is not None)
+    map = map or op.map
+    if map is None and operand != source and (operand.names or source.names):
+        raise LabError(f"The operator works in {operand}, and the input is {source}. Give a map= that converts it.")
+    helpers, value = _operand(source, operand, map, prefix, guessed=dtype is None and op.dtype is None)
+    identity = op.identity
+    if identity is not None and not isinstance(identity, str):
+        identity = convert(identity, operand, "identity")
+    body, lift = function_body(op.combine), f"return {value};"
+    return Part("custom", operand, operand, body, lift, identity, op.commutative, op.idempotent, helpers)
+
+
+def convert(value: Any, dtype: DType, role: str, shape: tuple[int, ...] = ()) -> Array:
+    """A user's value in `dtype`, repeated to fill `shape`."""
+    try:
+        if isinstance(value, str | bytes) or value is None:
+            raise TypeError("it is no number")
+        plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        return np.broadcast_to(np.array(plain, dtype), shape).copy()
+    except (TypeError, ValueError, OverflowError) as error:
+        wanted = f"one value or {shape[0]} values" if shape else "one value"
+        raise LabError(f"{role}={value!r} does not fit: {error}. Give {wanted} of type {dtype}.") from None

@@ -1,0 +1,57 @@
+"""Pieces that the strategies of every family build their plans from."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from lab.devices import Device
+from lab.plan import Buffer, Launch, Plan, Source, kernel_text
+from lab.problem import Fold, Problem
+
+SHUFFLE_NOTES = {
+    "native": "native sub-group shuffles",
+    "ptx": "inline PTX shuffles",
+    "local": "shuffles emulated in local memory",
+}
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def ceil_log2(n: int) -> int:
+    return max(n - 1, 0).bit_length()
+
+
+@lru_cache(maxsize=512)
+def kernel_source(file: str, fold: Fold, **defines: object) -> Source:
+    """A shipped kernel file, with the header that states the operator."""
+    pairs = tuple((name, str(value)) for name, value in defines.items())
+    return Source(file, kernel_text(file), pairs, (("problem.h", fold.header),), fold.trusted)
+
+
+def shuffle_setup(device: Device, group_size: int) -> tuple[dict[str, object], dict[str, str]]:
+    """The defines that sub_group.h needs, and the notes that tell the learner which shuffles run."""
+    width = device.warp_width
+    kind = device.shuffles if group_size % width == 0 else "local"
+    defines: dict[str, object] = {"SHUFFLES": f"SHUFFLES_{kind.upper()}", "WARP_WIDTH": width}
+    if kind == "native" and device.warp_widths:
+        defines["REQUEST_WARP_WIDTH"] = 1
+    why = f", because {group_size} work-items are no whole number of warps" if kind != device.shuffles else ""
+    return defines, {"shuffles": SHUFFLE_NOTES[kind] + why, "warp width": str(width)}
+
+
+def with_initial(plan: Plan, problem: Problem) -> Plan:
+    """Adds a launch that folds `initial` into every cell of the buffer `result`, which must have no padding."""
+    initial = problem.initial_value
+    if initial is None:
+        return plan
+    cells = next(buffer.size for buffer in plan.buffers if buffer.name == "result")
+    source = kernel_source("reduce/initial.cl", problem.fold.of_partials)
+    group = 1 if cells <= 1 else 64
+    items = max(ceil_div(cells, group), 1) * group
+    launch = Launch(source, "fold_initial", (items,), (group,), ("initial", "result", np.uint64(cells)))
+    buffer = Buffer("initial", initial.dtype, 1, initial)
+    return Plan((*plan.buffers, buffer), (*plan.launches, launch), plan.notes)

@@ -1,0 +1,45 @@
+"""Every strategy, in teaching order."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+
+from lab.devices import Device
+from lab.errors import LabError
+from lab.problem import Problem
+from lab.strategies.strategy import Strategy
+
+FAMILIES = {
+    "reduce": "lab.strategies.reduce",
+}
+"""Each family's module has `STRATEGIES`, and `choose(problem, device)`, which names the strategy for `auto`."""
+
+
+@cache
+def _by_name() -> dict[str, Strategy]:
+    return {strategy.name: strategy for module in FAMILIES.values() for strategy in import_module(module).STRATEGIES}
+
+
+def list_strategies(family: str | None = None) -> list[Strategy]:
+    """The strategies of a family (`reduce`, `axis`, `scan` or `domain`), or of all, in teaching order."""
+    if family is not None and family not in tuple(FAMILIES):
+        raise LabError(f"Unknown family {family!r}. Use one of {', '.join(FAMILIES)}.")
+    return [strategy for strategy in _by_name().values() if family in (None, strategy.family)]
+
+
+def get_strategy(name: str | Strategy, family: str | None = None) -> Strategy:
+    """The entry of that name. `family` narrows the names that an error suggests."""
+    if isinstance(name, Strategy):
+        return name
+    if not isinstance(name, str) or name not in _by_name():
+        names = ", ".join(strategy.name for strategy in list_strategies(family))
+        raise LabError(f"Unknown strategy {name!r}. Use auto, or one of {names}.")
+    return _by_name()[name]
+
+
+def choose_strategy(name: str | Strategy, problem: Problem, device: Device) -> Strategy:
+    """The entry of that name, or the best one for `auto`."""
+    if isinstance(name, str) and name == "auto":
+        name = import_module(FAMILIES[problem.family]).choose(problem, device)
+    return get_strategy(name, problem.family)

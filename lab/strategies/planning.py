@@ -1,0 +1,115 @@
+"""From a problem to a plan, and from the plan's outputs to the user's value."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from lab.devices import Device, device_of, execute, select_device
+from lab.errors import LabError
+from lab.plan import Array, Plan
+from lab.problem import Problem
+from lab.problem.inputs import is_device_array
+from lab.strategies.catalogue import choose_strategy, get_strategy, list_strategies
+from lab.strategies.strategy import Job, Strategy
+
+
+def device_for(problem: Problem, wanted: Device | str | None = None) -> Device:
+    """The device that the user asks for. An array that lies on a device stays there."""
+    if not is_device_array(problem.data):
+        return select_device(wanted)
+    queue = problem.data.queue
+    home = device_of(problem.data.context.devices[0] if queue is None else queue.device)
+    device = home if wanted in (None, "opencl") else select_device(wanted)
+    if not device.is_simulator and device.address != home.address:
+        raise LabError(f"The array lies on {home}, not on {device}. Leave device= out, or pass x.get().")
+    return device
+
+
+def make_plan(
+    problem: Problem,
+    strategy: str | Strategy = "auto",
+    device: Device | str | None = None,
+    group_size: int | None = None,
+    **options: Any,
+) -> Plan:
+    """The buffers and launches that solve `problem`. `notes["strategy"]` names the strategy."""
+    device = device_for(problem, device)
+    chosen = choose_strategy(strategy, problem, device)
+    _require_capacity(problem, device)
+    if reason := chosen.refusal(problem, device):
+        able = ", ".join(other.name for other in list_strategies() if not other.refusal(problem, device))
+        remedy = f"For this {problem.fold.name}, use one of {able}." if able else "No strategy takes this problem."
+        raise LabError(f"{reason}. {remedy}")
+    size = _group_size(chosen, problem, device, group_size)
+    plan = chosen.build(Job(chosen, problem, device, size, _options(chosen, options), group_size is not None))
+    return Plan(plan.buffers, plan.launches, {"strategy": chosen.name, **plan.notes})
+
+
+def read_value(problem: Problem, plan: Plan, outputs: Mapping[str, Array]) -> Any:
+    """The NumPy scalar, array or tuple that a plan's output buffers stand for."""
+    return get_strategy(plan.notes["strategy"]).read(problem, plan, outputs)
+
+
+def depth_bound(problem: Problem, plan: Plan) -> int:
+    """No input passes through more combinations than this. It needs no trace, so it serves at any size."""
+    return get_strategy(plan.notes["strategy"]).chain(problem, plan)
+
+
+def solve(
+    problem: Problem,
+    strategy: str | Strategy = "auto",
+    device: Device | str | None = None,
+    group_size: int | None = None,
+    **options: Any,
+) -> Any:
+    """Plans, runs and reads."""
+    device = device_for(problem, device)
+    plan = make_plan(problem, strategy, device, group_size, **options)
+    return read_value(problem, plan, execute(plan, device))
+
+
+def _require_capacity(problem: Problem, device: Device) -> None:
+    if problem.fold.uses_float64 and "float64" not in device.features:
+        raise LabError(f"{device.name} has no float64. Convert the data to float32, or use device='simulator'.")
+    size = problem.size * problem.fold.input_dtype.itemsize
+    if size > device.max_buffer_bytes and not isinstance(problem.data, range):
+        raise LabError(
+            f"The input takes {size:,} bytes, and the largest buffer on {device.name} is "
+            f"{device.max_buffer_bytes:,}. Pass it in pieces, for example to a lab.Reducer."
+        )
+
+
+def _group_size(strategy: Strategy, problem: Problem, device: Device, wanted: object) -> int:
+    sizes = strategy.group_sizes(problem, device)
+    if wanted is None:
+        return sizes[max(bisect_right(sizes, strategy.default_group) - 1, 0)]
+    if _is_whole(wanted) and (size := int(str(wanted))) in sizes:
+        return size
+    allowed = f"{sizes[0]} to {sizes[-1]}" if isinstance(sizes, range) and len(sizes) > 1 else str(list(sizes))[1:-1]
+    raise LabError(f"{strategy.name} cannot run in groups of {wanted!r} on {device.name}. Allowed: {allowed}.")
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def _options(strategy: Strategy, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The strategy's options with their defaults. A value of None stands for the default."""
+    known = {option.name: option for option in strategy.options}
+    values = {name: option.default for name, option in known.items()}
+    for name, value in given.items():
+        if name not in known:
+            raise LabError(f"{strategy.name} has no option {name!r}. It has: {', '.join(known) or 'none'}.")
+        if value is None:
+            continue
+        choices = known[name].choices
+        if choices is None and not (_is_whole(value) and value >= 1):
+            raise LabError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        if choices is not None and value not in choices:
+            raise LabError(f"{name} cannot be {value!r}. Use one of {', '.join(map(repr, choices))}.")
+        values[name] = int(value) if choices is None else value
+    return values

@@ -1,0 +1,67 @@
+"""The relaunch loop: each pass leaves one partial a group, until one value remains."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from lab.plan import Argument, Buffer, Launch, Local, Plan
+from lab.problem import Problem
+from lab.strategies.building import ceil_div, ceil_log2, kernel_source, with_initial
+from lab.strategies.strategy import Job, Option
+
+GROUPS = Option("groups", "The most groups that the first launch uses. By default it follows from the device.")
+
+
+def kernel_name(job: Job) -> str:
+    return PurePosixPath(job.strategy.file).stem
+
+
+def grid(job: Job, count: int, each: int = 1) -> int:
+    """The groups for a grid-stride loop: enough to fill the device, and no more than have `each` inputs an item."""
+    most: int = job.options.get("groups") or 8 * job.device.compute_units
+    return max(min(ceil_div(count, each * job.group_size), most), 1)
+
+
+def relaunch(
+    job: Job,
+    groups_for: Callable[[int, bool], int],
+    *,
+    kernel: str | None = None,
+    scratch: tuple[int, ...] | None = None,
+    defines: Mapping[str, object] | None = None,
+    notes: Mapping[str, str] | None = None,
+) -> Plan:
+    """Launches `kernel(in, partials, n, scratch...)`. `groups_for(n, is_first)` must shrink any n above 1."""
+    problem, size = job.problem, job.group_size
+    fold, count = problem.fold, problem.size
+    locals_ = tuple(Local(fold.value_dtype, cells) for cells in ((size,) if scratch is None else scratch))
+    buffers, launches = [problem.input_buffer()], list[Launch]()
+    while not launches or count > 1:
+        groups = max(groups_for(count, not launches), 1)
+        name = "result" if groups == 1 else f"partials_{len(launches) + 1}"
+        source = kernel_source(job.strategy.file, fold, **(defines or {}))
+        arguments: tuple[Argument, ...] = (buffers[-1].name, name, np.uint64(count), *locals_)
+        launches.append(Launch(source, kernel or kernel_name(job), (groups * size,), (size,), arguments))
+        buffers.append(Buffer(name, fold.value_dtype, groups, is_output=groups == 1))
+        fold, count = fold.of_partials, groups
+    return with_initial(Plan(tuple(buffers), tuple(launches), notes or {}), problem)
+
+
+def counts(plan: Plan) -> list[tuple[int, Launch]]:
+    """Each launch that reduces, with the number of values that it is given."""
+    return [(int(launch.args[2].item()), launch) for launch in plan.launches if _reduces(launch)]  # type: ignore[union-attr]
+
+
+def _reduces(launch: Launch) -> bool:
+    return len(launch.args) > 2 and isinstance(launch.args[2], np.uint64) and launch.kernel != "fold_initial"
+
+
+def loop_and_tree(problem: Problem, plan: Plan) -> int:
+    """The chain when each work-item folds its share in a loop and each group then forms a tree."""
+    levels = (
+        ceil_div(n, launch.global_size[0]) - 1 + ceil_log2(min(launch.local_size[0], n)) for n, launch in counts(plan)
+    )
+    return max(sum(levels), 0) + (problem.initial is not None)

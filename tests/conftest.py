@@ -1,0 +1,28 @@
+"""Fixtures for all tests. Import the helper with `from tests.conftest import require`."""
+
+import os
+
+import pytest
+
+import lab
+
+
+def require(condition, reason):
+    """Skips a test on a machine that lacks something. CI has everything, so there it fails."""
+    if not condition:
+        if os.environ.get("CI", "").lower() == "true":
+            pytest.fail(f"CI must not skip: {reason}")
+        pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def opencl():
+    """The default OpenCL device."""
+    require(len(lab.list_devices()) > 1, "there is no OpenCL driver")
+    return lab.devices.select_device("opencl")
+
+
+@pytest.fixture(params=["opencl", "simulator"])
+def device(request):
+    """Runs a test once on OpenCL and once on the simulator."""
+    return request.getfixturevalue("opencl") if request.param == "opencl" else lab.devices.SIMULATOR
