@@ -19,7 +19,8 @@ WORKER_BYTES = 4 * 1024**3
 """The address space of a worker process, where the system can cap it."""
 
 BASE_TICKS = 200_000
-TICKS_PER_ELEMENT = 400
+TICKS_PER_ELEMENT = 150
+MOST_TICKS = 20_000_000
 """A launch may run BASE_TICKS instructions, and TICKS_PER_ELEMENT more for each cell of the largest buffer."""
 
 WORK_ITEMS = 2**24

@@ -1,0 +1,129 @@
+"""Runs jobs on users' source in worker processes, which have a deadline and a memory cap and may die.
+
+Workers are started as `python -m lab.sandbox`, and not by multiprocessing, which would run the user's script again.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from lab import limits
+from lab.errors import LabError
+
+Result = TypeVar("Result")
+
+_INSIDE = "REDUCTION_LAB_WORKER"
+_KEPT_WARM = max(os.cpu_count() or 1, 2)
+_idle: list[subprocess.Popen[bytes]] = []
+_slots = threading.BoundedSemaphore(2 * _KEPT_WARM + 2)
+
+
+class WorkerStopped(LabError):
+    """The job ran out of time or memory, or it crashed its worker."""
+
+
+def isolated(job: Callable[..., Result], *args: Any, seconds: float | None = None, capped: bool = True) -> Result:
+    """Calls a module-level function in a worker. Arguments, result and exceptions travel by pickle.
+
+    With `capped=False` the job gets a worker of its own without the memory cap, which an OpenCL driver needs,
+    and which is not used again, since native code may have spoilt it.
+    """
+    if os.environ.get(_INSIDE) == str(os.getpid()):
+        return job(*args)
+    request, seconds = pickle.dumps((job, args)), seconds or limits.SECONDS
+    with _slots:
+        worker = _take() if capped else _start(capped=False)
+        assert worker.stdin and worker.stdout
+        deadline = threading.Timer(seconds, worker.kill)
+        reusable = False
+        try:
+            deadline.start()
+            worker.stdin.write(request)
+            worker.stdin.flush()
+            succeeded, result = pickle.load(worker.stdout)
+            reusable = capped and len(_idle) < _KEPT_WARM and not isinstance(result, WorkerStopped)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            worker.wait()
+            deadline.join(0.05)
+            late = f"This took longer than the limit of {seconds:g} seconds. Look for a loop without end, or try a smaller size."
+            crashed = "This crashed the process that ran it. Look for a very deep expression or a wild pointer."
+            raise WorkerStopped(crashed if deadline.is_alive() else late) from None
+        finally:
+            deadline.cancel()
+            if reusable:
+                _idle.append(worker)
+            else:
+                _stop(worker)
+    if succeeded:
+        return result  # type: ignore[no-any-return]
+    raise result
+
+
+def _take() -> subprocess.Popen[bytes]:
+    while True:
+        try:
+            worker = _idle.pop()
+        except IndexError:
+            return _start(capped=True)
+        if worker.poll() is None:
+            return worker
+        _stop(worker)
+
+
+def _start(capped: bool) -> subprocess.Popen[bytes]:
+    # -P keeps the current folder off the path: a student's `numpy.py` there must not be imported.
+    command = [sys.executable, "-P", "-m", "lab.sandbox", *(["--capped"] if capped else [])]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
+
+
+def _stop(worker: subprocess.Popen[bytes]) -> None:
+    worker.kill()
+    with contextlib.suppress(OSError, ValueError):
+        worker.communicate()
+
+
+@atexit.register
+def _stop_idle_workers() -> None:
+    while _idle:
+        _stop(_idle.pop())
+
+
+def _serve() -> None:
+    os.environ[_INSIDE] = str(os.getpid())
+    if "--capped" in sys.argv and sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(ValueError):  # A lower cap is in force already.
+            resource.setrlimit(resource.RLIMIT_AS, (limits.WORKER_BYTES, limits.WORKER_BYTES))
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A kernel's printf must not reach the replies.
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        try:
+            job, args = pickle.load(sys.stdin.buffer)
+            reply = pickle.dumps((True, job(*args)), pickle.HIGHEST_PROTOCOL)
+        except MemoryError:
+            message = f"This needs more than the limit of {limits.WORKER_BYTES // 1024**3} GiB. Try a smaller size."
+            reply = pickle.dumps((False, WorkerStopped(message)))
+        except Exception as error:
+            if not isinstance(error, LabError):
+                error.add_note(traceback.format_exc())
+            reply = pickle.dumps((False, error))
+        replies.write(reply)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    from lab import sandbox  # Under its own name, so that its exceptions unpickle in the parent.
+
+    sandbox._serve()

@@ -1,0 +1,26 @@
+"""Places in a source, and the error that stops a kernel from being run."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from lab.errors import LabError
+
+
+class Site(NamedTuple):
+    """A line of a file. In a header, `main_line` is the line of the kernel's own file that led there."""
+
+    file: str
+    line: int
+    main_line: int
+
+
+class SourceError(LabError):
+    """A source that cannot be run. `kind` is `compile-error`, `unsupported` or `step-limit`."""
+
+    def __init__(self, kind: str, message: str, site: Site | None = None) -> None:
+        super().__init__(kind, message, site)
+        self.kind, self.message, self.site = kind, message, site
+
+    def __str__(self) -> str:
+        return f"{self.site.file}, line {self.site.line}: {self.message}" if self.site else self.message

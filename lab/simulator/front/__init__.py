@@ -1,0 +1,1 @@
+"""From OpenCL C text to a typed syntax tree: pcpp expands it, and libclang parses it."""

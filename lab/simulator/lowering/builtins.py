@@ -1,0 +1,157 @@
+"""Lowers calls of OpenCL's built-in functions."""
+
+from __future__ import annotations
+
+import re
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+
+from lab.simulator import arithmetic
+from lab.simulator import program as ir
+from lab.simulator.front.ctype import INT, CType
+from lab.simulator.front.syntax import Node
+from lab.simulator.lowering import choices, expressions, operators
+from lab.simulator.lowering.builder import Builder, InMemory, Value
+from lab.simulator.program import Operand
+
+_QUERY = re.compile(
+    r"get_(work_dim|(global|local)_(size|id|linear_id)|enqueued_local_size|num_groups|group_id|global_offset"
+    r"|(max_)?sub_group_size|(enqueued_)?num_sub_groups|sub_group_(local_)?id)"
+)
+_ATOMIC = re.compile(r"atom(?:ic)?_(add|sub|inc|dec|min|max|and|or|xor|xchg|cmpxchg)")
+_SYNC = re.compile(
+    r"(work_group|sub_group)_(barrier|any|all|broadcast|shuffle(?:_xor|_up|_down)?"
+    r"|(?:reduce|scan_inclusive|scan_exclusive)_(?:add|min|max))"
+)
+
+
+def call(b: Builder, name: str, node: Node, args: list[Node]) -> Value:
+    if name == "printf":
+        return _printf(b, args)
+    values = [expressions.value(b, arg) for arg in args]
+    b.at(node)
+    result = node.type
+    if _QUERY.fullmatch(name):
+        register = ir.Register(result.dtype)
+        b.emit(ir.Query(register, name.removeprefix("get_"), values[0][0] if values else np.uint32(0)))
+        return [register]
+    if match := _ATOMIC.fullmatch(name):
+        register = ir.Register(result.dtype)
+        b.emit(ir.Atomic(register, match[1], values[0][0], tuple(value[0] for value in values[1:])))
+        b.polls()
+        return [register]
+    if match := _SYNC.fullmatch("work_group_barrier" if name == "barrier" else name):
+        return _sync(b, "work_group" if match[1] == "work_group" else "sub_group", match[2], values, result)
+    if name in ("mem_fence", "read_mem_fence", "write_mem_fence"):
+        b.emit(ir.Fence(values[0][0]))
+        return []
+    if name == "prefetch":
+        return []
+    if match := re.fullmatch(r"v(load|store)(\d+)", name):
+        vector = result if match[1] == "load" else args[0].type
+        pointer = operators.advance(b, values[-1][0], values[-2][0], vector.count * vector.element.size)
+        if match[1] == "load":
+            return b.read(InMemory(vector, pointer))
+        b.write(InMemory(vector, pointer), values[0])
+        return []
+    if name.startswith("as_") and values:
+        return operators.reinterpret(b, values[0], result)
+    if match := re.fullmatch(r"convert_[a-z]+\d*(_sat)?(?:_(rt[ezpn]))?", name):
+        function = arithmetic.conversion(result.dtype, bool(match[1]), match[2])
+        return [b.compute(result.dtype, function, lane, effect="convert") for lane in values[0]]
+    if values and (computed := _maths(b, re.sub("^(native|half|fast)_", "", name), values, result)) is not None:
+        return computed
+    raise b.error("unsupported", f"`{name}` is neither defined here nor a built-in function that the simulator has.")
+
+
+def _sync(
+    b: Builder, scope: Literal["work_group", "sub_group"], operation: str, args: list[Value], result: CType
+) -> Value:
+    registers, onward = b.registers(result), ir.Block()
+    values, extra = ([], args[:1]) if operation == "barrier" else (args[0], args[1:])
+    b.leave(ir.Sync(scope, operation, tuple(registers), tuple(values), tuple(arg[0] for arg in extra), onward), onward)
+    for loop in b.loops:
+        loop.has_sync = True
+        loop.has_barrier |= scope == "work_group"
+    return list(registers)
+
+
+def _maths(b: Builder, name: str, values: list[Value], result: CType) -> Value | None:
+    dtype = result.dtype
+    if name in ("shuffle", "shuffle2"):
+        pool = [lane for value in values[:-1] for lane in value]
+        return [_pick(b, pool, index) for index in values[-1]]
+    lanes = operators.spread(values)
+
+    def combine(symbol: str, left: Operand, right: Operand) -> Operand:
+        function = arithmetic.COMBINING.get(symbol) or arithmetic.OPERATORS[symbol]
+        return b.compute(dtype, function, left, right, effect="combine", symbol=symbol)
+
+    def dot(left: Value, right: Value) -> Operand:
+        return reduce(lambda x, y: combine("+", x, y), (combine("*", x, y) for x, y in zip(left, right, strict=True)))
+
+    def length(vector: Value) -> Operand:
+        return b.compute(dtype, np.sqrt, dot(vector, vector))
+
+    if name in arithmetic.COMBINING:
+        return [combine(name, *lane) for lane in lanes]
+    if name in arithmetic.MULTIPLY_ADD:
+        exact = [b.compute(dtype, arithmetic.MULTIPLY_ADD[name], *lane) for lane in lanes]
+        marked = b.registers(result)
+        for to, total, (x, y, z) in zip(marked, exact, lanes, strict=True):
+            b.emit(ir.Mark((to,), (total,), (combine("*", x, y),), (z,), "+"))
+        return list(marked)
+    if name in arithmetic.LANEWISE:
+        return [b.compute(dtype, arithmetic.LANEWISE[name], *lane) for lane in lanes]
+    if name in arithmetic.RELATIONAL:
+        return operators.test(b, arithmetic.RELATIONAL[name], values, result)
+    match name:
+        case "select":
+            masks = [operators.top_bit(b, mask) for mask in values[2]] if result.kind == "vector" else values[2]
+            return [b.select(mask, yes, no) for mask, (no, yes, _) in zip(masks, lanes, strict=True)]
+        case "any" | "all":
+            join = np.bitwise_or if name == "any" else np.bitwise_and
+            return [reduce(lambda x, y: b.compute(INT.dtype, join, x, y), (operators.top_bit(b, x) for x in values[0]))]
+        case "dot":
+            return [dot(*values)]
+        case "length":
+            return [length(values[0])]
+        case "distance":
+            return [length([combine("-", *lane) for lane in lanes])]
+        case "normalize":
+            norm = length(values[0])
+            return [b.select(norm, b.compute(dtype, np.divide, lane, norm), lane) for lane in values[0]]
+        case "cross":
+            u, v = values
+            parts = [
+                combine("-", combine("*", u[i], v[j]), combine("*", u[j], v[i])) for i, j in ((1, 2), (2, 0), (0, 1))
+            ]
+            return parts + [dtype.type(0)] * (result.count - 3)
+    return None
+
+
+def _pick(b: Builder, pool: Value, index: Operand) -> Operand:
+    """A lane of a vector shuffle. Only the low bits of the index count."""
+    position = b.compute(INT.dtype, lambda k: k % len(pool), index)
+    picked = pool[0]
+    for k, lane in enumerate(pool[1:], 1):
+        picked = b.select(b.compute(INT.dtype, np.equal, position, np.int32(k)), lane, picked)
+    return picked
+
+
+def _string(node: Node) -> str | None:
+    if (literal := choices.bare(node)).kind != "STRING_LITERAL":
+        return None
+    text = "".join(re.findall(r'"((?:\\.|[^"\\])*)"', literal.text))
+    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), text)
+
+
+def _printf(b: Builder, args: list[Node]) -> Value:
+    template = _string(args[0])
+    if template is None:
+        raise b.error("unsupported", "the format of `printf` must be a string literal.")
+    values = tuple(text if (text := _string(arg)) is not None else tuple(expressions.value(b, arg)) for arg in args[1:])
+    b.emit(ir.Print(template, values))
+    return [np.int32(0)]

@@ -1,0 +1,1 @@
+"""Runs lowered kernels, many work-items at a time, with NumPy."""

@@ -1,0 +1,108 @@
+"""Runs barriers, shuffles and collectives, for teams that have met. A team is a group or a sub-group."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from lab.plan import Array
+from lab.simulator import program as ir
+from lab.simulator.machine.atomics import ranks
+from lab.simulator.machine.state import Cohort, Resident, part
+from lab.simulator.recording import Meeting, Undefined
+
+_OPERATORS: dict[str, tuple[Any, str]] = {
+    "add": (np.add, "+"), "min": (np.fmin, "min"), "max": (np.fmax, "max"),
+    "any": (np.bitwise_or, "|"), "all": (np.bitwise_and, "&"),
+}  # fmt: skip
+
+
+def teams(resident: Resident, lanes: Array, scope: str) -> tuple[Array, Array]:
+    """For each lane, the first lane of its team, and the team's size."""
+    size = resident.running.group_size
+    width = size if scope == "work_group" else resident.running.warp_width
+    local_ids = resident.local_ids[lanes]
+    place = local_ids % width
+    return lanes - place, np.minimum(size - local_ids + place, width)
+
+
+def meet(c: Cohort, i: ir.Sync) -> None:
+    if i.operation == "barrier" and not c.recorder.tracing:
+        return
+    leaders, sizes = teams(c.resident, c.lanes, i.scope)
+    starts = np.flatnonzero(np.diff(leaders, prepend=-1))
+    present = np.diff(starts, append=c.count)
+    if c.recorder.tracing:
+        _end_step(c, i, leaders[starts], sizes[starts], starts, present)
+    if i.operation.startswith(("shuffle", "broadcast")):
+        _shuffle(c, i, leaders, sizes)
+    elif i.operation != "barrier":
+        if len(short := np.flatnonzero(np.repeat(present, present) < sizes)):
+            c.fault("shuffle-inactive-lane", short, operation=f"{i.scope}_{i.operation}")
+        _fold(c, i, ranks(leaders), np.repeat(starts + present - 1, present))
+
+
+def _end_step(c: Cohort, i: ir.Sync, leaders: Array, sizes: Array, starts: Array, present: Array) -> None:
+    latest = np.maximum.reduceat(c.steps, starts) if isinstance(c.steps, np.ndarray) else c.steps
+    kind, flags = Meeting.SHUFFLE if i.operation.startswith("shuffle") else Meeting.COLLECTIVE, 0
+    if i.operation == "barrier":
+        kind = Meeting.BARRIER if i.scope == "work_group" else Meeting.SUB_GROUP_BARRIER
+        flags = part(c.get(i.extra[0])[0], starts) & 3
+    tick, launch, _, _, site = c.when()
+    c.recorder.meetings.add(len(starts), tick, launch, c.resident.items[leaders], latest, site, kind, sizes, flags)
+    c.steps = np.repeat(latest + 1, present) if isinstance(latest, np.ndarray) else latest + 1
+    c.resident.steps[c.lanes] = c.steps
+
+
+def _shuffle(c: Cohort, i: ir.Sync, leaders: Array, sizes: Array) -> None:
+    own, wanted, scale = c.lanes - leaders, 0, 1
+    for operand, extent in zip(i.extra, (*c.resident.running.launch.local_size, 1, 1), strict=False):
+        index, tag = c.get(operand)
+        c.use(tag, "the lane of a shuffle")
+        wanted, scale = wanted + c.spread(index).astype(np.int64) * scale, scale * extent
+    source: Any = {"shuffle_xor": own ^ wanted, "shuffle_up": own - wanted, "shuffle_down": own + wanted}.get(
+        i.operation, wanted
+    )
+    found = np.minimum(np.searchsorted(c.lanes, leaders + source), c.count - 1)
+    missing = np.flatnonzero((source < 0) | (source >= sizes) | (c.lanes[found] != leaders + source))
+    found[missing] = missing
+    for register, operand in zip(i.to, i.values, strict=True):
+        value, tag = (part(column, found) for column in c.get(operand))
+        if len(missing) and c.recorder.tracing:
+            tag = c.spread(tag)
+            tag[missing] = c.undefined(
+                missing, Undefined.INACTIVE_LANE, np.clip(source[missing], -(2**31), 2**31 - 1), sizes[missing]
+            )
+        c.set(register, value, tag)
+
+
+def _fold(c: Cohort, i: ir.Sync, rank: Array, last: Array) -> None:
+    """A reduction is a tree of neighbours, and a scan is Sklansky's network."""
+    function, symbol = _OPERATORS[i.operation.rpartition("_")[2]]
+    values, tags = (c.spread(column).copy() for column in c.get(i.values[0]))
+    if i.operation in ("any", "all"):
+        values = (values != 0).astype(np.int32)
+    is_scan, position, distance = i.operation.startswith("scan"), np.arange(c.count), 1
+    while distance <= rank.max():
+        if is_scan:
+            to = right = np.flatnonzero(rank & distance)
+            left = to - rank[to] % distance - 1
+        else:
+            to = left = np.flatnonzero((rank % (2 * distance) == 0) & (position + distance <= last))
+            right = to + distance
+        result = function(values[left], values[right])
+        if c.tracing:
+            tags[to] = c.combined(symbol, result, (values[left], tags[left]), (values[right], tags[right]), to)
+        values[to], distance = result, distance * 2
+    if not is_scan:
+        values, tags = values[position - rank], tags[position - rank]
+    elif "exclusive" in i.operation:
+        values, tags = np.roll(values, 1), np.roll(tags, 1)
+        values[rank == 0], tags[rank == 0] = _identity(symbol, values.dtype), c.site + 1
+    c.set(i.to[0], values, tags)
+
+
+def _identity(symbol: str, dtype: np.dtype[Any]) -> Any:
+    lowest, highest = (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return {"+": 0, "min": highest, "max": lowest}[symbol]

@@ -1,0 +1,120 @@
+"""Binds a launch's arguments, and runs its groups in waves."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from lab import limits
+from lab.errors import LabError
+from lab.plan import Argument, Launch, Local
+from lab.simulator import program as ir
+from lab.simulator.errors import SourceError
+from lab.simulator.machine.memory import Cells, pointer_to
+from lab.simulator.machine.recorder import Recorder
+from lab.simulator.machine.state import Running
+from lab.simulator.machine.wave import Wave
+from lab.simulator.recording import LaunchRecord, Region
+from lab.simulator.schedule import Schedule
+
+_WAVE_ITEMS = 65_536
+_WAVE_BYTES = 32 * 1024**2
+
+
+def run_launch(
+    launch: Launch, kernel: ir.Kernel, buffers: list[Cells], schedule: Schedule, recorder: Recorder, ticks: int
+) -> None:
+    _check_shape(launch, kernel)
+    width, shared = kernel.warp_width or schedule.warp_width, {cells.index: cells for cells in buffers}
+    running = Running(launch, kernel, schedule, recorder, width, len(recorder.sites), recorder.tick + ticks, shared)
+    recorder.sites += kernel.sites
+    recorder.launches.append(LaunchRecord(kernel.name, running.group_size, math.prod(running.grid), width))
+    for cells in buffers:
+        cells.atomic_steps = None
+    if len(launch.args) != len(kernel.parameters):
+        names = ", ".join(parameter.name for parameter in kernel.parameters)
+        raise LabError(
+            f"The kernel {kernel.name} takes {len(kernel.parameters)} arguments ({names}), not {len(launch.args)}."
+        )
+    for parameter, argument in zip(kernel.parameters, launch.args, strict=True):
+        running.presets.update(zip(parameter.registers, _bind(running, parameter, argument), strict=True))
+    for array in kernel.arrays:
+        dtype = array.type.numpy
+        address = _add_region(
+            running, array.name, array.space, dtype, array.type.size // max(dtype.itemsize, 1), array.contents
+        )
+        running.presets[array.registers[0]] = address
+    _run_waves(running, schedule.resident or _groups_that_fit(running))
+
+
+def _check_shape(launch: Launch, kernel: ir.Kernel) -> None:
+    whole, group = launch.global_size, launch.local_size
+    if not 1 <= len(whole) == len(group) <= 3 or min(group) < 1 or min(whole) < 0 or any(np.remainder(whole, group)):
+        raise LabError(
+            f"The global size {whole} must be a multiple of the group size {group}, in one to three dimensions."
+        )
+    if math.prod(group) > limits.GROUP_SIZE:
+        raise LabError(f"A group of {math.prod(group)} work-items is too large: 1 to {limits.GROUP_SIZE} are allowed.")
+    if kernel.group_shape not in (None, (*group, 1, 1)[:3]):
+        raise LabError(f"The kernel {kernel.name} requires groups of {kernel.group_shape}, not {group}.")
+    if math.prod(whole) > limits.WORK_ITEMS:
+        raise SourceError("step-limit", f"the launch has more than the limit of {limits.WORK_ITEMS:,} work-items.")
+
+
+def _bind(running: Running, parameter: ir.Slot, argument: Argument) -> list[Any]:
+    is_pointer = parameter.type.kind == "pointer"
+    if isinstance(argument, Local) and is_pointer and parameter.space == "local":
+        return [_add_region(running, parameter.name, "local", argument.dtype, argument.size)]
+    if isinstance(argument, str) and is_pointer and parameter.space != "local":
+        for cells in running.shared.values():
+            if cells.region.name == argument and cells.region.space == "global":
+                return [pointer_to(cells.index)]
+        raise LabError(f"There is no buffer called {argument!r}.")
+    if isinstance(argument, np.generic) and not is_pointer and argument.nbytes == parameter.type.size:
+        return [np.frombuffer(argument.tobytes(), leaf.dtype, 1, leaf.offset)[0] for leaf in parameter.type.leaves]
+    wanted = f"a value of {parameter.type.size} bytes"
+    if is_pointer:
+        wanted = "local memory" if parameter.space == "local" else "a buffer"
+    raise LabError(f"The parameter {parameter.name} of {running.kernel.name} takes {wanted}, not {argument!r}.")
+
+
+def _add_region(running: Running, name: str, space: str, dtype: np.dtype[Any], size: int, contents: bytes = b"") -> Any:
+    recorder = running.recorder
+    index, region = len(recorder.regions), Region(name, space, dtype, size, len(recorder.launches) - 1)
+    recorder.regions.append(region)
+    if space == "constant":
+        running.shared[index] = Cells(index, region, 1, recorder.tracing)
+        running.shared[index].fill(np.frombuffer(contents, np.uint8))
+        return pointer_to(index)
+    running.own_regions.append(index)
+    limit = limits.LOCAL_BYTES if space == "local" else limits.PRIVATE_BYTES
+    if _bytes_in(running, space) > limit:
+        raise SourceError("step-limit", f"with `{name}`, {space} memory is larger than the limit of {limit:,} bytes.")
+    return pointer_to(index)
+
+
+def _bytes_in(running: Running, space: str) -> int:
+    regions = (running.recorder.regions[index] for index in running.own_regions)
+    return sum(region.size * region.dtype.itemsize for region in regions if region.space == space)
+
+
+def _groups_that_fit(running: Running) -> int:
+    size = running.group_size
+    bytes_a_group = _bytes_in(running, "local") + size * _bytes_in(running, "private")
+    return max(min(_WAVE_ITEMS // size, _WAVE_BYTES // max(bytes_a_group, 1)), 1)
+
+
+def _run_waves(running: Running, resident: int) -> None:
+    """A wave runs to its end, unless it can only wait. Then further groups are let in, and the waves take turns."""
+    groups = running.schedule.arrange(math.prod(running.grid))
+    starts = deque(range(0, len(groups), resident))
+    waiting: deque[Wave] = deque()
+    while starts or waiting:
+        wave = Wave(running, groups[(start := starts.popleft()) : start + resident]) if starts else waiting.popleft()
+        if not wave.run():
+            waiting.append(wave)
+            if not starts and all(other.stuck_at == running.changes for other in waiting):
+                wave.stop_endless_loop(repeats=True)

@@ -1,0 +1,202 @@
+"""A lowered kernel: blocks of typed scalar instructions. Vectors and structs have one register a scalar."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from lab.simulator.errors import Site
+from lab.simulator.front.ctype import CType
+
+
+@dataclass(eq=False, slots=True)
+class Register:
+    dtype: np.dtype[Any]
+    name: str = ""
+    """The variable that it holds, if any."""
+    is_pointer: bool = False
+    lasting: bool = False
+    """Its value is needed beyond the block that sets it."""
+
+
+Operand = Register | np.generic
+
+
+@dataclass(eq=False)
+class Instruction:
+    site: int = field(default=0, init=False)
+    quiet: bool = field(default=False, init=False)
+    """Inside `combine` or `map_value`, whose arithmetic is not traced."""
+
+
+@dataclass(eq=False)
+class Move(Instruction):
+    to: Register
+    value: Operand
+
+
+@dataclass(eq=False)
+class Unset(Instruction):
+    """A variable declared without a value."""
+
+    to: Register
+
+
+@dataclass(eq=False)
+class Compute(Instruction):
+    to: Register
+    function: Callable[..., Any]
+    args: tuple[Operand, ...]
+    effect: Literal["pass", "combine", "convert"] = "pass"
+    symbol: str = ""
+
+
+@dataclass(eq=False)
+class Select(Instruction):
+    to: Register
+    condition: Operand
+    if_true: Operand
+    if_false: Operand
+
+
+@dataclass(eq=False)
+class Query(Instruction):
+    """`get_local_id` and its like."""
+
+    to: Register
+    name: str
+    dimension: Operand
+
+
+@dataclass(eq=False)
+class Load(Instruction):
+    to: tuple[Register, ...]
+    pointer: Operand
+    offsets: tuple[int, ...]
+    volatile: bool
+
+
+@dataclass(eq=False)
+class Store(Instruction):
+    values: tuple[Operand, ...]
+    pointer: Operand
+    offsets: tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Atomic(Instruction):
+    to: Register
+    operation: str
+    pointer: Operand
+    args: tuple[Operand, ...]
+
+
+@dataclass(eq=False)
+class Fence(Instruction):
+    flags: Operand
+
+
+@dataclass(eq=False)
+class Print(Instruction):
+    template: str
+    args: tuple[tuple[Operand, ...] | str, ...]
+
+
+@dataclass(eq=False)
+class Mark(Instruction):
+    """Copies `values` to `to`, and records them as one combination of `left` and `right`, or one map of `left`."""
+
+    to: tuple[Register, ...]
+    values: tuple[Operand, ...]
+    left: tuple[Operand, ...]
+    right: tuple[Operand, ...]
+    symbol: str
+
+
+@dataclass(eq=False)
+class Relabel(Instruction):
+    """Gives a register, or the cell at an address, the history of a comparison that chose its value."""
+
+    choice: Register
+    to: Register | None = None
+    pointer: Operand | None = None
+    offset: int = 0
+
+
+@dataclass(eq=False)
+class Loop:
+    site: int
+    end: Block
+    has_barrier: bool = False
+    has_sync: bool = False
+    polls: bool = False
+    """It reads an atomic or volatile cell, so it may be waiting for another work-item."""
+
+
+@dataclass(eq=False)
+class Jump(Instruction):
+    target: Block
+    loop: Loop | None = None
+    """Set where the jump starts a loop's next turn."""
+
+
+@dataclass(eq=False)
+class Branch(Instruction):
+    condition: Operand
+    if_true: Block
+    if_false: Block
+    chooses: bool = False
+    """It only picks one of two values, so an undefined condition spoils that value and nothing else."""
+
+
+@dataclass(eq=False)
+class Sync(Instruction):
+    """A barrier, shuffle or collective: a group or a sub-group meets here."""
+
+    scope: Literal["work_group", "sub_group"]
+    operation: str
+    to: tuple[Register, ...]
+    values: tuple[Operand, ...]
+    extra: tuple[Operand, ...]
+    target: Block
+
+
+@dataclass(eq=False)
+class Exit(Instruction):
+    pass
+
+
+@dataclass(eq=False)
+class Block:
+    """Instructions that run straight through. The last one says where to go next."""
+
+    instructions: list[Instruction] = field(default_factory=list)
+    order: int = -1
+    """Its place in the source. The earliest block runs first, which brings divergent work-items together again."""
+    sites: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A kernel's parameter, or a variable that lives in memory. The machine presets its registers."""
+
+    name: str
+    type: CType
+    space: str
+    registers: tuple[Register, ...]
+    contents: bytes = b""
+
+
+@dataclass(eq=False)
+class Kernel:
+    name: str
+    parameters: list[Slot] = field(default_factory=list)
+    arrays: list[Slot] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    sites: list[Site] = field(default_factory=list)
+    warp_width: int | None = None
+    group_shape: tuple[int, ...] | None = None
+    """What `intel_reqd_sub_group_size` and `reqd_work_group_size` ask for."""

@@ -1,0 +1,204 @@
+"""What happened in a simulated plan: who read, combined and wrote what, on which line and at which step.
+
+Tables are NumPy structured arrays, in the order in which things happened. They share these columns:
+
+- `tick` counts instructions. Work-items that ran one instruction together have the same tick.
+- `launch` indexes `Recording.launches`, and `site` indexes `Recording.sites`.
+- `item` is `group * group_size + local id`, both linear.
+- `step` is a round between barriers or shuffles, or a turn of a loop that has neither. Steps are numbered
+  through all launches, and only those in which something is read, combined or written have a number.
+- `bits` and `type` hold a value exactly. `numbers` and `number` decode them.
+
+A *tag* is the history of a value:
+
+- below 0: undefined. Row `-tag - 1` of `origins` says why.
+- 0: set by the host. Up to FIRST_INPUT: a constant, or computed from constants, at site `tag - 1`.
+- from FIRST_INPUT: a cell of an input buffer. See `Recording.input_tags`.
+- from `Recording.first_node`: row `tag - first_node` of `nodes`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lab.plan import Array, Plan
+from lab.simulator.errors import Site
+from lab.simulator.schedule import Schedule
+
+FIRST_INPUT = 1 << 20
+POINTER_TYPE = ord("P")
+
+
+class Access(IntEnum):
+    READ = 0
+    VOLATILE_READ = 1
+    WRITE = 2
+    ATOMIC = 3
+    """Reads and writes. The row holds the cell's new value."""
+    FAILED_SWAP = 4
+
+
+class NodeKind(IntEnum):
+    COMBINE = 0
+    """At least one of `left` and `right` holds input."""
+    MAP = 1
+    """A call of `map_value` that changed its input. A map of the index alone has no input-bearing operand."""
+    LOSS = 2
+    """A conversion of `left` that changed its value."""
+    RETRY = 3
+    """A combination that a failed compare-and-swap threw away."""
+
+
+class Meeting(IntEnum):
+    BARRIER = 0
+    SUB_GROUP_BARRIER = 1
+    SHUFFLE = 2
+    COLLECTIVE = 3
+    FENCE = 4
+
+
+class Undefined(IntEnum):
+    UNWRITTEN = 0
+    """Memory that nobody wrote, and nobody has read yet."""
+    REPORTED = 1
+    """Read out of bounds, which is a fault already."""
+    MEMORY = 2
+    VARIABLE = 3
+    INACTIVE_LANE = 4
+
+
+_WHEN = [("tick", "i4"), ("launch", "i2"), ("item", "i4"), ("step", "i4"), ("site", "i4")]
+_VALUE = [("bits", "u8"), ("type", "u1")]
+
+ACCESSES = np.dtype(
+    [*_WHEN, ("kind", "u1"), ("region", "i2"), ("offset", "i4"), ("size", "u1"), ("tag", "i4"), *_VALUE]
+)
+"""One row for each scalar that is read or written in global or local memory. `offset` and `size` are in bytes."""
+
+NODES = np.dtype([
+    *_WHEN, ("kind", "u1"), ("symbol", "i4"), ("left", "i4"), ("right", "i4"), *_VALUE,
+    ("left_bits", "u8"), ("left_type", "u1"), ("right_bits", "u8"), ("right_type", "u1"),
+])  # fmt: skip
+"""`left` and `right` are tags, and `symbol` indexes `Recording.names`. Of a struct, the first scalar is kept."""
+
+MEETINGS = np.dtype([*_WHEN, ("kind", "u1"), ("count", "i4"), ("flags", "u1")])
+"""One row for each team of `count` work-items from `item` on. `step` is the step that the meeting ends."""
+
+ORIGINS = np.dtype([*_WHEN, ("kind", "u1"), ("where", "i4"), ("offset", "i4")])
+"""`where` is a region for MEMORY, an index of `Recording.names` for VARIABLE, and a lane for INACTIVE_LANE."""
+
+VARIABLES = np.dtype([*_WHEN, ("name", "i4"), *_VALUE])
+"""Every assignment to a private variable, if `watch` was set. `name` indexes `Recording.names`."""
+
+
+def numbers(bits: Array, types: Array) -> Array:
+    """The values of many rows, as float64."""
+    result = np.zeros(len(bits))
+    for code in np.unique(types):
+        dtype, rows = np.dtype(chr(code)), types == code
+        with np.errstate(invalid="ignore"):
+            result[rows] = bits[rows].astype(f"u{dtype.itemsize}").view(dtype)
+    return result
+
+
+def number(bits: Any, code: Any) -> np.generic:
+    """The value of one row, exactly."""
+    dtype = np.dtype(chr(code))
+    exact: np.generic = np.uint64(bits).astype(f"u{dtype.itemsize}").view(dtype)
+    return exact
+
+
+class Region(NamedTuple):
+    """A buffer, or an array of one launch. Local memory has one copy a group. The plan's buffers come first."""
+
+    name: str
+    space: str
+    dtype: np.dtype[Any]
+    size: int
+    """In elements."""
+    launch: int | None = None
+
+    def cell(self, offset: int) -> str:
+        """How a learner would name the element at a byte offset."""
+        is_variable = self.size == 1 and self.space != "global" and not offset
+        return self.name if is_variable else f"{self.name}[{offset // self.dtype.itemsize}]"
+
+
+class Pass(NamedTuple):
+    """Work-items that ran a block of instructions together. Instruction k has tick `tick + k` and site `sites[k]`."""
+
+    tick: int
+    launch: int
+    sites: tuple[int, ...]
+    items: Array
+    steps: Any
+    """One step for all, or an array with one for each item."""
+    taken: Array | None
+    """If the block ends in a branch at which the items part: who took it, packed by `np.packbits`."""
+
+
+class Fault(NamedTuple):
+    """The first time that something went wrong on a line. `count` work-items did it in that instruction."""
+
+    kind: str
+    tick: int
+    launch: int
+    item: int
+    step: int
+    site: int
+    count: int  # type: ignore[assignment]
+    details: dict[str, Any]
+
+
+class Printed(NamedTuple):
+    launch: int
+    item: int
+    text: str
+
+
+@dataclass
+class LaunchRecord:
+    kernel: str
+    group_size: int
+    groups: int
+    warp_width: int
+    steps: range = range(0)
+
+
+@dataclass(eq=False)
+class Recording:
+    plan: Plan
+    schedule: Schedule
+    memory: dict[str, Array]
+    """Every buffer as the last launch left it."""
+    final_tags: dict[str, Array]
+    """For each output buffer, the tag of each cell."""
+    input_tags: dict[str, range]
+    """For each input buffer, the tags of its cells."""
+    first_node: int
+    launches: list[LaunchRecord]
+    regions: list[Region]
+    sites: list[Site]
+    names: list[str]
+    accesses: Array
+    nodes: Array
+    meetings: Array
+    origins: Array
+    variables: Array
+    passes: list[Pass]
+    faults: list[Fault] = field(default_factory=list)
+    printed: list[Printed] = field(default_factory=list)
+    finished: bool = True
+    """False if a fault stopped the run."""
+
+    @property
+    def steps(self) -> int:
+        return self.launches[-1].steps.stop if self.launches else 0
+
+    @property
+    def outputs(self) -> dict[str, Array]:
+        return {buffer.name: self.memory[buffer.name] for buffer in self.plan.buffers if buffer.is_output}

@@ -1,0 +1,80 @@
+"""Runs a plan on the simulator."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lab import limits
+from lab.errors import LabError
+from lab.plan import Array, Plan
+from lab.sandbox import isolated
+from lab.simulator.compiler import compile_kernel
+from lab.simulator.errors import SourceError
+from lab.simulator.machine.launcher import run_launch
+from lab.simulator.machine.memory import Cells
+from lab.simulator.machine.recorder import Halt, Recorder
+from lab.simulator.recording import Recording, Region
+from lab.simulator.schedule import Schedule
+
+_DEFAULT = Schedule()
+
+
+def record(plan: Plan, schedule: Schedule = _DEFAULT, *, watch: bool = False, ticks: int | None = None) -> Recording:
+    """Runs the plan and records it. `watch` also records variables, and `ticks` limits each launch."""
+    return _contained(plan, schedule, True, watch, ticks)
+
+
+def execute(plan: Plan, schedule: Schedule = _DEFAULT, *, ticks: int | None = None) -> dict[str, Array]:
+    """Runs the plan without a trace, and returns its output buffers."""
+    recording = _contained(plan, schedule, False, False, ticks)
+    for fault in recording.faults:
+        site = recording.sites[fault.site]
+        raise LabError(f"The kernel failed with {fault.kind} on line {site.line} of {site.file}. Trace it to see why.")
+    return recording.outputs
+
+
+def _contained(plan: Plan, schedule: Schedule, tracing: bool, watch: bool, ticks: int | None) -> Recording:
+    if sum(buffer.size * buffer.dtype.itemsize for buffer in plan.buffers) > limits.GLOBAL_BYTES:
+        limit = limits.GLOBAL_BYTES // 1024**2
+        raise SourceError("step-limit", f"the buffers are larger than the simulator's limit of {limit} MiB.")
+    if all(launch.source.trusted for launch in plan.launches):
+        return _simulate(plan, schedule, tracing, watch, ticks)
+    return isolated(_simulate, plan, schedule, tracing, watch, ticks)
+
+
+def _simulate(plan: Plan, schedule: Schedule, tracing: bool, watch: bool, ticks: int | None) -> Recording:
+    recorder, buffers, input_tags = Recorder(tracing, watch), [], {}
+    for index, buffer in enumerate(plan.buffers):
+        recorder.regions.append(Region(buffer.name, "global", buffer.dtype, buffer.size))
+        buffers.append(Cells(index, recorder.regions[index], 1, tracing))
+        if buffer.data is not None:
+            buffers[index].fill(buffer.data, recorder.first_node if buffer.is_input else None)
+        if buffer.is_input:
+            input_tags[buffer.name] = range(recorder.first_node, recorder.first_node + buffer.size)
+            recorder.first_node += buffer.size
+    largest = max((buffer.size for buffer in plan.buffers), default=0)
+    largest = max([largest, *(int(np.prod(launch.global_size)) for launch in plan.launches)])
+    ticks = ticks or min(limits.BASE_TICKS + limits.TICKS_PER_ELEMENT * largest, limits.MOST_TICKS)
+    finished = True
+    try:
+        with np.errstate(all="ignore"):
+            for launch in plan.launches:
+                run_launch(launch, compile_kernel(launch.source, launch.kernel), buffers, schedule, recorder, ticks)
+    except Halt:
+        finished = False
+    outputs = [cells for cells, buffer in zip(buffers, plan.buffers, strict=True) if buffer.is_output and tracing]
+    return Recording(
+        plan,
+        schedule,
+        memory={cells.region.name: cells.contents() for cells in buffers},
+        final_tags={cells.region.name: cells.cell_tags() for cells in outputs},
+        input_tags=input_tags,
+        first_node=recorder.first_node,
+        launches=recorder.launches,
+        regions=recorder.regions,
+        sites=recorder.sites,
+        names=list(recorder.names),
+        printed=recorder.printed,
+        finished=finished,
+        **recorder.tables(),
+    )

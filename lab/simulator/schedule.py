@@ -1,0 +1,48 @@
+"""The freedom that a device has in running a launch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab.errors import LabError
+
+WARP_WIDTHS = (4, 8, 16, 32, 64)
+ORDERS = ("forward", "reverse", "seeded")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A correct kernel gives the same answer under every schedule, but for the rounding of atomic sums."""
+
+    warp_width: int = 32
+    order: Literal["forward", "reverse", "seeded"] = "forward"
+    """In which groups start, and in which work-items take turns if they do not run together."""
+    seed: int = 0
+    resident: int | None = None
+    """How many groups run at once. None takes as many as fit."""
+    together: bool = True
+    """Whether a group's work-items run in lock step, or one after another between barriers and shuffles."""
+
+    def __post_init__(self) -> None:
+        if self.warp_width not in WARP_WIDTHS:
+            raise LabError(f"The warp width {self.warp_width!r} is not one of {', '.join(map(str, WARP_WIDTHS))}.")
+        if self.order not in ORDERS:
+            raise LabError(f"The group order {self.order!r} is not one of {', '.join(ORDERS)}.")
+        if self.resident is not None and self.resident < 1:
+            raise LabError(f"At least one group must be resident, not {self.resident}.")
+
+    def arrange(self, count: int) -> NDArray[np.intp]:
+        """The numbers below `count`, in this schedule's order."""
+        if self.order == "seeded":
+            return np.random.default_rng(self.seed).permutation(count)
+        return np.arange(count)[:: -1 if self.order == "reverse" else 1]
+
+    def __str__(self) -> str:
+        order = {"forward": "first to last", "reverse": "last to first", "seeded": f"shuffled with seed {self.seed}"}
+        groups = "groups side by side" if self.resident is None else f"{self.resident} group(s) at a time"
+        items = "work-items in lock step" if self.together else "work-items one after another"
+        return f"{items}, {groups}, {order[self.order]}"
