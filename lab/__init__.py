@@ -4,13 +4,18 @@ from lab.api import reduce
 from lab.devices import list_devices
 from lab.errors import LabError
 from lab.problem import Operator, Span
+from lab.scans import compact, scan, segmented, segmented_scan
 from lab.strategies import list_strategies
 
 __all__ = [
     "LabError",
     "Operator",
     "Span",
+    "compact",
     "list_devices",
     "list_strategies",
     "reduce",
+    "scan",
+    "segmented",
+    "segmented_scan",
 ]

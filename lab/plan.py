@@ -84,6 +84,8 @@ class Buffer:
     """None for a plain one-dimensional array."""
     resident: Any = None
     """A `pyopencl.array.Array` that is this buffer, in place of `data`. Only its own OpenCL context can run the plan."""
+    target: Array | None = None
+    """A flat array that OpenCL reads this output into, and a CPU works in directly. Any `data` must be this memory."""
 
     def cells(self) -> NDArray[np.int64]:
         """For each logical element, the index of its cell."""

@@ -102,7 +102,8 @@ class Run:
 
     def read(self) -> dict[str, Array]:
         """Waits for the launches, and returns the output buffers by name."""
-        outputs = {b.name: np.empty(b.size, b.dtype) for b in self.plan.buffers if b.is_output}
+        wanted = [buffer for buffer in self.plan.buffers if buffer.is_output]
+        outputs = {b.name: np.empty(b.size, b.dtype) if b.target is None else b.target for b in wanted}
         with self._driver_errors():
             for name, array in outputs.items():
                 if array.size:
@@ -119,6 +120,8 @@ class Run:
             )
         if buffer.resident is not None and size:
             return self._adopt(buffer.resident)
+        if buffer.target is not None and size and self.device.kind == "cpu":
+            return cl.Buffer(self.queue.context, flags.READ_WRITE | flags.USE_HOST_PTR, hostbuf=_bytes(buffer.target))
         if buffer.data is None or not size:
             return cl.Buffer(self.queue.context, flags.READ_WRITE, max(size, 1))
         if not _is_read_only(buffer):

@@ -12,6 +12,7 @@ from lab.strategies.strategy import Strategy
 
 FAMILIES = {
     "reduce": "lab.strategies.reduce",
+    "scan": "lab.strategies.scan",
 }
 """Each family's module has `STRATEGIES`, and `choose(problem, device)`, which names the strategy for `auto`."""
 

@@ -1,0 +1,18 @@
+// Stream compaction, as the output function of an exclusive sum. It takes the place of output.h.
+// The map gives 1 for an input to keep and 0 for any other, so a prefix counts the kept inputs that come earlier:
+// it is the place of this one. The scan's total is the length of the result.
+#ifndef OUTPUT_H
+#define OUTPUT_H
+#include "operator.h"
+
+#define OUTPUT_IS_VALUE 0
+typedef input_t output_t;
+
+void store(global const input_t *in, global output_t *out, ulong i, value_t prefix)
+{
+    const input_t x = read_input(in, i);
+    if (map_value(x, i))
+        out[prefix] = x;
+}
+
+#endif

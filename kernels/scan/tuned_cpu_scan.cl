@@ -1,0 +1,51 @@
+// Look-back for a CPU. A group is one work-item, which is one thread, and a tile fits its cache. The thread folds
+// the tile, learns what precedes it, and scans it while it is still in the cache: memory sees one read and one write.
+// `ticket` and `status` start as zeros. If `out` is `in`, publish_aggregates must run first.
+#include "scan_lanes.h"
+#include "tile_status.h"
+
+// The total of all tiles before `tile`. It finds the nearest known prefix and adds the rest from left to right,
+// so floats round alike in every run, whichever tiles have finished. A tile that stays silent is folded here.
+value_t look_back(global const input_t *in, uint tile, ulong tile_size, uint polls, volatile global uint *status,
+                  volatile global value_t *aggregates, volatile global value_t *prefixes)
+{
+    uint next = tile;
+    while (next > 0 && poll_status(status, next - 1, polls) != PREFIX)
+        next--;
+
+    value_t offset = next == 0 ? IDENTITY : prefixes[next - 1];
+    for (; next < tile; next++)
+        if (poll_status(status, next, polls > 0) == EMPTY)
+            offset = combine(offset, fold_range(in, next * tile_size, (next + 1) * tile_size));
+        else
+            offset = combine(offset, aggregates[next]);
+    return offset;
+}
+
+kernel void tuned_cpu_scan(global const input_t *in, global output_t *out, ulong n, uint exclusive,
+                           global value_t *total, uint polls, volatile global uint *ticket,
+                           volatile global uint *status, volatile global value_t *aggregates,
+                           volatile global value_t *prefixes, ulong tile_size)
+{
+    const uint tile = atomic_inc(ticket);
+    const ulong start = tile * tile_size;
+    const bool is_last = tile == get_num_groups(0) - 1; // It has nobody to tell.
+
+    if (!is_last && status[tile] == EMPTY)
+        publish(status, AGGREGATE, aggregates, tile, fold_range(in, start, start + tile_size));
+    const value_t offset = look_back(in, tile, tile_size, polls, status, aggregates, prefixes);
+    if (!is_last)
+        publish(status, PREFIX, prefixes, tile, combine(offset, aggregates[tile]));
+
+    const value_t last = scan_range(in, out, start, is_last ? n : start + tile_size, exclusive, offset);
+    if (is_last)
+        *total = last;
+}
+
+// In place, a tile that is being scanned cannot be folded by another. With every aggregate known, none has to be.
+kernel void publish_aggregates(global const input_t *in, volatile global uint *status,
+                               volatile global value_t *aggregates, ulong tile_size)
+{
+    const uint tile = get_group_id(0);
+    publish(status, AGGREGATE, aggregates, tile, fold_range(in, tile * tile_size, (tile + 1) * tile_size));
+}

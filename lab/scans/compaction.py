@@ -1,0 +1,35 @@
+"""Stream compaction: an exclusive sum of flags, with the test and the scatter fused into it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from lab.devices import Device, execute
+from lab.plan import Array, kernel_text
+from lab.problem import make_problem
+from lab.problem.operators import require_code
+from lab.strategies.planning import device_for, make_plan
+from lab.strategies.scan.output import Output, OutputFunction, with_output
+from lab.strategies.strategy import Strategy
+
+
+def compact(
+    x: Any,
+    keep: str,
+    *,
+    strategy: str | Strategy = "auto",
+    device: Device | str | None = None,
+    group_size: int | None = None,
+    **options: Any,
+) -> Array:
+    """The elements of the flattened `x` for which `keep`, an OpenCL C expression in `x` and `i`, holds, in order."""
+    require_code(keep, "keep", "x > 0")
+    flag = f"({keep.strip().rstrip(';')}\n) ? 1 : 0"
+    problem = make_problem(x, "sum", dtype=np.int64, map=flag, scan=True, exclusive=True)
+    scatter = OutputFunction(kernel_text("scan/compact.h"), problem.fold.input_dtype)
+    device = device_for(problem, device)
+    plan = make_plan(with_output(problem, Output(scatter, total=True)), strategy, device, group_size, **options)
+    outputs = execute(plan, device)
+    return outputs["result"][: outputs["total"][0]].copy()
