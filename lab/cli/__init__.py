@@ -1,0 +1,38 @@
+"""The command `lab`. Each sub-command is a module here with `configure(parser)` and `run(arguments) -> exit code`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from lab.errors import LabError
+
+COMMANDS = {
+    "doctor": "try a kernel on each device, and say how to mend what fails",
+    "run": "run a strategy or your own kernel, and show the result",
+    "bench": "time strategies, your own kernel, the lab's peers or the simulator",
+}
+"""Only the module of the command that is called gets imported."""
+
+SUCCESS, FINDINGS, WRONG_CALL, INTERRUPTED = 0, 1, 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns 0 for success, 1 for a kernel with findings and 2 for a wrong call."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="lab", description="Reduction Lab: parallel reductions and scans.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if words[:1] == [name]:
+            import_module(f"lab.cli.{name}").configure(command)
+    arguments = parser.parse_args(words)
+    try:
+        return int(import_module(f"lab.cli.{words[0]}").run(arguments))
+    except (LabError, OSError) as error:
+        print(f"lab {words[0]}: {error}", file=sys.stderr)
+        return WRONG_CALL
+    except KeyboardInterrupt:
+        return INTERRUPTED
