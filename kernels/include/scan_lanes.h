@@ -1,64 +1,23 @@
-// A CPU's share of a scan: one work-item folds or scans a range of the array, eight lanes at a time where the
-// operator is a built-in one on numbers. Other operators, and the last few inputs, take a plain loop.
+// A CPU's share of a scan: one work-item folds or scans a range of the array, a vector at a time if LANES is 8.
+// With LANES at 1, and for the last few inputs, a plain loop keeps the order.
 #ifndef SCAN_LANES_H
 #define SCAN_LANES_H
 #include "operator.h"
 #include "output.h"
+#include "vector.h"
 
-#if defined(OPERATOR_SUM)
-#define LANEWISE(a, b) a + b
-#elif defined(OPERATOR_PROD)
-#define LANEWISE(a, b) a * b
-#elif defined(OPERATOR_MIN)
-#define LANEWISE(a, b) (a < b) | (a != a) ? a : b
-#elif defined(OPERATOR_MAX)
-#define LANEWISE(a, b) (a > b) | (a != a) ? a : b
-#elif defined(OPERATOR_BITAND) || defined(OPERATOR_ALL)
-#define LANEWISE(a, b) a & b
-#elif defined(OPERATOR_BITOR) || defined(OPERATOR_ANY)
-#define LANEWISE(a, b) a | b
-#elif defined(OPERATOR_BITXOR)
-#define LANEWISE(a, b) a ^ b
-#endif
-
-#ifdef LANEWISE
-typedef PASTE(VALUE_TYPE, 8) lanes_t;
-
-lanes_t combine_lanes(lanes_t a, lanes_t b)
-{
-#if !VALUE_IS_FLOAT && (defined(OPERATOR_SUM) || defined(OPERATOR_PROD))
-    // Only unsigned arithmetic is defined to wrap around.
-#if VALUE_BYTES == 8
-    return PASTE(as_, PASTE(VALUE_TYPE, 8))(LANEWISE(as_ulong8(a), as_ulong8(b)));
-#else
-    return PASTE(as_, PASTE(VALUE_TYPE, 8))(LANEWISE(as_uint8(a), as_uint8(b)));
-#endif
-#else
-    return LANEWISE(a, b);
-#endif
-}
-
-lanes_t load_lanes(global const input_t *in, ulong i)
-{
-#if INPUT_IS_VALUE
-    return vload8(0, in + i);
-#else
-    return (lanes_t)(load(in, i), load(in, i + 1), load(in, i + 2), load(in, i + 3),
-                     load(in, i + 4), load(in, i + 5), load(in, i + 6), load(in, i + 7));
-#endif
-}
-
+#if LANES == 8
 #if defined(STREAM_OUTPUT) && defined(__has_builtin)
 #if __has_builtin(__builtin_nontemporal_store)
 #define NONTEMPORAL
 #endif
 #endif
 
-void store_lanes(global const input_t *in, global output_t *out, ulong i, lanes_t prefixes)
+void store_vector(global const input_t *in, global output_t *out, ulong i, vector_t prefixes)
 {
 #if defined(NONTEMPORAL)
     // An ordinary store first reads its cache line from memory. These do not. They need 16-byte alignment.
-    const union { lanes_t whole; uint4 pieces[VALUE_BYTES / 2]; } bits = {prefixes};
+    const union { vector_t whole; uint4 pieces[VALUE_BYTES / 2]; } bits = {prefixes};
     for (uint k = 0; k < VALUE_BYTES / 2; k++)
         __builtin_nontemporal_store(bits.pieces[k], (global uint4 *)(out + i) + k);
 #elif OUTPUT_IS_VALUE
@@ -72,12 +31,12 @@ void store_lanes(global const input_t *in, global output_t *out, ulong i, lanes_
 }
 
 // Sklansky's network inside one register.
-lanes_t scan_lanes(lanes_t v)
+vector_t scan_lanes(vector_t v)
 {
     const value_t none = IDENTITY;
-    v = combine_lanes((lanes_t)(none, v.s0, none, v.s2, none, v.s4, none, v.s6), v);
-    v = combine_lanes((lanes_t)(none, none, v.s11, none, none, v.s55), v);
-    return combine_lanes((lanes_t)(none, none, none, none, v.s3333), v);
+    v = combine_vector((vector_t)(none, v.s0, none, v.s2, none, v.s4, none, v.s6), v);
+    v = combine_vector((vector_t)(none, none, v.s11, none, none, v.s55), v);
+    return combine_vector((vector_t)(none, none, none, none, v.s3333), v);
 }
 #endif
 
@@ -85,17 +44,17 @@ lanes_t scan_lanes(lanes_t v)
 value_t fold_range(global const input_t *in, ulong i, ulong end)
 {
     value_t total = IDENTITY;
-#ifdef LANEWISE
+#if LANES == 8
     // Four streams keep more reads in flight than one. These operators commute, so the order is free.
     const ulong quarter = (end - i) / 32 * 8;
-    lanes_t a = (lanes_t)(IDENTITY), b = a, c = a, d = a;
+    vector_t a = vector_identity(), b = a, c = a, d = a;
     for (ulong k = i; k < i + quarter; k += 8) {
-        a = combine_lanes(a, load_lanes(in, k));
-        b = combine_lanes(b, load_lanes(in, k + quarter));
-        c = combine_lanes(c, load_lanes(in, k + 2 * quarter));
-        d = combine_lanes(d, load_lanes(in, k + 3 * quarter));
+        a = combine_vector(a, load_vector(in, k));
+        b = combine_vector(b, load_vector(in, k + quarter));
+        c = combine_vector(c, load_vector(in, k + 2 * quarter));
+        d = combine_vector(d, load_vector(in, k + 3 * quarter));
     }
-    total = scan_lanes(combine_lanes(combine_lanes(a, b), combine_lanes(c, d))).s7;
+    total = fold_lanes(combine_vector(combine_vector(a, b), combine_vector(c, d)));
     i += 4 * quarter;
 #endif
     for (; i < end; i++)
@@ -108,13 +67,13 @@ value_t fold_range(global const input_t *in, ulong i, ulong end)
 value_t scan_range(global const input_t *in, global output_t *out, ulong i, ulong end, uint exclusive, value_t offset)
 {
     value_t before = IDENTITY;
-#ifdef LANEWISE
-    lanes_t carry = (lanes_t)(IDENTITY);
+#if LANES == 8
+    vector_t carry = vector_identity();
     for (; i + 8 <= end; i += 8) {
-        const lanes_t own = scan_lanes(load_lanes(in, i));
-        const lanes_t wanted = exclusive ? (lanes_t)(IDENTITY, own.s0123, own.s45, own.s6) : own;
-        store_lanes(in, out, i, combine_lanes((lanes_t)(offset), combine_lanes(carry, wanted)));
-        carry = combine_lanes(carry, (lanes_t)(own.s7));
+        const vector_t own = scan_lanes(load_vector(in, i));
+        const vector_t wanted = exclusive ? (vector_t)(IDENTITY, own.s0123, own.s45, own.s6) : own;
+        store_vector(in, out, i, combine_vector((vector_t)(offset), combine_vector(carry, wanted)));
+        carry = combine_vector(carry, (vector_t)(own.s7));
     }
     before = carry.s0;
 #endif

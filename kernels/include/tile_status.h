@@ -1,17 +1,22 @@
 // How the tiles of a single-pass scan tell later tiles what they know. A tile's status only ever moves forward.
 #ifndef TILE_STATUS_H
 #define TILE_STATUS_H
-#include "operator.h"
+#include "last_group.h"
 
 #define EMPTY 0     // Nothing is known yet.
 #define AGGREGATE 1 // aggregates[tile] holds the total of this tile alone.
 #define PREFIX 2    // prefixes[tile] holds the total of this tile and all before it.
 
+// Values are volatile, so that no stale cache answers. They move field by field: PoCL cannot copy a volatile struct.
+typedef struct { value_t value; } slot_t;
+#define WRITE_FIELD(type, field) ((volatile global slot_t *)values)[tile].field = field;
+#define READ_FIELD(type, field) field = ((volatile global slot_t *)values)[tile].field;
+
 // The value first, then the status: whoever sees the status will find the value.
-void publish(volatile global uint *status, uint state, volatile global value_t *values, uint tile, value_t value)
+void announce(volatile global uint *status, uint state, volatile global value_t *values, uint tile, value_t value)
 {
-    values[tile] = value;
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    FOR_EACH_SCALAR(WRITE_FIELD, value)
+    fence_across_groups();
     atomic_xchg(&status[tile], state);
 }
 
@@ -21,8 +26,16 @@ uint poll_status(volatile global uint *status, uint tile, uint polls)
     uint state = EMPTY;
     for (uint poll = 0; poll < polls && state == EMPTY; poll++)
         state = status[tile];
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    fence_across_groups();
     return state;
+}
+
+// Only for a value that the tile's status has announced.
+value_t announced(volatile global value_t *values, uint tile)
+{
+    value_t value;
+    FOR_EACH_SCALAR(READ_FIELD, value)
+    return value;
 }
 
 #endif

@@ -23,8 +23,8 @@ value_t look_back(global const input_t *in, uint tile, uint polls, volatile glob
     while (tile-- > 0) {
         const uint state = poll_status(status, tile, polls);
         if (state == PREFIX)
-            return combine(prefixes[tile], gathered);
-        gathered = combine(state == AGGREGATE ? aggregates[tile] : fold_tile(in, tile), gathered);
+            return combine(announced(prefixes, tile), gathered);
+        gathered = combine(state == AGGREGATE ? announced(aggregates, tile) : fold_tile(in, tile), gathered);
     }
     return gathered;
 }
@@ -47,10 +47,10 @@ kernel void decoupled_lookback(global const input_t *in, global output_t *out, u
     const value_t aggregate = scan_tile(in, n, tile, run, scratch);
 
     if (is_leader) {
-        publish(status, AGGREGATE, aggregates, tile, aggregate);
+        announce(status, AGGREGATE, aggregates, tile, aggregate);
         offset = look_back(in, tile, polls, status, aggregates, prefixes);
         const value_t prefix = combine(offset, aggregate);
-        publish(status, PREFIX, prefixes, tile, prefix);
+        announce(status, PREFIX, prefixes, tile, prefix);
         if (tile == get_num_groups(0) - 1)
             *total = prefix;
     }

@@ -1,6 +1,6 @@
 // Look-back for a CPU. A group is one work-item, which is one thread, and a tile fits its cache. The thread folds
 // the tile, learns what precedes it, and scans it while it is still in the cache: memory sees one read and one write.
-// `ticket` and `status` start as zeros. If `out` is `in`, publish_aggregates must run first.
+// `ticket` and `status` start as zeros. If `out` is `in`, announce_aggregates must run first.
 #include "scan_lanes.h"
 #include "tile_status.h"
 
@@ -13,12 +13,12 @@ value_t look_back(global const input_t *in, uint tile, ulong tile_size, uint pol
     while (next > 0 && poll_status(status, next - 1, polls) != PREFIX)
         next--;
 
-    value_t offset = next == 0 ? IDENTITY : prefixes[next - 1];
+    value_t offset = next == 0 ? IDENTITY : announced(prefixes, next - 1);
     for (; next < tile; next++)
         if (poll_status(status, next, polls > 0) == EMPTY)
             offset = combine(offset, fold_range(in, next * tile_size, (next + 1) * tile_size));
         else
-            offset = combine(offset, aggregates[next]);
+            offset = combine(offset, announced(aggregates, next));
     return offset;
 }
 
@@ -32,10 +32,10 @@ kernel void tuned_cpu_scan(global const input_t *in, global output_t *out, ulong
     const bool is_last = tile == get_num_groups(0) - 1; // It has nobody to tell.
 
     if (!is_last && status[tile] == EMPTY)
-        publish(status, AGGREGATE, aggregates, tile, fold_range(in, start, start + tile_size));
+        announce(status, AGGREGATE, aggregates, tile, fold_range(in, start, start + tile_size));
     const value_t offset = look_back(in, tile, tile_size, polls, status, aggregates, prefixes);
     if (!is_last)
-        publish(status, PREFIX, prefixes, tile, combine(offset, aggregates[tile]));
+        announce(status, PREFIX, prefixes, tile, combine(offset, announced(aggregates, tile)));
 
     const value_t last = scan_range(in, out, start, is_last ? n : start + tile_size, exclusive, offset);
     if (is_last)
@@ -43,9 +43,9 @@ kernel void tuned_cpu_scan(global const input_t *in, global output_t *out, ulong
 }
 
 // In place, a tile that is being scanned cannot be folded by another. With every aggregate known, none has to be.
-kernel void publish_aggregates(global const input_t *in, volatile global uint *status,
+kernel void announce_aggregates(global const input_t *in, volatile global uint *status,
                                volatile global value_t *aggregates, ulong tile_size)
 {
     const uint tile = get_group_id(0);
-    publish(status, AGGREGATE, aggregates, tile, fold_range(in, tile * tile_size, (tile + 1) * tile_size));
+    announce(status, AGGREGATE, aggregates, tile, fold_range(in, tile * tile_size, (tile + 1) * tile_size));
 }

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from lab.plan import Argument, Plan
-from lab.problem import Problem
+from lab.problem import Fold, Problem
+from lab.problem.c_types import c_name
 from lab.strategies.building import ceil_log2
 from lab.strategies.scan.builder import Builder, run_length
 from lab.strategies.scan.output import output_of
@@ -62,14 +63,24 @@ def _plan_tuned_cpu(job: Job) -> Plan:
     tile_size = min(job.options["tile_size"] or usual, max(level.size, 1))
     tiles = level.tiles(tile_size)
     notes = {"tile size": str(tile_size), "status": STATUS_NOTE}
-    source = level.program(job.strategy.file, **({"STREAM_OUTPUT": 1} if _can_stream(job, tile_size) else {}))
+    streaming = {"STREAM_OUTPUT": 1} if _can_stream(job, tile_size) else {}
+    source = level.program(job.strategy.file, **_vector_defines(level.fold), **streaming)
     if output_of(job.problem).in_place and tiles > 1:
         arguments = (level.source, "status", "aggregates", np.uint64(tile_size))
-        builder.launch(source, "publish_aggregates", tiles - 1, *arguments)
+        builder.launch(source, "announce_aggregates", tiles - 1, *arguments)
         notes["in place"] = "a first launch folds every tile, so that none reads another's input"
     state = _shared_state(builder, tiles)
     builder.launch(source, "tuned_cpu_scan", tiles, *level.arguments, *state, np.uint64(tile_size))
     return builder.plan(notes)
+
+
+def _vector_defines(fold: Fold) -> dict[str, object]:
+    """For vector.h. The network in scan_lanes.h is eight numbers wide."""
+    if fold.part.name == "custom" or fold.value_dtype.names:
+        return {"LANES": 1}
+    lane = c_name(fold.value_dtype)
+    defines = {"LANES": 8, "LANE_TYPE": lane, "WRAPPING_TYPE": "u" * (fold.value_dtype.kind == "i") + lane}
+    return {**defines, "INPUT_IS_LANES": 1} if fold.is_plain else defines
 
 
 def _can_stream(job: Job, tile_size: int) -> bool:
