@@ -9,6 +9,7 @@ dependencies:
   - numpy>=2
   - panel>=1.7
   - pocl>=7
+  - pygments
   - pyopencl>=2024.1
   # Tests and checks
   - hypothesis
