@@ -22,5 +22,8 @@ dependencies:
   - pip:
       - libclang>=18.1,<19
       - pcpp==1.30
+      - mako  # With numba and psutil: the extra `peers`
+      - numba
+      - psutil
       - playwright
       - -e .

@@ -40,3 +40,16 @@ UPLOAD_BYTES = 16 * 1024**2
 
 VALUE_BYTES = 8 * 1024
 """Of an operator's value, or of all the values of a span."""
+
+GROUP_PRIVATE_BYTES = 512 * 1024
+"""Of the values that the work-items of one group hold, which bounds the group size for large values."""
+
+BENCHMARK_ELEMENTS = 2**28
+PAGE_BENCHMARK_ELEMENTS = 2**26
+"""Of the input that is timed: from the command line, and from the dashboard, whose server is shared."""
+
+LAUNCH_SECONDS = 2.0
+"""A sweep leaves out a size at which, to judge by the size before, one run would take longer."""
+
+RESULTS_ROWS = 5_000
+"""Measurements in one sweep, and in a file of results."""

@@ -1,0 +1,1 @@
+"""Measuring kernels on real devices."""

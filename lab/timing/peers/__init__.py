@@ -1,0 +1,1 @@
+"""The lab against NumPy, Numba, pyopencl, CuPy and Oclgrind."""
