@@ -1,5 +1,6 @@
 """Reduction Lab: parallel reductions and scans from real OpenCL kernels."""
 
+from lab.analysis.trace import Trace, trace
 from lab.api import reduce
 from lab.devices import list_devices
 from lab.errors import LabError
@@ -11,6 +12,7 @@ __all__ = [
     "LabError",
     "Operator",
     "Span",
+    "Trace",
     "compact",
     "list_devices",
     "list_strategies",
@@ -18,4 +20,5 @@ __all__ = [
     "scan",
     "segmented",
     "segmented_scan",
+    "trace",
 ]

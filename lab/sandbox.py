@@ -1,6 +1,6 @@
 """Runs jobs on users' source in worker processes, which have a deadline and a memory cap and may die.
 
-Workers are started as `python -m lab.sandbox`, and not by multiprocessing, which would run the user's script again.
+Workers are plain subprocesses, because multiprocessing would run the user's script again in each.
 """
 
 from __future__ import annotations
@@ -81,7 +81,7 @@ def _take() -> subprocess.Popen[bytes]:
 
 def _start(capped: bool) -> subprocess.Popen[bytes]:
     # -P keeps the current folder off the path: a student's `numpy.py` there must not be imported.
-    command = [sys.executable, "-P", "-m", "lab.sandbox", *(["--capped"] if capped else [])]
+    command = [sys.executable, "-P", "-c", f"from lab.sandbox import _serve; _serve({capped})"]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
@@ -99,9 +99,9 @@ def _stop_idle_workers() -> None:
         _stop(_idle.pop())
 
 
-def _serve() -> None:
+def _serve(capped: bool) -> None:
     os.environ[_INSIDE] = str(os.getpid())
-    if "--capped" in sys.argv and sys.platform == "linux":
+    if capped and sys.platform == "linux":
         import resource
 
         with contextlib.suppress(ValueError):  # A lower cap is in force already.
@@ -121,9 +121,3 @@ def _serve() -> None:
             reply = pickle.dumps((False, error))
         replies.write(reply)
         replies.flush()
-
-
-if __name__ == "__main__":
-    from lab import sandbox  # Under its own name, so that its exceptions unpickle in the parent.
-
-    sandbox._serve()

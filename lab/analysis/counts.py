@@ -1,0 +1,229 @@
+"""What a kernel costs, counted from its trace. The counts are the same on every machine."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lab.analysis import provenance
+from lab.errors import LabError
+from lab.plan import Array
+from lab.simulator.recording import Access, Meeting, NodeKind, Recording
+
+DEFINITIONS = {
+    "useful_combines": "Applications of the operator in which both operands hold input.",
+    "combines": "Applications of the operator in which at least one operand holds input.",
+    "depth": "The longest chain of useful combinations, each of which needs the one before.",
+    "steps": "Rounds between barriers or shuffles, or turns of a loop without either, in which something happens.",
+    "launches": "Kernels that the host starts.",
+    "barriers": "Barriers passed, counted once for each group.",
+    "shuffles": "Shuffles and collectives, counted once for each sub-group or group that takes part.",
+    "global_reads": "Scalars read from global memory, atomics apart. A float4 counts four.",
+    "global_writes": "Scalars written to global memory, atomics apart.",
+    "local_reads": "Scalars read from local memory, atomics apart.",
+    "local_writes": "Scalars written to local memory, atomics apart.",
+    "atomics": "Atomic operations on global or local memory, failed ones included.",
+    "retries": "Compare-and-swaps that failed.",
+    "atomic_contention": "The most atomic operations that one cell takes in one launch.",
+    "transactions": "Segments of global memory touched, counted for each instruction of each warp.",
+    "transactions_per_request": "Transactions for each instruction of a warp that touches global memory. 1 is coalesced.",
+    "bank_conflicts": "Passes over local memory that a warp's instruction needs beyond the fewest for that many words.",
+    "divergent_warps": "Times that the active lanes of a warp part at a branch.",
+    "lane_use": "The share of a warp's lanes that are active, over all instructions that warps run.",
+    "least_work": "The fewest combinations that a work-item makes.",
+    "mean_work": "The combinations of a work-item, on average.",
+    "most_work": "The most combinations that a work-item makes.",
+}
+WORD_BYTES = 4
+
+
+class _Events(NamedTuple):
+    """Things that happened, each at a site and a step."""
+
+    site: Array
+    step: Array
+    weight: Array
+
+
+def _events(rows: Array, weight: Any = 1) -> _Events:
+    return _Events(rows["site"], rows["step"], np.broadcast_to(weight, len(rows)))
+
+
+def _classes(*columns: Array) -> tuple[Array, Array]:
+    """Sorts rows into classes that agree in every column. Returns one row of each class, and each row's class."""
+    order = np.lexsort(columns[::-1])
+    starts = np.zeros(len(order), bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= np.diff(column[order]) != 0
+    classes = np.empty(len(order), np.intp)
+    classes[order] = np.cumsum(starts) - 1
+    return order[starts], classes
+
+
+class Counts:
+    """Each name in DEFINITIONS is an attribute, worked out on first use."""
+
+    def __init__(
+        self, run: Recording, warp_width: int | None = None, banks: int = 32, segment_bytes: int = 128
+    ) -> None:
+        self.warp_width = run.schedule.warp_width if warp_width is None else warp_width
+        self.banks, self.segment_bytes, self._run = banks, segment_bytes, run
+        for name in ("warp_width", "banks", "segment_bytes"):
+            if not isinstance(value := getattr(self, name), int) or value < 1:
+                raise LabError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        self._group_sizes = np.array([launch.group_size for launch in run.launches], np.int64)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in DEFINITIONS:
+            raise AttributeError(f"There is no count called {name!r}. The counts are {', '.join(DEFINITIONS)}.")
+        value = self.__dict__[name] = self._total(name)
+        return value
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *DEFINITIONS]
+
+    def __repr__(self) -> str:
+        return f"Counts({', '.join(f'{name}={round(value, 3)}' for name, value in self.as_dict().items())})"
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in DEFINITIONS}
+
+    @cached_property
+    def by_step(self) -> dict[int, dict[str, Any]]:
+        return self._table(None, self._run.steps)
+
+    @cached_property
+    def by_line(self) -> dict[tuple[str, int], dict[str, Any]]:
+        """What a header does is counted on the line of the kernel's file that calls it."""
+        run, files = self._run, dict(self._files())
+        places = [(files.get(index, site.file), site.main_line) for index, site in enumerate(run.sites)]
+        lines = {place: index for index, place in enumerate(sorted(set(places)))}
+        table = self._table(np.array([lines[place] for place in places], np.intp), len(lines))
+        return {place: table[index] for place, index in lines.items() if index in table}
+
+    def _files(self) -> set[tuple[int, str]]:
+        blocks = {(record.sites, record.launch) for record in self._run.passes}
+        return {(site, self._run.plan.launches[launch].source.name) for sites, launch in blocks for site in sites}
+
+    def _total(self, name: str) -> Any:
+        if name in ("steps", "launches"):
+            return self._run.steps if name == "steps" else len(self._run.launches)
+        if name.endswith("_work"):
+            return self._work[name]
+        return self._column(name, np.zeros(len(self._run.sites) or 1, np.intp), 1)[0]
+
+    def _table(self, rows_of_sites: Array | None, size: int) -> dict[int, dict[str, Any]]:
+        names = [name for name in DEFINITIONS if name not in ("steps", "launches") and not name.endswith("_work")]
+        rows = zip(*(self._column(name, rows_of_sites, size) for name in names), strict=True)
+        return {index: dict(zip(names, row, strict=True)) for index, row in enumerate(rows) if any(row)}
+
+    def _column(self, name: str, rows_of_sites: Array | None, size: int) -> list[Any]:
+        """One count for each step, or for each row that the sites are assigned to."""
+        ratios = {"lane_use": ("active_lanes", "lanes"), "transactions_per_request": ("transactions", "requests")}
+        if name in ratios:
+            pairs = zip(*(self._column(part, rows_of_sites, size) for part in ratios[name]), strict=True)
+            return [above / below if below else 0.0 for above, below in pairs]
+        events, result = self._find(name), np.zeros(size, np.int64)
+        gather = np.maximum if name in ("depth", "atomic_contention") else np.add
+        gather.at(result, events.step if rows_of_sites is None else rows_of_sites[events.site], events.weight)
+        return list(result.tolist())
+
+    def _find(self, name: str) -> _Events:
+        run = self._run
+        nodes, accesses, meetings = run.nodes, run.accesses, run.meetings
+        match name:
+            case "useful_combines":
+                return _events(nodes, provenance.useful(run))
+            case "combines":
+                return _events(nodes, nodes["kind"] == NodeKind.COMBINE)
+            case "depth":
+                return _events(nodes, provenance.depths(run) * provenance.useful(run))
+            case "barriers":
+                return _events(meetings, meetings["kind"] == Meeting.BARRIER)
+            case "shuffles":
+                return _events(meetings, np.isin(meetings["kind"], (Meeting.SHUFFLE, Meeting.COLLECTIVE)))
+            case "global_reads" | "local_reads":
+                return _events(accesses, self._in(name.split("_")[0]) & (accesses["kind"] < Access.WRITE))
+            case "global_writes" | "local_writes":
+                return _events(accesses, self._in(name.split("_")[0]) & (accesses["kind"] == Access.WRITE))
+            case "atomics":
+                return _events(accesses, accesses["kind"] >= Access.ATOMIC)
+            case "retries":
+                return _events(accesses, accesses["kind"] == Access.FAILED_SWAP)
+            case "atomic_contention":
+                return self._contention()
+            case "transactions" | "requests":
+                return self._global_traffic[name]
+            case "bank_conflicts":
+                return self._bank_conflicts
+        return self._lanes[name]
+
+    def _in(self, space: str) -> Array:
+        mask: Array = np.array([region.space == space for region in self._run.regions], bool)[
+            self._run.accesses["region"]
+        ]
+        return mask
+
+    def _warps(self, launch: Any, items: Array) -> Array:
+        """For each item, the first item of its warp."""
+        first: Array = items - items % self._group_sizes[launch] % self.warp_width
+        return first
+
+    def _contention(self) -> _Events:
+        atomic = self._run.accesses["kind"] >= Access.ATOMIC
+        rows = self._run.accesses[atomic]
+        copy = np.where(self._in("local")[atomic], rows["item"] // self._group_sizes[rows["launch"]], 0)
+        _, cells = _classes(rows["launch"], rows["region"], copy, rows["offset"])
+        return _events(rows, np.bincount(cells)[cells])
+
+    @cached_property
+    def _global_traffic(self) -> dict[str, _Events]:
+        rows = self._run.accesses[self._in("global")]
+        firsts, request = _classes(rows["tick"], self._warps(rows["launch"], rows["item"]))
+        segments, _ = _classes(request, rows["region"], rows["offset"] // self.segment_bytes)
+        return {"requests": _events(rows[firsts]), "transactions": _events(rows[segments])}
+
+    @cached_property
+    def _bank_conflicts(self) -> _Events:
+        rows = self._run.accesses[self._in("local")]
+        upper_halves = rows[rows["size"] > WORD_BYTES]
+        upper_halves["offset"] += WORD_BYTES
+        rows = np.concatenate([rows, upper_halves])
+        firsts, request = _classes(rows["tick"], self._warps(rows["launch"], rows["item"]))
+        words, _ = _classes(request, rows["region"], rows["offset"] // WORD_BYTES)
+        request = request[words]
+        _, bank = _classes(request, rows["offset"][words] // WORD_BYTES % self.banks)
+        passes = np.zeros(len(firsts), np.int64)
+        np.maximum.at(passes, request, np.bincount(bank)[bank])
+        return _events(rows[firsts], passes + np.bincount(request) // -self.banks)
+
+    @cached_property
+    def _lanes(self) -> dict[str, _Events]:
+        found: dict[str, list[tuple[int, int, int]]] = {"active_lanes": [], "lanes": [], "divergent_warps": []}
+        for record in self._run.passes:
+            starts = np.flatnonzero(np.diff(self._warps(record.launch, record.items), prepend=-1))
+            active = np.diff(starts, append=len(record.items))
+            parted = np.zeros(len(starts), bool)
+            if record.taken is not None:
+                parted = (
+                    np.add.reduceat(np.unpackbits(record.taken, count=len(record.items)), starts, dtype=int) % active
+                    > 0
+                )
+            steps = record.steps[starts] if np.ndim(record.steps) else np.full(len(starts), record.steps)
+            width = min(self.warp_width, int(self._group_sizes[record.launch]))
+            for step in set(steps.tolist()):
+                here = steps == step
+                for name, count in (("active_lanes", int(active[here].sum())), ("lanes", int(here.sum()) * width)):
+                    found[name] += [(site, step, count) for site in record.sites]
+                found["divergent_warps"].append((record.sites[-1], step, int(parted[here].sum())))
+        return {name: _Events(*np.array(rows, np.int64).reshape(-1, 3).T) for name, rows in found.items()}
+
+    @cached_property
+    def _work(self) -> dict[str, Any]:
+        nodes = self._run.nodes[self._run.nodes["kind"] == NodeKind.COMBINE]
+        firsts = np.cumsum([0, *(launch.group_size * launch.groups for launch in self._run.launches)])
+        work = np.bincount(firsts[nodes["launch"]] + nodes["item"], minlength=max(firsts[-1], 1))
+        return {"least_work": int(work.min()), "mean_work": float(work.mean()), "most_work": int(work.max())}

@@ -1,0 +1,302 @@
+"""Explains a wrong output by the inputs that it holds. Only a wrong output on real data gets here."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lab.analysis import provenance
+from lab.analysis.findings import Finding, finding_at, listing, on_line, plural
+from lab.plan import Array
+from lab.problem import Fold
+from lab.simulator.machine.recorder import UNWRITTEN
+from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, Recording, number
+
+_SYMBOLS = {
+    "sum": ("+", "-"), "prod": ("*",), "min": ("min", "fmin"), "max": ("max", "fmax"),
+    "bitand": ("&",), "bitor": ("|",), "bitxor": ("^",),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A result that is wrong. It lies in several cells if the host is to combine them."""
+
+    buffer: str
+    cells: Sequence[int]
+    sentence: str
+    """What came out, and what should have."""
+    wanted: Array
+    """The tags of the inputs that it should hold, in order."""
+
+
+def name_inputs(run: Recording, tags: Sequence[int]) -> str:
+    """`in[3], in[8..15] and 2 more`, by their cells."""
+    ordered = np.sort(np.asarray(tags))
+    runs = np.split(ordered, np.flatnonzero(np.diff(ordered) != 1) + 1)
+    names = []
+    for part in runs[:4]:
+        name, first = provenance.locate(run, part[0])
+        names.append(f"{name}[{first}]" if len(part) == 1 else f"{name}[{first}..{first + len(part) - 1}]")
+    rest = sum(map(len, runs[4:]))
+    return listing(names + ([f"{rest:,} more"] if rest else []))
+
+
+def padding_tags(run: Recording) -> set[int]:
+    padded = [buffer for buffer in run.plan.buffers if buffer.is_input and buffer.storage]
+    cells = [run.input_tags[b.name].start + np.setdiff1d(np.arange(b.size), b.cells()) for b in padded]
+    return {tag for tags in cells for tag in tags.tolist()}
+
+
+def never_written(run: Recording, buffer: str, cells: Sequence[int]) -> Finding:
+    """For outputs that still hold what the allocation left there."""
+    region = next(index for index, region in enumerate(run.regions) if region.name == buffer)
+    writes = run.accesses[(run.accesses["region"] == region) & (run.accesses["kind"] >= Access.WRITE)]
+    message = (
+        f"{listing([f'{buffer}[{cell}]' for cell in cells])} {'is' if len(cells) == 1 else 'are'} never written, so what "
+        f"is read back there is garbage that nothing computed. "
+    )
+    inside = run.plan.buffers[region].cells().ravel()
+    if len(stray := np.setdiff1d(writes["offset"] // run.regions[region].dtype.itemsize, inside)):
+        message += f"The kernel writes {listing([f'{buffer}[{cell}]' for cell in stray], 3)} instead, which is padding. Check the output's pitch."
+    else:
+        message += "Check which work-items write the output and at which index, or fill the buffer before the launch."
+    if not len(writes):
+        return Finding("missed-input", None, message, output=(buffer, int(cells[0])))
+    return finding_at(run, "missed-input", writes[-1], message, output=(buffer, int(cells[0])))
+
+
+def diagnose(run: Recording, mismatch: Mismatch, fold: Fold) -> Finding:
+    tags = run.final_tags[mismatch.buffer][list(mismatch.cells)]
+    if (tags == UNWRITTEN).any():
+        return never_written(run, mismatch.buffer, np.asarray(mismatch.cells)[tags == UNWRITTEN].tolist())
+    case = _Case(run, mismatch, fold, tags)
+    # Repeats cannot change a minimum, and the wrong start that wins it hides all else.
+    causes = [case.identity, case.strangers, case.operator, case.loss, case.missed]
+    if not fold.idempotent:
+        causes = [case.strangers, case.missed, case.repeated, case.loss, case.identity, case.operator]
+    finding = next(filter(None, (cause() for cause in [*causes, case.order])), None) or case.unexplained()
+    return replace(
+        finding,
+        message=f"{mismatch.sentence} {finding.message}",
+        missed=tuple(case.absent),
+        repeated=tuple(case.twice),
+        output=(mismatch.buffer, int(mismatch.cells[0])),
+    )
+
+
+class _Case:
+    """Each public method looks for one kind of cause."""
+
+    def __init__(self, run: Recording, mismatch: Mismatch, fold: Fold, tags: Array) -> None:
+        self.run, self.mismatch, self.fold, self.tags = run, mismatch, fold, tags
+        self.rows = provenance.cone(run, tags)
+        self.nodes = run.nodes[self.rows]
+        held, wanted = provenance.inputs_of(run, tags), set(mismatch.wanted.tolist())
+        self.absent = sorted(wanted - held.keys())
+        self.foreign = sorted(held.keys() - wanted)
+        self.twice = [] if fold.idempotent else sorted(tag for tag in wanted if held[tag] > 1)
+        self.held: Counter[int] = held
+
+    @cached_property
+    def _input_reads(self) -> Array:
+        accesses = self.run.accesses
+        inputs = [index for index, buffer in enumerate(self.run.plan.buffers) if buffer.is_input]
+        rows: Array = accesses[np.isin(accesses["region"], inputs) & (accesses["kind"] < Access.WRITE)]
+        return rows
+
+    def _reads_of(self, tag: int) -> Array:
+        rows: Array = self._input_reads[self._input_reads["tag"] == tag]
+        return rows
+
+    def _finding(self, kind: str, rows: Array, message: str, related: Sequence[int] = ()) -> Finding:
+        """A finding at the first of these rows, or at no line if there is none."""
+        return finding_at(self.run, kind, rows[0], message, related) if len(rows) else Finding(kind, None, message)
+
+    def strangers(self) -> Finding | None:
+        if not self.foreign:
+            return None
+        run, is_padding = self.run, padding_tags(self.run)
+        padding = [tag for tag in self.foreign if tag in is_padding]
+        others = [tag for tag in self.foreign if tag not in is_padding]
+        parts = [f"takes {name_inputs(run, others)}, which it should not hold"] if others else []
+        parts += [f"takes the padding at {name_inputs(run, padding)}"] if padding else []
+        parts += [f"lacks {name_inputs(run, self.absent)}"] if self.absent else []
+        advice = (
+            "Compare the index on this line with how the array is laid out, and with what each output should cover."
+        )
+        if not self.absent and len(others) == 1 and not padding:
+            advice = "If this is an exclusive scan, shift by one place: an output holds only what comes before it."
+        kind = "wrong-value" if others or self.absent else "wrong-identity"
+        return self._finding(kind, self._reads_of(self.foreign[0]), f"It {'; it '.join(parts)}. {advice}")
+
+    def missed(self) -> Finding | None:
+        if not self.absent:
+            return None
+        run, tag = self.run, self.absent[0]
+        message = f"It lacks {plural(len(self.absent), 'input')}: {name_inputs(run, self.absent)}"
+        message += f", and holds {name_inputs(run, self.twice)} more than once. " if self.twice else ". "
+        first, reads = name_inputs(run, [tag]), self._reads_of(tag)
+        if not len(reads):
+            message += f"Nobody reads {first}. Check the index, the bounds and the stride of this load."
+            return self._finding("missed-input", self._input_reads[::-1], message)
+        holders = provenance.holders(run, tag)
+        rows, fate = self._last_seen(np.array(list(holders)), reads)
+        return self._finding(
+            "missed-input",
+            rows,
+            f"{message}{first} is read on {on_line(run, reads['site'][0])}, {fate}",
+            [reads["site"][0]][: len(rows)],
+        )
+
+    def _last_seen(self, holders: Array, reads: Array) -> tuple[Array, str]:
+        """Where the values that hold a missed input come to an end, and how."""
+        run, accesses = self.run, self.run.accesses
+        stores = accesses[np.isin(accesses["tag"], holders) & (accesses["kind"] >= Access.WRITE)]
+        made = run.nodes[holders[holders >= run.first_node] - run.first_node]
+        if not len(stores) or (len(made) and made["tick"].max() > stores["tick"][-1]):
+            return made[::-1] if len(
+                made
+            ) else reads, "but the value that holds it here is dropped. Combine it with the rest."
+        last, size = stores[-1], run.launches[stores["launch"][-1]].group_size
+        region = run.regions[last["region"]]
+        cell = region.cell(last["offset"])
+        later = (
+            (accesses["region"] == last["region"])
+            & (accesses["offset"] == last["offset"])
+            & (accesses["tick"] > last["tick"])
+        )
+        if region.space == "local":
+            later &= accesses["item"] // size == last["item"] // size
+        if len(overwrites := accesses[later & (accesses["kind"] >= Access.WRITE)]):
+            return (
+                overwrites,
+                f"and gets as far as {cell}, which this line overwrites. Combine with the old value instead.",
+            )
+        combining = self.nodes[
+            (self.nodes["launch"] == last["launch"]) & (self.nodes["item"] // size == last["item"] // size)
+        ]
+        if region.space == "global" and not len(combining):
+            return stores[:0], (
+                f"and gets as far as {cell}, in group {last['item'] // size}, but nothing carries that group's result on. "
+                "Groups share nothing by themselves: combine their totals in a later launch, or through atomics."
+            )
+        fate = (
+            f"and gets as far as {cell}, where it is left behind. Check that the rounds of this line reach every slot."
+        )
+        sources = accesses[(accesses["kind"] < Access.WRITE) & (accesses["launch"] == last["launch"])]
+        sources = sources[np.isin(sources["site"], combining["site"]) & np.isin(sources["region"], stores["region"])]
+        return _commonest(sources if len(sources) else combining if len(combining) else stores[-1:]), fate
+
+    def repeated(self) -> Finding | None:
+        if not self.twice:
+            return None
+        run, tag = self.run, self.twice[0]
+        first, reads = name_inputs(run, [tag]), self._reads_of(tag)
+        message = f"It holds {plural(len(self.twice), 'input')} more than once: {name_inputs(run, self.twice)}. "
+        if len(reads) > 1:
+            message += f"{first} is read {len(reads)} times. Check the start and the stride, so that each input has one reader."
+            return self._finding("repeated-input", reads[1:], message, reads["site"].tolist())
+        holders = provenance.holders(run, tag)
+        merges = (
+            self.nodes[[holders[run.first_node + row] > 1 for row in self.rows.tolist()]]
+            if len(self.rows)
+            else self.nodes
+        )
+        message += f"Both operands here already hold {first}. Check which work-items combine, and in which rounds."
+        return self._finding("repeated-input", merges if len(merges) else self._last_writes()[::-1], message)
+
+    def loss(self) -> Finding | None:
+        losses = self.nodes[self.nodes["kind"] == NodeKind.LOSS]
+        if not len(losses):
+            return None
+        before, after = (
+            number(losses[0]["left_bits"], losses[0]["left_type"]),
+            number(losses[0]["bits"], losses[0]["type"]),
+        )
+        message = (
+            f"This line converts the {before.dtype} {before!s} to the {after.dtype} {after!s}, which loses information. "
+            f"Keep every variable and array on the way in {self.fold.value_dtype}."
+        )
+        return self._finding("wrong-value", losses, message)
+
+    def identity(self) -> Finding | None:
+        identity, results = self.fold.identity, self.run.memory[self.mismatch.buffer][list(self.mismatch.cells)]
+        if identity is None or identity.dtype.names:
+            return None
+        constants = [(int(tag), value) for tag, value in zip(self.tags, results, strict=True) if 0 < tag < FIRST_INPUT]
+        nodes = self.nodes[np.isin(self.nodes["symbol"], self._own_symbols())]
+        for side in ("left", "right"):
+            rows = nodes[(nodes[side] > 0) & (nodes[side] < FIRST_INPUT)]
+            constants += [
+                (row[0], number(*row[1:]))
+                for row in dict.fromkeys(rows[[side, f"{side}_bits", f"{side}_type"]].tolist())
+            ]
+        selects = self.fold.part.name in ("min", "max")
+        best = (np.min if self.fold.part.name == "min" else np.max)(results)
+        for tag, value in constants:
+            if value != identity and not (selects and value != best) and not (self.absent and not len(self.nodes)):
+                site = self.run.sites[tag - 1]
+                message = (
+                    f"The value {value!s} from this line gets into it, but is no input, and the identity of "
+                    f"{self.fold.name} is {identity[()]!s}. Start from the identity, and pad with it."
+                )
+                return Finding("wrong-identity", site.main_line, message, file=self.run.plan.launches[0].source.name)
+        return None
+
+    def _own_symbols(self) -> list[int]:
+        own = ("combine", *_SYMBOLS.get(self.fold.part.name, ()))
+        return [index for index, name in enumerate(self.run.names) if name in own]
+
+    def operator(self) -> Finding | None:
+        nodes = self.nodes[provenance.useful(self.run)[self.rows]]
+        others = nodes[~np.isin(nodes["symbol"], self._own_symbols())]
+        if self.fold.part.name not in _SYMBOLS or not len(others):
+            return None
+        message = f"This line combines inputs with {self.run.names[others['symbol'][0]]}, but the operator is {self.fold.name}."
+        return self._finding("wrong-value", others, message)
+
+    def order(self) -> Finding | None:
+        if self.fold.commutative:
+            return None
+        spans = {int(tag): (place, place) for place, tag in enumerate(self.mismatch.wanted)}
+        left, right = provenance.operands(self.run)
+        for row in self.rows.tolist():
+            sides = [spans[tag] for tag in (left[row], right[row]) if tag in spans]
+            if len(sides) == 2 and sides[0][1] + 1 != sides[1][0]:
+                a, b = (name_inputs(self.run, [self.mismatch.wanted[place]]) for place in (sides[0][1], sides[1][0]))
+                message = (
+                    f"This line puts {b} straight after {a}, and the operator is not commutative. "
+                    "Combine neighbours only, with the earlier one on the left."
+                )
+                return self._finding("wrong-value", self.run.nodes[row : row + 1], message)
+            if sides:
+                spans[self.run.first_node + row] = sides[0][0], sides[-1][1]
+        return None
+
+    def _last_writes(self) -> Array:
+        accesses, regions = self.run.accesses, self.run.regions
+        region = next(index for index, region in enumerate(regions) if region.name == self.mismatch.buffer)
+        mine = (accesses["region"] == region) & np.isin(
+            accesses["offset"] // regions[region].dtype.itemsize, self.mismatch.cells
+        )
+        rows: Array = accesses[mine & (accesses["kind"] >= Access.WRITE)]
+        return rows
+
+    def unexplained(self) -> Finding:
+        message = (
+            "It holds the right inputs, once each, and the difference is more than rounding. "
+            "Check the arithmetic and the types, signed or unsigned, on the way here."
+        )
+        return self._finding("wrong-value", self.nodes[::-1] if len(self.nodes) else self._last_writes()[::-1], message)
+
+
+def _commonest(rows: Array) -> Array:
+    """The rows of the site that has most of them, latest first."""
+    chosen: Any = rows[rows["site"] == np.bincount(rows["site"]).argmax()][::-1]
+    return np.asarray(chosen)

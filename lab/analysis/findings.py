@@ -1,0 +1,88 @@
+"""What the checker has to say, and the words that its messages share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lab.simulator import Recording, SourceError
+
+KINDS = (
+    "compile-error", "unsupported", "barrier-divergence", "step-limit", "out-of-bounds", "shuffle-inactive-lane",
+    "race", "uninitialised-read", "missed-input", "repeated-input", "wrong-identity", "wrong-value",
+)  # fmt: skip
+"""Each may cause those after it, so findings come in this order."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault: what happened, where, and what to try. Lines are those of the kernel's own file."""
+
+    kind: str
+    line: int | None
+    message: str
+    related_lines: tuple[int, ...] = ()
+    file: str | None = None
+    step: int | None = None
+    accesses: tuple[int, ...] = ()
+    """The two accesses of a race, as rows of the recording's `accesses`."""
+    missed: tuple[int, ...] = ()
+    repeated: tuple[int, ...] = ()
+    """Inputs, by their tags."""
+    output: tuple[str, int] | None = None
+    """The buffer and the cell that came out wrong."""
+
+    def __str__(self) -> str:
+        return f"{self.kind}{'' if self.line is None else f', line {self.line}'}: {self.message}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "line": self.line,
+            "related_lines": list(self.related_lines),
+            "message": self.message,
+        }
+
+
+def from_error(error: SourceError, file: str) -> Finding:
+    site = error.site
+    message = error.message if site is None or site.file == file else f"in {error}"
+    return Finding(error.kind, site and site.main_line, message, file=file)
+
+
+def finding_at(run: Recording, kind: str, row: Any, message: str, related: Iterable[int] = (), **more: Any) -> Finding:
+    """A finding at a row of any table, or at a fault. `related` lists further sites."""
+    launch, step, site = (int(row[name] if isinstance(row, np.void) else getattr(row, name)) for name in _PLACE)
+    line = run.sites[site].main_line
+    others = tuple(sorted({run.sites[other].main_line for other in related} - {line}))
+    return Finding(kind, line, message, others, run.plan.launches[launch].source.name, step, **more)
+
+
+_PLACE = ("launch", "step", "site")
+
+
+def on_line(run: Recording, site: int) -> str:
+    file, line, main_line = run.sites[site]
+    in_header = all(file != launch.source.name for launch in run.plan.launches)
+    return f"line {main_line} ({file}, line {line})" if in_header else f"line {line}"
+
+
+def who(run: Recording, launch: int, item: int, group_known: bool = False) -> str:
+    record = run.launches[launch]
+    group, local_id = divmod(int(item), record.group_size)
+    shape = run.plan.launches[launch].local_size
+    name = tuple(map(int, np.unravel_index(local_id, shape, order="F"))) if len(shape) > 1 else local_id
+    return f"work-item {name}" + ("" if group_known or record.groups == 1 else f" of group {group}")
+
+
+def listing(words: Sequence[object], most: int = 6) -> str:
+    """`a`, `a and b`, or `a, b, c and 40 more`."""
+    shown = [str(word) for word in words[:most]] + ([f"{len(words) - most:,} more"] if len(words) > most else [])
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,185 @@
+"""Faults that are faults whatever the kernel is meant to compute."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lab.analysis.findings import KINDS, Finding, finding_at, on_line, plural, who
+from lab.analysis.races import races
+from lab.errors import LabError
+from lab.plan import Array
+from lab.simulator import Schedule, execute
+from lab.simulator.machine.recorder import REPORTED
+from lab.simulator.recording import Fault, Recording, Undefined
+
+_MOST_TICKS_TO_REPLAY = 100_000
+
+
+def hazards(run: Recording) -> tuple[list[Finding], list[str]]:
+    """The findings, root cause first, and notes on what is odd but harmless."""
+    findings = list(_faults(run))
+    if any(finding.kind == "barrier-divergence" for finding in findings):
+        # Work-items that skip a barrier run ahead, so races and unwritten cells would only be its echoes.
+        return sorted(findings, key=lambda finding: KINDS.index(finding.kind)), []
+    raced, notes = races(run)
+    racy = {int(run.accesses["region"][finding.accesses[0]]) for finding in raced}
+    if raced and not findings:
+        raced[0] = replace(raced[0], message=raced[0].message + _two_answers(run))
+    findings += raced + list(_undefined_values(run, racy))
+    return sorted(findings, key=lambda finding: KINDS.index(finding.kind)), notes
+
+
+def _faults(run: Recording) -> Iterator[Finding]:
+    describe = {
+        "out-of-bounds": _out_of_bounds,
+        "barrier-divergence": _divergence,
+        "step-limit": _endless_loop,
+        "shuffle-inactive-lane": _short_collective,
+    }
+    alike: dict[tuple[str, object], list[Fault]] = {}
+    for fault in run.faults:
+        if fault.kind in describe:
+            region = fault.details.get("region")
+            alike.setdefault((fault.kind, region is not None and run.regions[region].name), []).append(fault)
+    for first, *others in alike.values():
+        related = [fault.site for fault in others] + [
+            site for site in [first.details.get("elsewhere")] if site is not None
+        ]
+        yield finding_at(run, first.kind, first, describe[first.kind](run, first), related)
+
+
+def _out_of_bounds(run: Recording, fault: Fault) -> str:
+    details, subject = fault.details, who(run, fault.launch, fault.item)
+    if details["region"] is None:
+        return f"{subject} {details['verb']} through a pointer that points at no array. Check where the pointer is set."
+    region, offset = run.regions[details["region"]], details["offset"]
+    if 0 <= offset <= region.size * region.dtype.itemsize - details["size"]:
+        return (
+            f"{subject} {details['verb']} {details['size']} bytes at byte {offset} of {region.name}, which is not a "
+            f"multiple of {details['size']}. Align the address, or use vload and vstore."
+        )
+    others = f" So do {fault.count - 1:,} more." if fault.count > 2 else ""
+    index = offset // region.dtype.itemsize
+    advice = f"Guard the access so that the index stays below {region.size:,}, and use the identity for the rest."
+    if index < 0 or index >= 2**31:
+        advice = "The index is negative or has wrapped around: test before you subtract."
+    elif region.space != "global":
+        advice = f"Guard the access, or make {region.name} larger."
+    return f"{subject} {details['verb']} {region.name}[{index}], but {region.name} has {plural(region.size, 'element')}.{others} {advice}"
+
+
+def _divergence(run: Recording, fault: Fault) -> str:
+    details, group = fault.details, fault.item // run.launches[fault.launch].group_size
+    instead = "has returned or gone past it"
+    if details["elsewhere"] == fault.site:
+        instead = "reaches it in another turn of the loop"
+    elif details["elsewhere"] is not None:
+        instead = f"waits on {on_line(run, details['elsewhere'])}"
+    return (
+        f"only {fault.count} of {details['team']} work-items of group {group} reach this {details['operation']}; "
+        f"{who(run, fault.launch, details['absent'], True)} {instead}. On a device that hangs or gives garbage. "
+        "Let all of them reach it: guard the work with an if, and leave the barrier outside."
+    )
+
+
+def _endless_loop(run: Recording, fault: Fault) -> str:
+    subject = who(run, fault.launch, fault.item)
+    if not fault.details["repeats"]:
+        return (
+            f"{subject} is still in this loop when the launch reaches its limit of steps. "
+            "Check that every turn brings the condition closer to false, and that the counter cannot wrap around."
+        )
+    if fault.details["polls"]:
+        return f"{subject} waits in this loop for a change that no work-item is left to make. Check who should make it."
+    return (
+        f"{subject} never leaves this loop: its variables and the memory are the same from one turn to another. "
+        "Check that the counter changes and that the condition can become false. An unsigned value is always >= 0."
+    )
+
+
+def _short_collective(run: Recording, fault: Fault) -> str:
+    return (
+        f"{who(run, fault.launch, fault.item)} calls {fault.details['operation']} while other lanes of its sub-group "
+        "do not. Let every lane call it, and give the identity to those without a value."
+    )
+
+
+def _undefined_uses(run: Recording) -> Iterator[tuple[int, str, int | None]]:
+    """The tag of each undefined value that matters, how it does, and the site of that use."""
+    for fault in run.faults:
+        if fault.kind == "undefined":
+            yield fault.details["tag"], f"decides {fault.details['purpose']} on {on_line(run, fault.site)}", fault.site
+    for buffer in run.plan.buffers:
+        if buffer.is_output and run.finished:
+            cells = buffer.cells().ravel()
+            tags = run.final_tags[buffer.name][cells]
+            spoilt = np.flatnonzero(tags < REPORTED)
+            for first in spoilt[np.unique(run.origins["site"][-tags[spoilt] - 1], return_index=True)[1]]:
+                yield int(tags[first]), f"ends up in {buffer.name}[{cells[first]}]", None
+
+
+def _undefined_values(run: Recording, racy: set[int]) -> Iterator[Finding]:
+    told: set[tuple[int, int]] = set()
+    for tag, use, site in _undefined_uses(run):
+        origin = run.origins[-tag - 1]
+        kind, where = origin["kind"], int(origin["where"])
+        cause = kind, -1 if kind == Undefined.INACTIVE_LANE else where
+        if cause not in told and not (kind == Undefined.MEMORY and where in racy):
+            told.add(cause)
+            name = "shuffle-inactive-lane" if kind == Undefined.INACTIVE_LANE else "uninitialised-read"
+            related = [] if site is None else [site]
+            if kind == Undefined.MEMORY:
+                writes = run.accesses[run.accesses["region"] == where]
+                related += writes["site"][writes["tag"] >= 0][:1].tolist()
+            yield finding_at(run, name, origin, _undefined(run, origin, use), related)
+
+
+def _undefined(run: Recording, origin: Any, use: str) -> str:
+    subject, where = who(run, origin["launch"], origin["item"]), origin["where"]
+    if origin["kind"] == Undefined.VARIABLE:
+        return (
+            f"{run.names[where]} is declared here without a value, and that garbage {use}. Start it from the identity."
+        )
+    if origin["kind"] == Undefined.MEMORY:
+        region = run.regions[where]
+        return (
+            f"{subject} reads {region.cell(origin['offset'])}, which nobody has written, and that garbage {use}. "
+            f"{region.space.capitalize()} memory does not start at zero: store the identity in every cell that is read."
+        )
+    if 0 <= where < origin["offset"]:
+        return (
+            f"{subject} fetches from lane {where}, which is not taking part in this shuffle, and that garbage {use}. "
+            "Let every lane reach the shuffle, and give the identity to those without a value."
+        )
+    return (
+        f"{subject} fetches from lane {where}, but its sub-group has only {plural(origin['offset'], 'lane')}, and that "
+        f"garbage {use}. Take the width from get_sub_group_size(), and ignore what comes from beyond it."
+    )
+
+
+def _two_answers(run: Recording) -> str:
+    """Shows a race at work, if another schedule changes an output by more than rounding does."""
+    base, ticks = run.schedule, run.passes[-1].tick
+    others: list[Schedule] = []
+    if ticks * max(launch.group_size for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
+        others += [replace(base, together=False, order=order) for order in ("forward", "reverse")]
+    if ticks * max(launch.groups for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
+        others += [replace(base, resident=1, order=order) for order in ("forward", "reverse")]
+    for schedule in others:
+        try:
+            outputs = execute(run.plan, schedule)
+        except LabError:
+            continue
+        for name, before in run.outputs.items():
+            if len(cells := np.flatnonzero(_differ(before, outputs[name]))):
+                cell = cells[0]
+                return f" The order matters: {name}[{cell}] is {before[cell]!s} with {base}; and {outputs[name][cell]!s} with {schedule}."
+    return ""
+
+
+def _differ(a: Array, b: Array) -> Any:
+    return ~np.isclose(a, b, rtol=1e-4, equal_nan=True) if a.dtype.kind == "f" else a != b

@@ -1,0 +1,83 @@
+"""Follows values through a recording: which inputs each one holds, and through which combinations."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lab.plan import Array
+from lab.simulator.recording import FIRST_INPUT, NodeKind, Recording
+
+_operands: WeakKeyDictionary[Recording, tuple[list[int], list[int]]] = WeakKeyDictionary()
+_depths: WeakKeyDictionary[Recording, Array] = WeakKeyDictionary()
+
+
+def operands(run: Recording) -> tuple[list[int], list[int]]:
+    """The left and right tags of each node. A conversion has only a left one."""
+    if run not in _operands:
+        right = np.where(run.nodes["kind"] == NodeKind.LOSS, 0, run.nodes["right"])
+        _operands[run] = run.nodes["left"].tolist(), right.tolist()
+    return _operands[run]
+
+
+def useful(run: Recording) -> Array:
+    """Which nodes are combinations in which both operands hold input."""
+    nodes = run.nodes
+    mask: Array = (nodes["kind"] == NodeKind.COMBINE) & (nodes["left"] >= FIRST_INPUT) & (nodes["right"] >= FIRST_INPUT)
+    return mask
+
+
+def depths(run: Recording) -> Array:
+    """For each node, the longest chain of useful combinations that ends in it."""
+    if run not in _depths:
+        left, right = (np.maximum(run.nodes[side] - run.first_node + 1, 0).tolist() for side in ("left", "right"))
+        chain = [0]
+        for a, b, counts in zip(left, right, useful(run).tolist(), strict=True):
+            chain.append(max(chain[a], chain[b]) + counts)
+        _depths[run] = np.array(chain[1:], np.int32)
+    return _depths[run]
+
+
+def _tags(tags: int | Iterable[int]) -> list[int]:
+    return [int(tag) for tag in np.atleast_1d(np.asarray(tags))]
+
+
+def cone(run: Recording, tags: int | Iterable[int]) -> Array:
+    """The rows of the nodes that these values were made from, operands before their results."""
+    (left, right), first = operands(run), run.first_node
+    pending, rows = _tags(tags), set()
+    while pending:
+        row = pending.pop() - first
+        if row >= 0 and row not in rows:
+            rows.add(row)
+            pending += left[row], right[row]
+    return np.array(sorted(rows), np.intp)
+
+
+def inputs_of(run: Recording, tags: int | Iterable[int]) -> Counter[int]:
+    """How often these values hold each input, by tag. What was subtracted again does not count."""
+    (left, right), first = operands(run), run.first_node
+    weights, rows = Counter(_tags(tags)), cone(run, tags)[::-1]
+    minus = run.names.index("-") if "-" in run.names else -1
+    for row, subtracts in zip(rows.tolist(), (run.nodes["symbol"][rows] == minus).tolist(), strict=True):
+        weight = weights.pop(first + row, 0)
+        weights[left[row]] += weight
+        weights[right[row]] += -weight if subtracts else weight
+    return Counter({tag: weight for tag, weight in weights.items() if weight and FIRST_INPUT <= tag < first})
+
+
+def holders(run: Recording, tag: int) -> Counter[int]:
+    """The values that hold an input, the input included, and how often."""
+    (left, right), found = operands(run), Counter({tag: 1})
+    for row, (a, b) in enumerate(zip(left, right, strict=True)):
+        if a in found or b in found:
+            found[run.first_node + row] = min(found[a] + found[b], 2**31)
+    return found
+
+
+def locate(run: Recording, tag: int) -> tuple[str, int]:
+    """The buffer and the cell of an input."""
+    return next((name, int(tag) - tags.start) for name, tags in run.input_tags.items() if int(tag) in tags)
