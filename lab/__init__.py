@@ -1,5 +1,7 @@
 """Reduction Lab: parallel reductions and scans from real OpenCL kernels."""
 
+from lab.analysis.checker import Report, check
+from lab.analysis.description import Description
 from lab.analysis.trace import Trace, trace
 from lab.api import reduce
 from lab.devices import list_devices
@@ -9,10 +11,13 @@ from lab.scans import compact, scan, segmented, segmented_scan
 from lab.strategies import list_strategies
 
 __all__ = [
+    "Description",
     "LabError",
     "Operator",
+    "Report",
     "Span",
     "Trace",
+    "check",
     "compact",
     "list_devices",
     "list_strategies",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -69,6 +69,21 @@ def never_written(run: Recording, buffer: str, cells: Sequence[int]) -> Finding:
     if not len(writes):
         return Finding("missed-input", None, message, output=(buffer, int(cells[0])))
     return finding_at(run, "missed-input", writes[-1], message, output=(buffer, int(cells[0])))
+
+
+def survey_outputs(run: Recording, buffer: str, wanted: Mapping[int, Array]) -> str:
+    """Which outputs took padding or the inputs of others, also where their value happens to be right."""
+    is_padding, padded, mixed = padding_tags(run), [], []
+    for cell, tags in wanted.items():
+        foreign = provenance.inputs_of(run, run.final_tags[buffer][cell]).keys() - set(tags.tolist())
+        if padding := foreign & is_padding:
+            padded.append(f"{buffer}[{cell}] took {name_inputs(run, list(padding))}")
+        if foreign - padding:
+            mixed.append(f"{buffer}[{cell}]")
+    text = f" Padding got into {len(padded)} of the {len(wanted)} outputs: {listing(padded)}." if padded else ""
+    if len(mixed) == len(wanted):
+        return f"{text} All {len(wanted)} outputs mix in inputs that belong elsewhere, so any that is right is right by luck."
+    return text + (f" Inputs that belong elsewhere got into {listing(mixed)}." if mixed else "")
 
 
 def diagnose(run: Recording, mismatch: Mismatch, fold: Fold) -> Finding:

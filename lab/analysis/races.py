@@ -74,11 +74,12 @@ def _in_region(run: Recording, rows: Array, ordering: Ordering, space: str) -> I
     searches = [(epochs * (int(cells.max()) + 1) + cells, items)]
     if space == "global":
         searches.append((cells, items // ordering.size))
-    raced: Counter[frozenset[int]] = Counter()
+    raced: Counter[object] = Counter()
     for keys, owners in searches:
-        for suspects in _suspects(keys, owners, kinds):
+        for joined, suspects in _suspects(keys, owners, kinds):
             table = run.accesses[rows[suspects]]
-            if raced[lines := frozenset(table["site"].tolist())] < _EXAMPLES:
+            lines = int(run.accesses["site"][rows[joined]]), frozenset(table["site"].tolist())
+            if raced[lines] < _EXAMPLES:
                 columns = (
                     rows[suspects],
                     ticks[suspects],
@@ -103,8 +104,9 @@ def _units(run: Recording, rows: Array) -> tuple[Array, Array]:
     return np.repeat(rows, pieces), np.repeat(offsets // unit, pieces) + within
 
 
-def _suspects(keys: Array, owners: Array, kinds: Array) -> Iterator[Array]:
-    """For each key with several owners, a write and an access that is not atomic: its accesses, in order."""
+def _suspects(keys: Array, owners: Array, kinds: Array) -> Iterator[tuple[int, Array]]:
+    """For each key with several owners, a write and an access that is not atomic: where a second owner first
+    appears, and all its accesses. The earliest come first."""
     order = np.argsort(keys, kind="stable")
     keys, owners, kinds = keys[order], owners[order], kinds[order]
     continues = np.concatenate([[False], keys[1:] == keys[:-1]])
@@ -114,8 +116,10 @@ def _suspects(keys: Array, owners: Array, kinds: Array) -> Iterator[Array]:
         return
     writes, plain = (kinds == Access.WRITE) | (kinds == Access.ATOMIC), (kinds == Access.READ) | (kinds == Access.WRITE)
     suspect = np.logical_and.reduce([np.logical_or.reduceat(mask, starts) for mask in (shared, writes, plain)])
-    for start, stop in zip(starts[suspect], np.append(starts[1:], len(keys))[suspect], strict=True):
-        yield order[start:stop]
+    second_owner = np.minimum.reduceat(np.where(shared, order, len(order)), starts)[suspect]
+    stops = np.append(starts[1:], len(keys))[suspect]
+    for first, start, stop in sorted(zip(second_owner, starts[suspect], stops, strict=True)):
+        yield first, order[start:stop]
 
 
 def _follow(touches: list[Touch], ordering: Ordering) -> Iterator[Conflict]:

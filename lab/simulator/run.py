@@ -33,10 +33,15 @@ def execute(plan: Plan, schedule: Schedule = _DEFAULT, *, ticks: int | None = No
     return recording.outputs
 
 
-def _contained(plan: Plan, schedule: Schedule, tracing: bool, watch: bool, ticks: int | None) -> Recording:
-    if sum(buffer.size * buffer.dtype.itemsize for buffer in plan.buffers) > limits.GLOBAL_BYTES:
+def require_room(size: int) -> None:
+    """Refuses buffers of more bytes than the simulator takes."""
+    if size > limits.GLOBAL_BYTES:
         limit = limits.GLOBAL_BYTES // 1024**2
         raise SourceError("step-limit", f"the buffers are larger than the simulator's limit of {limit} MiB.")
+
+
+def _contained(plan: Plan, schedule: Schedule, tracing: bool, watch: bool, ticks: int | None) -> Recording:
+    require_room(sum(buffer.size * buffer.dtype.itemsize for buffer in plan.buffers))
     if all(launch.source.trusted for launch in plan.launches):
         return _simulate(plan, schedule, tracing, watch, ticks)
     return isolated(_simulate, plan, schedule, tracing, watch, ticks)

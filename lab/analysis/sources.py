@@ -1,0 +1,68 @@
+"""Turns a user's kernel, given as text or as a path, into a Source with the headers that it may include."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from lab import limits
+from lab.errors import LabError
+from lab.plan import Source
+
+PathLike = str | os.PathLike[str]
+
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
+_MOST_HEADERS = 200
+
+
+def read_text(path: PathLike) -> str:
+    """Reads one byte past the limit at most, which is enough for the compiler to refuse the file."""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(limits.SOURCE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise LabError(
+            f"Cannot read {os.fspath(path)!r}: {getattr(error, 'strerror', error)}. Check the path."
+        ) from None
+
+
+def load_source(
+    kernel: PathLike | Source, defines: Mapping[str, object] | None = None, include_dirs: Iterable[PathLike] = ()
+) -> Source:
+    """A string with a line break or a brace, or an empty one, is the text itself. Only a file has a folder of its own."""
+    if isinstance(kernel, Source):
+        return kernel
+    if not isinstance(kernel, str | os.PathLike):
+        raise LabError(f"A kernel is given as its text or as a path, not as {type(kernel).__name__}.")
+    folders = [Path(folder).resolve() for folder in include_dirs]
+    if isinstance(kernel, str) and (not kernel.strip() or re.search(r"[\n\r{]", kernel)):
+        name, text = "kernel.cl", re.sub(r"\r\n?", "\n", kernel.removeprefix("\ufeff"))
+    else:
+        name, text = Path(kernel).name, read_text(kernel)
+        folders.insert(0, Path(kernel).absolute().parent.resolve())
+    pairs = tuple((str(key), "1" if value is None else str(value)) for key, value in (defines or {}).items())
+    for key, value in pairs:
+        if not re.fullmatch(r"[A-Za-z_]\w*(\([\w, ]*\))?", key) or re.search(r"[\r\n]", value):
+            raise LabError(f"Cannot define {key!r} as {value!r}. Give a name and one line, such as WIDTH=32.")
+    return Source(name, text, pairs, tuple(_headers(text, folders).items()))
+
+
+def _headers(text: str, folders: list[Path]) -> dict[str, str]:
+    """The files that the text includes, directly or not, as far as they lie within the folders."""
+    found: dict[str, str] = {}
+    pending = [("", text)]
+    while pending and len(found) < _MOST_HEADERS:
+        beside, including = pending.pop()
+        for written in _INCLUDE.findall(including):
+            for name in dict.fromkeys(posixpath.normpath(posixpath.join(base, written)) for base in (beside, "")):
+                paths = ((folder / name).resolve() for folder in folders)
+                allowed = (
+                    p for p in paths if any(p.is_relative_to(folder) for folder in folders) and os.path.isfile(p)
+                )
+                if name not in found and (path := next(allowed, None)):
+                    found[name] = read_text(path)
+                    pending.append((posixpath.dirname(name), found[name]))
+    return found
