@@ -3,6 +3,17 @@
 #define GROUP_H
 #include "operator.h"
 
+// One round of a tree over a power of two: once the last round's writes are visible, the cells below `stride`
+// absorb the next `stride` cells.
+void tree_round(local value_t *scratch, uint stride)
+{
+    const uint lid = get_local_id(0);
+
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lid < stride)
+        scratch[lid] = combine(scratch[lid], scratch[lid + stride]);
+}
+
 // The largest power of two below `count`, or 0 if there is none: the first stride of a tree over `count` values.
 uint first_stride(uint count)
 {

@@ -91,6 +91,16 @@ value_t warp_reduce(value_t value, local value_t *exchange)
     return value;
 }
 
+// The first warp reduces one value a warp, and work-item 0 gets the total. The other warps go through the motions.
+value_t reduce_warp_totals(local const value_t *totals, local value_t *exchange)
+{
+    value_t value = IDENTITY;
+    if (warp_id() == 0)
+        for (uint warp = lane_id(); warp < warp_count(); warp += WARP_WIDTH)
+            value = combine(value, totals[warp]);
+    return warp_reduce(value, exchange);
+}
+
 // Warps first, then the warps' totals. Work-item 0 gets the group's total. Needs a commutative operator,
 // and one value a warp in `totals`.
 value_t group_reduce_by_warps(value_t value, local value_t *exchange, local value_t *totals)
@@ -100,11 +110,7 @@ value_t group_reduce_by_warps(value_t value, local value_t *exchange, local valu
         totals[warp_id()] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    value = IDENTITY;
-    if (warp_id() == 0)
-        for (uint warp = lane_id(); warp < warp_count(); warp += WARP_WIDTH)
-            value = combine(value, totals[warp]);
-    return warp_reduce(value, exchange);
+    return reduce_warp_totals(totals, exchange);
 }
 
 #endif

@@ -7,3 +7,9 @@ kernel void fold_initial(global const value_t *initial, global value_t *results,
     if (i < n)
         results[i] = combine(*initial, results[i]);
 }
+
+// Starts each result from the identity, where that is C text, which the host cannot evaluate.
+kernel void fill_identity(global value_t *results)
+{
+    results[get_global_id(0)] = IDENTITY;
+}

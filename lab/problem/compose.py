@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from lab import limits
 from lab.errors import LabError
 from lab.plan import Array
-from lab.problem.c_types import c_name, device_dtype, function, literal
+from lab.problem.c_types import DType, c_name, device_dtype, function, function_body, literal
+from lab.problem.operators import Span
 from lab.problem.parts import Part, convert
 
 
@@ -22,8 +25,9 @@ def identity_body(part: Part) -> str:
 def _as_functions(part: Part, prefix: str) -> str:
     """A member's bodies as functions, in which `value_t` means the member's own type."""
     pieces = [
+        part.helpers if part.members else "",
         f"#define value_t {c_name(part.value_dtype)}",
-        part.helpers,
+        "" if part.members else part.helpers,
         function(f"value_t {prefix}join(value_t a, value_t b)", part.combine),
         function(f"value_t {prefix}lift(input_t x, ulong i)", part.lift),
         "" if part.identity is None else function(f"value_t {prefix}identity(void)", identity_body(part)),
@@ -48,8 +52,34 @@ def optional(part: Part, prefix: str) -> Part:
         identity=np.zeros((), pair),
         commutative=part.commutative,
         idempotent=part.idempotent,
-        helpers=_as_functions(part, inner).replace("#define value_t", "#undef value_t\n#define value_t", 1)
-        + (f"#define value_t {c_name(pair)}\n" if prefix else ""),
+        helpers=_as_functions(part, inner),
+        members=(part,),
+    )
+
+
+def require_small(dtype: DType, count: int) -> None:
+    """Each work-item holds its values in private memory."""
+    if dtype.itemsize * int(count) > limits.VALUE_BYTES:
+        raise LabError(f"A value, or a span of them, may take {limits.VALUE_BYTES} bytes. Use fewer or narrower ones.")
+
+
+def spread(part: Part, span: Span, prefix: str) -> Part:
+    """A span as one value with a cell for each reduction, which can be a member of a tuple."""
+    require_small(part.value_dtype, span.size)
+    dtype = device_dtype([("cell", part.value_dtype, (span.size,))])
+    each, one = f"for (uint e = 0; e < {span.size}; e++)\n       ", f"{prefix}cell_"
+    identity: Array | str = "{{" + ", ".join([f"{one}identity()"] * span.size) + "}}"
+    if not isinstance(part.identity, str):
+        identity = np.zeros((), dtype)
+        identity["cell"] = part.identity
+    return replace(
+        part,
+        name="span",
+        value_dtype=dtype,
+        combine=f"{each} a.cell[e] = {one}join(a.cell[e], b.cell[e]);\n    return a;",
+        lift=f"value_t v;\n    {each} v.cell[e] = e == {one}index(x, i) ? {one}lift(x, i) : {one}identity();\n    return v;",
+        identity=identity,
+        helpers=_as_functions(part, one) + function(f"long {one}index(input_t x, long i)", function_body(span.index)),
         members=(part,),
     )
 
@@ -80,6 +110,8 @@ def to_numpy(part: Part, values: Array) -> Any:
     match part.name:
         case "tuple":
             return tuple(to_numpy(member, values[f"part_{k}"]) for k, member in enumerate(part.members))
+        case "span":
+            return to_numpy(part.members[0], values["cell"])
         case "optional":
             if not values["present"].all():
                 raise LabError("A result received no input, and its operator has no identity. Give initial=.")
@@ -103,6 +135,8 @@ def from_numpy(part: Part, initial: Any, shape: tuple[int, ...] = ()) -> Array:
             if isinstance(part.identity, str):
                 raise LabError("An operator whose identity is C text needs an initial value when its neighbours do.")
             value[...] = part.identity
+        case "span":
+            value["cell"] = from_numpy(part.members[0], initial, value["cell"].shape)
         case "optional":
             value["value"], value["present"] = from_numpy(part.members[0], initial, shape), 1
         case "minmax":

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from lab import limits
 from lab.errors import LabError
 from lab.plan import Array
 from lab.problem.c_types import DType, c_name, declarations, device_dtype, function, function_body, leaves, literal
-from lab.problem.compose import identity_body, one_each, optional, side_by_side, to_numpy
+from lab.problem.compose import identity_body, one_each, optional, require_small, side_by_side, spread, to_numpy
 from lab.problem.operators import OPERATOR_NAMES, Operator, Span, require_code
 from lab.problem.parts import Part, make_part
 
@@ -52,6 +51,11 @@ class Fold:
     def identity(self) -> Array | None:
         """The identity as a 0-d array, or None if it is C text, which only a device can evaluate."""
         return None if isinstance(self.part.identity, str) else self.part.identity
+
+    @property
+    def members(self) -> tuple[Part, ...]:
+        """The operators of a tuple, or the only one."""
+        return self.part.members if self.part.name == "tuple" else (self.part,)
 
     @property
     def span_size(self) -> int:
@@ -94,13 +98,19 @@ class Fold:
             f"typedef {c_name(self.input_dtype)} input_t;",
             f"typedef {c_name(part.value_dtype)} value_t;",
             *(f"#define {name} {value}" for name, value in self._facts().items()),
-            f"#define FOR_EACH_SCALAR(DO, value) {fields}\n",
+            f"#define FOR_EACH_SCALAR(DO, value) {fields}",
+            f"#define FOR_EACH_PART(DO) {self._parts()}\n",
             helpers,
             self._identity(),
             function("value_t combine(value_t a, value_t b)", part.combine),
             function("value_t map_value(input_t x, ulong i)", part.lift),
         ]
         return "\n".join(piece for piece in pieces if piece)
+
+    def _parts(self) -> str:
+        if self.part.name != "tuple":
+            return "DO(value_t, part_0, )"
+        return " ".join(f"DO({c_name(p.value_dtype)}, part_{k}, .part_{k})" for k, p in enumerate(self.members))
 
     def _title(self) -> str:
         return f"Written by the lab for the operator '{self.part.name}' on {c_name(self.input_dtype)}."
@@ -151,21 +161,20 @@ def _make_fold(
     maps: tuple[str | None, ...],
     several: bool,
 ) -> Fold:
-    span = next((op for op in ops if isinstance(op, Span)), None)
-    if span and several:
-        raise LabError("A span cannot be part of a tuple of operators. Reduce it in a call of its own.")
+    spans = [op for op in ops if isinstance(op, Span)]
+    span = spans[0] if spans and not several else None
     plain = [op.op if isinstance(op, Span) else op for op in ops]
     parts = []
     for k, (op, dtype, map) in enumerate(zip(plain, dtypes, maps, strict=True)):
         prefix = f"part_{k}_" if several else "user_"
         part = make_part(op, source, dtype, map, prefix)
-        parts.append(optional(part, prefix if several else "") if part.identity is None else part)
+        part = optional(part, prefix) if part.identity is None else part
+        parts.append(spread(part, own, prefix) if several and isinstance(own := ops[k], Span) else part)
     names = [op if isinstance(op, str) else op.name for op in plain]
     codes = [code for code in (*maps, *(op.map for op in plain if isinstance(op, Operator))) if code]
-    texts = [*codes, span.index] if span else codes
+    texts = [*codes, *(span.index for span in spans)]
     part = side_by_side(parts) if several else parts[0]
-    if part.value_dtype.itemsize * (span.size if span else 1) > limits.VALUE_BYTES:
-        raise LabError(f"A value, or a span of them, may take {limits.VALUE_BYTES} bytes. Use fewer or narrower ones.")
+    require_small(part.value_dtype, span.size if span else 1)
     return Fold(
         name=f"({', '.join(names)})" if several else names[0],
         input_dtype=source,

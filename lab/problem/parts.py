@@ -21,7 +21,7 @@ class Part:
     """A reduction's operator, or one member of a tuple of operators."""
 
     name: str
-    """One of OPERATOR_NAMES, or `custom`, `optional` (no identity) or `tuple`."""
+    """One of OPERATOR_NAMES, or `custom`, `optional` (no identity), `span` or `tuple`."""
     operand_dtype: DType
     """What an input is converted to."""
     value_dtype: DType

@@ -19,6 +19,13 @@ NEED_A_VALUE = ("min", "max", "minmax", "argmin", "argmax", "optional")
 
 
 @dataclass(frozen=True, eq=False)
+class Carried:
+    """An earlier plan's result, still in the device's own form, as the `initial` of the next."""
+
+    values: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
     """Data and an operator. `make_problem` builds one from a user's arguments."""
 
@@ -63,6 +70,8 @@ class Problem:
         """`initial` as a flat array of `value_t`: one, or one for each reduction of a span."""
         if self.initial is None:
             return None
+        if isinstance(self.initial, Carried):
+            return self.initial.values
         return from_numpy(self.fold.part, self.initial, (self.fold.span_size,) if self.fold.span else ()).reshape(-1)
 
     def input_buffer(self, name: str = "in") -> Buffer:
@@ -78,8 +87,7 @@ class Problem:
 
     def require_values(self, count: int) -> None:
         """NumPy's rule for a result that is made of `count` inputs: there is no minimum of nothing."""
-        part = self.fold.part
-        members = part.members if part.name == "tuple" else (part,)
+        part, members = self.fold.part, self.fold.members
         initials = one_each(self.initial, len(members), "initial") if part.name == "tuple" else (self.initial,)
         for member, initial in zip(members, initials, strict=True):
             if count == 0 and initial is None and member.name in NEED_A_VALUE:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from lab import limits
 from lab.devices import Device
 from lab.plan import Array, Plan, kernel_text
 from lab.problem import Problem
@@ -141,6 +142,10 @@ class Strategy:
     def group_sizes(self, problem: Problem, device: Device) -> Sequence[int]:
         """The group sizes that it can take, in ascending order."""
         largest = min(device.max_group_size, self.largest_group or device.max_group_size)
+        # A CPU driver keeps the private values of a whole group on one thread's stack.
+        largest = min(
+            largest, limits.GROUP_PRIVATE_BYTES // (problem.fold.value_dtype.itemsize * problem.fold.span_size)
+        )
         if self.local_values:
             spare = device.local_bytes - 64  # Drivers and flags take a few bytes.
             largest = min(largest, int(spare // (self.local_values * problem.fold.value_dtype.itemsize)))

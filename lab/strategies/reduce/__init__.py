@@ -2,10 +2,21 @@
 
 from lab.devices import Device
 from lab.problem import Problem
-from lab.strategies.reduce import harris, serial
+from lab.strategies.reduce import atomics, harris, serial, shuffles, sycl, tuned
 
-STRATEGIES = (*serial.STRATEGIES, *harris.STRATEGIES)
+STRATEGIES = (
+    *serial.STRATEGIES,
+    *harris.STRATEGIES,
+    *shuffles.STRATEGIES,
+    *atomics.STRATEGIES,
+    *tuned.STRATEGIES,
+    *sycl.STRATEGIES,
+)
 
 
 def choose(problem: Problem, device: Device) -> str:
-    return "tree" if problem.fold.commutative else "naive"
+    if problem.fold.span:
+        return "auto_select"
+    if device.kind == "cpu":
+        return "tuned_cpu"
+    return "tuned_gpu" if problem.fold.commutative else "interleaved_strided"

@@ -1,0 +1,62 @@
+// What SYCL's strategies share: private accumulators on the way in, and partials or results on the way out.
+//
+// A span is SPAN independent reductions with one operator, such as the bins of a histogram. A work-item holds an
+// accumulator for each, and group g's partial for reduction e lies at g * SPAN + e. A plain reduction is a span of 1.
+#ifndef ACCUMULATORS_H
+#define ACCUMULATORS_H
+#include "operator.h"
+
+#ifndef SPAN
+#define SPAN 1
+#define span_index(x, i) 0
+#endif
+
+#define FOR_EACH_REDUCTION(e) for (uint e = 0; e < SPAN; e++)
+
+// Each group takes `chunk` inputs in a row. The last takes all that remain.
+ulong chunk_end(ulong n, ulong chunk)
+{
+    return get_group_id(0) + 1 < get_num_groups(0) ? (get_group_id(0) + 1) * chunk : n;
+}
+
+// How many work-items of this group get an input.
+uint busy_items(ulong n, ulong chunk)
+{
+    return min(chunk_end(n, chunk) - get_group_id(0) * chunk, (ulong)get_local_size(0));
+}
+
+// Folds this work-item's share of the group's chunk into its accumulators.
+void accumulate(value_t *mine, global const input_t *in, ulong n, ulong chunk)
+{
+    FOR_EACH_REDUCTION(e)
+        mine[e] = IDENTITY;
+
+    const ulong end = chunk_end(n, chunk);
+    for (ulong i = get_group_id(0) * chunk + get_local_id(0); i < end; i += get_local_size(0)) {
+        const long e = span_index(read_input(in, i), i);
+        if (0 <= e && e < SPAN)
+            mine[e] = combine(mine[e], load(in, i));
+    }
+}
+
+// In a follow-up launch, each work-item takes one of the n partials.
+value_t own_partial(global const value_t *partials, ulong n, uint e)
+{
+    const size_t i = get_global_id(0);
+    return i < n ? partials[i * SPAN + e] : IDENTITY;
+}
+
+// Work-item 0 writes a final total. The result's old value is folded in, or else overwritten.
+void store_result(value_t total, global value_t *result, bool keep_old)
+{
+    if (get_local_id(0) == 0)
+        *result = keep_old ? combine(*result, total) : total;
+}
+
+// Work-item 0 writes its group's total: a partial, or the result if there is no other group.
+void publish(value_t total, uint e, global value_t *out, bool keep_old)
+{
+    store_result(total, &out[get_group_id(0) * SPAN + e], keep_old && get_num_groups(0) == 1);
+}
+
+#endif

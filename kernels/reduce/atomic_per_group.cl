@@ -1,0 +1,14 @@
+// One atomic a group: a tree in local memory, whose total goes straight into the result.
+// The queue at that cell is shorter by the group's size, and one launch is still enough.
+// Needs a commutative operator. The result must start as the identity.
+#include "atomics.h"
+#include "group.h"
+
+kernel void atomic_per_group(global const input_t *in, global value_t *result, ulong n, local value_t *scratch)
+{
+    const size_t i = get_global_id(0);
+
+    const value_t total = group_tree(i < n ? load(in, i) : IDENTITY, get_local_size(0), scratch);
+    if (get_local_id(0) == 0)
+        atomic_combine_global(result, total);
+}

@@ -1,0 +1,19 @@
+// The device's own collective within each group, then one atomic a group.
+// The shortest kernel of the family: how the group reduces is left to the driver.
+// Needs sum, min or max of numbers. The result must start as the old value or the identity.
+#include "accumulators.h"
+#include "atomics.h"
+#include "collective.h"
+
+kernel void group_reduce_and_atomic_cross_wg(global const input_t *in, global value_t *result, ulong n, ulong chunk,
+                                             local value_t *scratch)
+{
+    value_t mine[SPAN];
+    accumulate(mine, in, n, chunk);
+
+    FOR_EACH_REDUCTION(e) {
+        const value_t total = group_collective(mine[e], scratch);
+        if (get_local_id(0) == 0)
+            atomic_combine_global(&result[e], total);
+    }
+}

@@ -1,0 +1,22 @@
+// Rung 1, interleaved addressing: neighbours pair up, then every second survivor, then every fourth.
+// The busy work-items are scattered, so each warp runs for the sake of a few lanes: divergence.
+// Keeps the order. Needs a power-of-two group. Writes one partial a group.
+#include "operator.h"
+
+kernel void interleaved_divergent(global const input_t *in, global value_t *partials, ulong n, local value_t *scratch)
+{
+    const size_t lid = get_local_id(0);
+    const size_t i = get_global_id(0);
+
+    scratch[lid] = i < n ? load(in, i) : IDENTITY;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (size_t stride = 1; stride < get_local_size(0); stride *= 2) {
+        if (lid % (2 * stride) == 0)
+            scratch[lid] = combine(scratch[lid], scratch[lid + stride]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+
+    if (lid == 0)
+        partials[get_group_id(0)] = scratch[0];
+}

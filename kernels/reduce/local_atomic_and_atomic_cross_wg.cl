@@ -1,0 +1,26 @@
+// Atomics twice over: the work-items meet in a cell of local memory, and the groups meet in the result.
+// Local atomics are the cheaper kind, and for a span the cells are the group's own histogram.
+// Needs a commutative operator. The result must start as the old value or the identity.
+#include "accumulators.h"
+#include "atomics.h"
+
+kernel void local_atomic_and_atomic_cross_wg(global const input_t *in, global value_t *result, ulong n, ulong chunk,
+                                             local value_t *cells)
+{
+    const uint lid = get_local_id(0);
+    value_t mine[SPAN];
+    accumulate(mine, in, n, chunk);
+
+    for (uint e = lid; e < SPAN; e += get_local_size(0))
+        cells[e] = IDENTITY;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    FOR_EACH_REDUCTION(e)
+        atomic_combine_local(&cells[e], mine[e]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    if (lid == 0) {
+        FOR_EACH_REDUCTION(e)
+            atomic_combine_global(&result[e], cells[e]);
+    }
+}

@@ -1,0 +1,19 @@
+// A tree in local memory within each group, of any size, then one atomic a group.
+// It serves operators that have an atomic but no collective, such as the bitwise ones.
+// Needs a commutative operator. The result must start as the old value or the identity.
+#include "accumulators.h"
+#include "atomics.h"
+#include "group.h"
+
+kernel void local_mem_tree_and_atomic_cross_wg(global const input_t *in, global value_t *result, ulong n, ulong chunk,
+                                               local value_t *scratch)
+{
+    value_t mine[SPAN];
+    accumulate(mine, in, n, chunk);
+
+    FOR_EACH_REDUCTION(e) {
+        const value_t total = group_tree(mine[e], busy_items(n, chunk), scratch);
+        if (get_local_id(0) == 0)
+            atomic_combine_global(&result[e], total);
+    }
+}

@@ -1,0 +1,37 @@
+// Tuned for a CPU: a group is one work-item, which a thread runs over one contiguous chunk.
+// It reads four streams at once into four vector accumulators, so that neither memory nor the adder waits.
+// The accumulators are emptied every BLOCK_TURNS turns, which keeps a float's chain of roundings short.
+// With one lane it keeps the order, so any operator will do. Writes one partial a group.
+#include "vector.h"
+
+kernel void tuned_cpu(global const input_t *in, global value_t *partials, ulong n)
+{
+    const ulong chunk = (n + get_num_groups(0) - 1) / get_num_groups(0);
+    const ulong begin = min(get_group_id(0) * chunk, n);
+    const ulong end = min(begin + chunk, n);
+    const ulong stream = (end - begin) / (4 * LANES) * LANES;
+
+    const vector_t none = vector_identity();
+    vector_t total_a = none, total_b = none, total_c = none, total_d = none;
+    for (ulong block = begin; block < begin + stream; block += BLOCK_TURNS * LANES) {
+        const ulong block_end = min(block + BLOCK_TURNS * LANES, begin + stream);
+        vector_t a = none, b = none, c = none, d = none;
+        for (ulong i = block; i < block_end; i += LANES) {
+            a = combine_vector(a, load_vector(in, i));
+            b = combine_vector(b, load_vector(in, i + stream));
+            c = combine_vector(c, load_vector(in, i + 2 * stream));
+            d = combine_vector(d, load_vector(in, i + 3 * stream));
+        }
+        total_a = combine_vector(total_a, a);
+        total_b = combine_vector(total_b, b);
+        total_c = combine_vector(total_c, c);
+        total_d = combine_vector(total_d, d);
+    }
+    const vector_t total = combine_vector(combine_vector(total_a, total_b), combine_vector(total_c, total_d));
+
+    value_t tail = IDENTITY;
+    for (ulong i = begin + 4 * stream; i < end; i++)
+        tail = combine(tail, load(in, i));
+
+    partials[get_group_id(0)] = combine(fold_lanes(total), tail);
+}

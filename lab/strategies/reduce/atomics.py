@@ -1,0 +1,127 @@
+"""Reductions whose groups meet in one cell of global memory."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lab.devices import Device
+from lab.plan import Launch, Local, Plan
+from lab.problem import Fold, Problem
+from lab.strategies.building import ceil_div, ceil_log2, kernel_source
+from lab.strategies.reduce.passes import GROUPS, group_count, into_result
+from lab.strategies.strategy import COMMUTATIVE, Job, Lesson, Need, Strategy
+
+
+def _has_atomics(problem: Problem, device: Device) -> bool:
+    dtype = problem.fold.value_dtype
+    return not dtype.names and (dtype.itemsize == 4 or (dtype.itemsize == 8 and "atomics64" in device.features))
+
+
+ATOMICS = Need("one number of 32 bits, or of 64 on a device with 64-bit atomics", _has_atomics)
+
+
+def atomics_note(fold: Fold) -> dict[str, str]:
+    """Which way kernels/include/atomics.h takes."""
+    native = fold.value_dtype.kind != "f" and fold.part.name not in ("prod", "custom")
+    return {"atomics": "native atomic instructions" if native else "a compare-and-swap loop"}
+
+
+def _launch(job: Job, kernel: str, groups: int, *scratch: Local) -> Launch:
+    source, size = kernel_source(job.strategy.file, job.problem.fold), job.group_size
+    arguments = ("in", "result", np.uint64(job.problem.size), *scratch)
+    return Launch(source, kernel, (max(groups, 1) * size,), (size,), arguments)
+
+
+def _per_item(job: Job) -> Plan:
+    launch = _launch(job, "atomic_per_item", ceil_div(job.problem.size, job.group_size))
+    return into_result(job, launch, atomics_note(job.problem.fold))
+
+
+def _per_group(job: Job) -> Plan:
+    scratch = Local(job.problem.fold.value_dtype, job.group_size)
+    launch = _launch(job, "atomic_per_group", ceil_div(job.problem.size, job.group_size), scratch)
+    return into_result(job, launch, atomics_note(job.problem.fold))
+
+
+def _tree_and_queue(problem: Problem, plan: Plan) -> int:
+    return ceil_log2(plan.launches[-1].local_size[0]) + group_count(plan.launches[-1])
+
+
+def _any_of(job: Job) -> Plan:
+    count, size = job.problem.size, job.group_size
+    groups = min(job.options["groups"] or ceil_div(count, 4 * size), ceil_div(count, size))
+    return into_result(job, _launch(job, "any_of", groups))
+
+
+STRATEGIES = (
+    Strategy(
+        name="atomic",
+        family="reduce",
+        topic="Shuffles and atomics",
+        file="reduce/atomic.cl",
+        idea="Every work-item updates one global cell atomically",
+        work="n − 1",
+        depth="n − 1",
+        traffic="n, and n atomics",
+        origin="Common practice",
+        lesson=Lesson(
+            see="All the work-items seem to finish at once, with no barrier. "
+            "But the tree is a chain: the one cell takes their updates one after another.",
+            try_next="Change the type to float32, which needs compare-and-swap, and look at the retries.",
+            group_size=8,
+            warp_width=4,
+        ),
+        build=_per_item,
+        needs=(COMMUTATIVE, ATOMICS),
+        local_values=0,
+    ),
+    Strategy(
+        name="atomic_per_group",
+        family="reduce",
+        topic="Shuffles and atomics",
+        file="reduce/atomic_per_group.cl",
+        idea="A tree in each group, then one atomic a group",
+        work="n − 1",
+        depth="log W + n/W",
+        traffic="n, and n/W atomics",
+        origin="Common practice",
+        lesson=Lesson(
+            see="Each group forms its own tree, and only its total goes to the shared cell. "
+            "Four atomics take the place of a second launch.",
+            try_next="Switch to atomic and compare the depth.",
+            size=32,
+            group_size=8,
+            warp_width=4,
+        ),
+        build=_per_group,
+        needs=(COMMUTATIVE, ATOMICS),
+        chain=_tree_and_queue,
+    ),
+    Strategy(
+        name="any_of",
+        family="reduce",
+        topic="Shuffles and atomics",
+        file="reduce/any_of.cl",
+        idea="The first hit raises an atomic flag, and the rest stop reading",
+        work="at most n tests",
+        depth="at most n/(GW)",
+        traffic="at most n",
+        origin="AMReX's AnyOf, which looks at the flag only as a group starts",
+        lesson=Lesson(
+            see="The work-items search the ramp for the value 21, and one finds it on its third turn. "
+            "Its flag stops all the others, so most of the 64 inputs are never read.",
+            try_next="Shrink the size below 22: with nothing to find, every input is read.",
+            size=64,
+            group_size=4,
+            warp_width=4,
+            pattern="ramp",
+            op="any",
+            problem={"map": "x == 21"},
+            options={"groups": 2},
+        ),
+        build=_any_of,
+        needs=(Need("the operator any", lambda problem, device: problem.fold.part.name == "any"),),
+        options=(GROUPS,),
+        local_values=0,
+    ),
+)

@@ -1,0 +1,73 @@
+"""The reduction by warp shuffles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lab.plan import Launch, Plan
+from lab.problem import Problem
+from lab.strategies.building import ceil_div, ceil_log2, shuffle_setup
+from lab.strategies.reduce.passes import Defines, passes, relaunch
+from lab.strategies.strategy import COMMUTATIVE, Job, Lesson, Strategy
+
+LOCAL_VALUES = 1.5
+"""One cell a work-item for emulated shuffles, and one a warp."""
+
+
+def relaunch_by_warps(
+    job: Job, groups_for: Callable[[int, bool], int], kernel: str, defines: Defines | None = None
+) -> Plan:
+    """The relaunch loop for a kernel that takes `exchange` and `totals`."""
+    setup, notes = shuffle_setup(job.device, job.group_size)
+    exchange = job.group_size if setup["SHUFFLES"] == "SHUFFLES_LOCAL" else 1
+    scratch = (exchange, ceil_div(job.group_size, job.device.warp_width))
+    return relaunch(
+        job,
+        groups_for,
+        kernel=kernel,
+        scratch=scratch,
+        defines=lambda fold: {**setup, **(defines(fold) if defines else {})},
+        notes=notes,
+    )
+
+
+def warp_depth(launch: Launch, plan: Plan) -> int:
+    """The chain through a warp's tree, the first warp's loop over the totals, and its tree."""
+    size, width = launch.local_size[0], int(plan.notes["warp width"])
+    warps = ceil_div(size, width)
+    return ceil_log2(min(size, width)) + ceil_div(warps, width) - 1 + ceil_log2(min(warps, width))
+
+
+def _shuffle(job: Job) -> Plan:
+    return relaunch_by_warps(job, lambda count, is_first: ceil_div(count, job.group_size), "shuffle_reduce")
+
+
+def _chain(problem: Problem, plan: Plan) -> int:
+    return sum(warp_depth(launch, plan) for _, launch in passes(plan)) + (problem.initial is not None)
+
+
+STRATEGIES = (
+    Strategy(
+        name="shuffle",
+        family="reduce",
+        topic="Shuffles and atomics",
+        file="reduce/shuffle.cl",
+        idea="A tree of shuffles in each warp, then one across the warps",
+        work="n − 1",
+        depth="log n",
+        traffic="n + 2n/W",
+        origin="Luitjens, Faster Parallel Reductions on Kepler",
+        lesson=Lesson(
+            see="Each warp of 8 lanes forms its own tree by reading its neighbours' registers, with no barrier. "
+            "Only the four warp totals go through local memory, and the first warp finishes them.",
+            try_next="Widen the warp to 32: one warp then does it all.",
+            size=32,
+            group_size=32,
+        ),
+        build=_shuffle,
+        needs=(COMMUTATIVE,),
+        smallest_group=2,
+        local_values=LOCAL_VALUES,
+        chain=_chain,
+    ),
+)

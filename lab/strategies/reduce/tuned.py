@@ -1,0 +1,175 @@
+"""The kernels behind `auto`, and the one that is tuned for accuracy."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from lab.plan import Buffer, Launch, Local, Plan
+from lab.problem import Fold, Problem
+from lab.problem.c_types import c_name
+from lab.strategies.building import ceil_div, ceil_log2, kernel_source, with_initial
+from lab.strategies.reduce.passes import GROUPS, grid, group_count, loop_and_tree, passes, relaunch
+from lab.strategies.reduce.shuffles import LOCAL_VALUES, relaunch_by_warps, warp_depth
+from lab.strategies.strategy import COMMUTATIVE, Job, Lesson, Need, Strategy
+
+CPU_CHUNK = 2**18
+"""The inputs of one group. It is the same on every CPU, so that floats round alike on all."""
+BLOCK_TURNS = 64
+COMPENSATED_EACH = 16
+VECTOR_OPERATORS = ("sum", "prod", "min", "max", "minmax", "any", "all", "bitand", "bitor", "bitxor")
+
+
+def _vector_defines(fold: Fold, lanes: int) -> dict[str, object]:
+    """What kernels/include/vector.h needs."""
+    if fold.part.name not in VECTOR_OPERATORS or (fold.is_plain and fold.value_dtype.names):
+        return {"LANES": 1}
+    lane = fold.value_dtype["low"] if fold.part.name == "minmax" else fold.value_dtype
+    defines = {"LANES": lanes, "LANE_TYPE": c_name(lane), "WRAPPING_TYPE": "u" * (lane.kind == "i") + c_name(lane)}
+    as_it_lies = fold.input_dtype == lane == fold.part.operand_dtype and not fold.mapped
+    return {**defines, "INPUT_IS_LANES": 1} if fold.is_plain or as_it_lies else defines
+
+
+@lru_cache(maxsize=256)
+def _cpu_defines(fold: Fold) -> dict[str, object]:
+    """A vector fills a cache line."""
+    return {**_vector_defines(fold, 64 // fold.value_dtype.itemsize), "BLOCK_TURNS": BLOCK_TURNS}
+
+
+def _tuned_cpu(job: Job) -> Plan:
+    groups = min(job.options["groups"] or ceil_div(job.problem.size, CPU_CHUNK), job.problem.size)
+    return relaunch(job, lambda count, is_first: groups if is_first else 1, scratch=(), defines=_cpu_defines)
+
+
+def _lanes(launch: Launch) -> int:
+    return int(dict(launch.source.defines)["LANES"])
+
+
+def _cpu_chain(problem: Problem, plan: Plan) -> int:
+    depth = int(problem.initial is not None)
+    for count, launch in passes(plan):
+        lanes, chunk = _lanes(launch), ceil_div(count, group_count(launch))
+        turns = chunk // (4 * lanes)
+        streams = min(turns, BLOCK_TURNS) + ceil_div(turns, BLOCK_TURNS) + ceil_log2(lanes) if turns else 0
+        depth += max(streams + 1, min(chunk, 4 * lanes))
+    return depth
+
+
+def _tuned_gpu(job: Job) -> Plan:
+    # A CPU reads the caller's array where it lies, which need not be on a vector's boundary.
+    aligned = {} if job.device.kind == "cpu" else {"ALIGNED_INPUT": 1}
+    return relaunch_by_warps(
+        job,
+        lambda count, is_first: grid(job, count, 4) if is_first else 1,
+        "tuned_gpu",
+        lambda fold: {**_vector_defines(fold, 4), **aligned},
+    )
+
+
+def _gpu_chain(problem: Problem, plan: Plan) -> int:
+    depth = int(problem.initial is not None)
+    for count, launch in passes(plan):
+        lanes, items = _lanes(launch), launch.global_size[0]
+        depth += ceil_div(count, lanes * items) + ceil_log2(lanes) + ceil_div(lanes, items) + warp_depth(launch, plan)
+    return depth
+
+
+def _compensated(job: Job) -> Plan:
+    problem, size = job.problem, job.group_size
+    fold, count = problem.fold, problem.size
+    scratch = Local(np.dtype([("sum", fold.value_dtype), ("lost", fold.value_dtype)]), size)
+    buffers, launches = [problem.input_buffer()], list[Launch]()
+    while not buffers[-1].is_output:
+        groups = max(ceil_div(count, COMPENSATED_EACH * size), 1)
+        name, cells = ("result", 1) if groups == 1 else (f"partials_{len(launches) + 1}", 2 * groups)
+        arguments = (buffers[-1].name, name, np.uint64(count), scratch)
+        launches.append(
+            Launch(kernel_source(job.strategy.file, fold), "compensated", (groups * size,), (size,), arguments)
+        )
+        buffers.append(Buffer(name, fold.value_dtype, cells, is_output=groups == 1))
+        fold, count = fold.of_partials, cells
+    return with_initial(Plan(tuple(buffers), tuple(launches)), problem)
+
+
+def _is_float_sum(problem: Problem, device: object) -> bool:
+    return problem.fold.part.name == "sum" and problem.fold.value_dtype.kind == "f"
+
+
+STRATEGIES = (
+    Strategy(
+        name="tuned_cpu",
+        family="reduce",
+        topic="Tuned",
+        file="reduce/tuned_cpu.cl",
+        idea="One thread a chunk, four streams, vector accumulators",
+        work="n − 1",
+        depth="about 130 + n/2²⁴",
+        traffic="n",
+        origin="Common practice on CPUs",
+        lesson=Lesson(
+            see="A group is a single work-item here, as a CPU has a few threads and no warps. "
+            "Each step reads four whole vectors, so the parallelism is inside the work-item.",
+            try_next="Open Timings and compare it with tree: a CPU ranks the strategies quite unlike a GPU.",
+            size=64,
+            group_size=1,
+            options={"groups": 2},
+        ),
+        build=_tuned_cpu,
+        options=(GROUPS,),
+        largest_group=1,
+        local_values=0,
+        chain=_cpu_chain,
+    ),
+    Strategy(
+        name="tuned_gpu",
+        family="reduce",
+        topic="Tuned",
+        file="reduce/tuned_gpu.cl",
+        idea="A grid-stride loop of vector loads, then shuffles",
+        work="n − 1",
+        depth="n/(4GW) + log GW",
+        traffic="n + 2G",
+        origin="The design of CUB's and moderngpu's device-wide reductions",
+        lesson=Lesson(
+            see="Each work-item loads four neighbouring values at a time, and the group's loads join up into one run. "
+            "The lanes of each vector, the warps and the group are folded only once, at the end.",
+            try_next="Switch to grid_stride and compare the barriers.",
+            size=64,
+            group_size=8,
+            warp_width=4,
+            dtype="float32",
+            options={"groups": 1},
+        ),
+        build=_tuned_gpu,
+        needs=(COMMUTATIVE,),
+        options=(GROUPS,),
+        local_values=LOCAL_VALUES,
+        chain=_gpu_chain,
+    ),
+    Strategy(
+        name="compensated",
+        family="reduce",
+        topic="Tuned",
+        file="reduce/compensated.cl",
+        idea="Each addition keeps what its rounding lost",
+        work="about n, of 8 additions each",
+        depth="log n",
+        traffic="n",
+        origin="Kahan's summation, with Knuth's two-sum",
+        lesson=Lesson(
+            see="The shape is an ordinary loop and tree, but each value is a pair: a sum, and what its roundings lost. "
+            "The large inputs cancel, and the last step restores the small ones that they had absorbed.",
+            try_next="Open Correctness and compare its error with that of tree on the same data.",
+            group_size=4,
+            warp_width=4,
+            pattern="cancelling",
+            dtype="float32",
+        ),
+        build=_compensated,
+        needs=(Need("a sum of floats", _is_float_sum),),
+        power_of_two=True,
+        local_values=2,
+        chain=lambda problem, plan: loop_and_tree(problem, plan) + 1,
+    ),
+)
