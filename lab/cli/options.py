@@ -1,0 +1,71 @@
+"""The options that `lab run` and `lab bench` share, and how their values are typed."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import Any
+
+from lab.errors import LabError
+from lab.problem import OPERATOR_NAMES
+
+
+def whole_number(text: str) -> int:
+    """`1000`, `1_000` or `2^20`."""
+    if not (match := re.fullmatch(r"(\d{1,15})(?:(?:\^|\*\*)(\d{1,2}))?", text.strip().replace("_", ""))):
+        raise argparse.ArgumentTypeError(f"{text!r} is no whole number. Write it like 1000 or 2^20.")
+    return int(int(match[1]) ** int(match[2] or 1))
+
+
+def shape(text: str) -> tuple[int, ...]:
+    """`1000` or `4x8x8`."""
+    return tuple(whole_number(extent) for extent in re.split("[x×]", text))
+
+
+def slices(text: str) -> tuple[slice, ...]:
+    """`1:-1,:4`, as between NumPy's brackets."""
+    parts = [part.split(":") for part in text.split(",")]
+    try:
+        if all(len(part) in (2, 3) for part in parts):
+            return tuple(slice(*(int(end) if end.strip() else None for end in part)) for part in parts)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is no domain. Give one slice an axis, like 1:-1,:4.")
+
+
+def add_problem_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the problem")
+    group.add_argument("--op", choices=OPERATOR_NAMES, metavar="OP", help=", ".join(OPERATOR_NAMES))
+    group.add_argument("--dtype", help="the type of the data, such as int32 or float32")
+    group.add_argument("--axis", type=int, nargs="+", help="the axes to reduce")
+    group.add_argument("--domain", type=slices, help="the part to reduce, such as 1:-1,:4")
+    group.add_argument("--exclusive", action="store_true", default=None, help="makes a scan exclusive")
+    parser.add_argument("--device", help="opencl, simulator, or a name that `lab doctor` shows")
+
+
+def add_kernel_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("your own kernel")
+    group.add_argument("--launch", metavar="JSON", help="the description of its buffers and launches")
+    group.add_argument("-D", dest="defines", action="append", metavar="NAME[=VALUE]", help="defines a macro")
+    group.add_argument("-I", dest="include_dirs", action="append", metavar="FOLDER", help="a folder of headers")
+
+
+def problem_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those for `make_problem` that the user gave."""
+    axis = arguments.axis and tuple(arguments.axis)
+    given = {"axis": axis, "domain": arguments.domain, "exclusive": arguments.exclusive, "scan": arguments.exclusive}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def refuse(arguments: argparse.Namespace, names: str, reason: str) -> None:
+    """An option that would have no effect is a mistake."""
+    for name in names.split():
+        if getattr(arguments, name) is not None:
+            flag = {"defines": "-D", "include_dirs": "-I"}.get(name, f"--{name.replace('_', '-')}")
+            raise LabError(f"{flag} has no meaning {reason}. Leave it out.")
+
+
+def require_no_file(*names: str) -> None:
+    for name in names:
+        if name.endswith(".cl"):
+            raise LabError(f"To run the file {name}, describe its buffers and launches with --launch description.json.")

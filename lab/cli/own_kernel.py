@@ -1,0 +1,54 @@
+"""A user's kernel file under its launch description, for `lab run` and `lab bench`."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+from lab.analysis.checker import check, described_plan
+from lab.analysis.description import Description
+from lab.analysis.findings import from_error
+from lab.analysis.sources import load_source
+from lab.cli import FINDINGS, SUCCESS
+from lab.devices import Device, execute
+from lab.sandbox import WorkerStopped, isolated
+from lab.simulator import SourceError
+from lab.timing.described import DescribedKernel
+
+
+def own_kernel(path: str, arguments: argparse.Namespace) -> DescribedKernel:
+    pairs = (define.partition("=") for define in arguments.defines or ())
+    defines = {name: value if equals else None for name, equals, value in pairs}
+    return DescribedKernel(load_source(path, defines, arguments.include_dirs or ()), Description.load(arguments.launch))
+
+
+def run_own_kernel(arguments: argparse.Namespace, device: Device) -> int:
+    """A device would hide most faults or crash on them, so the simulator looks first."""
+    kernel = own_kernel(arguments.what, arguments)
+    if not arguments.no_check:
+        report = check(kernel.source, launch=kernel.description, warp_width=device.warp_width)
+        print(report)
+        if not report.ok:
+            print("To run it all the same, add --no-check.")
+            return FINDINGS
+    try:
+        plan = described_plan(kernel.source, kernel.description)
+        outputs = isolated(execute, plan, device, capped=device.is_simulator)
+    except (SourceError, WorkerStopped) as error:
+        print(from_error(error, kernel.source.name) if isinstance(error, SourceError) else error)
+        return FINDINGS
+    print(f"On {device}:")
+    for buffer in plan.buffers:
+        if buffer.is_output:
+            print(f"{buffer.name} = {shown(outputs[buffer.name][buffer.cells()])}")
+    return SUCCESS
+
+
+def shown(value: Any) -> str:
+    """A scalar in full, and of a long array both ends."""
+    if isinstance(value, tuple):
+        return ", ".join(map(shown, value))
+    is_array = isinstance(value, np.ndarray) and value.ndim
+    return np.array2string(value, max_line_width=100, threshold=64, floatmode="unique") if is_array else str(value)

@@ -1,0 +1,102 @@
+"""`lab run`: one strategy on some data, or a kernel file under its launch description."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from lab.cli import FINDINGS, SUCCESS, options
+from lab.cli.data import add_data_options, given_data, sample_data
+from lab.cli.own_kernel import run_own_kernel, shown
+from lab.devices import Device, execute, select_device
+from lab.errors import LabError
+from lab.plan import Plan
+from lab.problem import Problem, has_reference, judge, make_problem
+from lab.strategies import Lesson, depth_bound, get_strategy, list_strategies, make_plan, read_value
+
+_STORAGE_KEYWORDS = ("axis", "layout", "domain")
+_STRATEGY_ONLY = "op dtype axis domain exclusive numbers data size pattern seed group_size option"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("what", nargs="?", default="auto", metavar="STRATEGY|FILE", help="a name, or a kernel file")
+    parser.add_argument("--list", action="store_true", help="lists the strategies")
+    parser.add_argument("--group-size", type=options.whole_number, metavar="N")
+    parser.add_argument("--warp-width", type=options.whole_number, metavar="N")
+    parser.add_argument("--option", action="append", metavar="NAME=VALUE", help="one of the strategy's own")
+    add_data_options(parser)
+    options.add_problem_options(parser)
+    options.add_kernel_options(parser)
+    parser.add_argument("--no-check", action="store_true", default=None, help="runs your kernel without checking it")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.list:
+        _list_strategies()
+        return SUCCESS
+    device = select_device(arguments.device)
+    if arguments.warp_width is not None:
+        device = device.with_warp_width(arguments.warp_width)
+    if arguments.launch is not None:
+        options.refuse(arguments, _STRATEGY_ONLY, "with --launch, whose description says it all")
+        return run_own_kernel(arguments, device)
+    options.require_no_file(arguments.what)
+    options.refuse(arguments, "defines include_dirs no_check", "without --launch")
+    return _run_strategy(arguments, device)
+
+
+def _list_strategies() -> None:
+    width = max(len(strategy.name) for strategy in list_strategies())
+    for (family, topic), members in groupby(list_strategies(), lambda strategy: (strategy.family, strategy.topic)):
+        print(f"{topic} ({family})", *(f"  {member.name:{width}}  {member.idea}" for member in members), sep="\n")
+
+
+def _run_strategy(arguments: argparse.Namespace, device: Device) -> int:
+    problem = _problem(arguments)
+    plan = make_plan(problem, arguments.what, device, arguments.group_size, **_strategy_options(arguments))
+    value = read_value(problem, plan, execute(plan, device))
+    lines = {"device": device, **plan.notes, "launches": _launches(plan), "operator": problem.fold.name}
+    lines |= {name: getattr(problem, name) for name in _STORAGE_KEYWORDS if getattr(problem, name) is not None}
+    lines["input"] = f"{' × '.join(map(str, problem.shape))} {problem.fold.input_dtype}: {shown(problem.array)}"
+    lines["result"] = shown(value)
+    verdict = judge(problem, value, depth_bound(problem, plan)) if has_reference(problem) else None
+    if verdict is not None:
+        expected = f" The reference is {shown(verdict.expected)}." * bool(verdict.error or verdict.status != "pass")
+        lines["check"] = f"{verdict.status}. {verdict.reason}{expected}"
+    width = max(map(len, lines)) + 2
+    for name, text in lines.items():
+        print(f"{name:{width}}" + str(text).replace("\n", "\n" + " " * width))
+    return FINDINGS if verdict is not None and verdict.status == "fail" else SUCCESS
+
+
+def _problem(arguments: argparse.Namespace) -> Problem:
+    """What the user leaves open comes from the strategy's lesson."""
+    strategy = None if arguments.what == "auto" else get_strategy(arguments.what)
+    lesson = strategy.lesson if strategy else Lesson("", "")
+    x = given_data(arguments)
+    if x is not None or arguments.op is not None:
+        storage = {name: value for name, value in lesson.problem.items() if name in _STORAGE_KEYWORDS}
+        lesson = replace(lesson, op=arguments.op or "sum", problem=storage)
+    keywords = {"scan": bool(strategy and strategy.family == "scan"), **lesson.problem}
+    keywords |= options.problem_keywords(arguments)
+    return make_problem(sample_data(arguments, lesson) if x is None else x, lesson.op, **keywords)
+
+
+def _strategy_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    known = () if arguments.what == "auto" else get_strategy(arguments.what).options
+    choices = {option.name: {str(choice): choice for choice in option.choices or ()} for option in known}
+    given: dict[str, Any] = {}
+    for name, _, text in (pair.partition("=") for pair in arguments.option or ()):
+        if name not in choices:
+            raise LabError(f"{arguments.what} has no option {name!r}. It has: {', '.join(choices) or 'none'}.")
+        given[name] = choices[name].get(text, int(text) if text.isdecimal() else text)
+    return given
+
+
+def _launches(plan: Plan) -> str:
+    sizes = ((int(np.prod(launch.global_size)), int(np.prod(launch.local_size))) for launch in plan.launches)
+    return ", then ".join(f"{items // group:,} × {group}" for items, group in sizes) + " (groups × work-items)"

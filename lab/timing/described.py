@@ -1,0 +1,64 @@
+"""Times a user's kernel under its launch description."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from lab.analysis.description import Description
+from lab.analysis.expectation import Expectation
+from lab.analysis.findings import from_error
+from lab.analysis.setups import described_setup
+from lab.plan import Array, Source
+from lab.simulator import SourceError
+from lab.timing.results import Check
+from lab.timing.sweep import Outcome, Stopwatch, measurement
+
+SHORT_CHAIN = 256
+"""Roundings in a row that leave a tolerance tight enough to call a result right."""
+
+
+@dataclass(frozen=True)
+class DescribedKernel:
+    source: Source
+    description: Description
+    steps: ClassVar[int] = 1
+
+
+def time_described(kernel: DescribedKernel, stopwatch: Stopwatch) -> Outcome:
+    """This runs native code of a user's: call it in a worker."""
+    try:
+        setup = described_setup(kernel.source, kernel.description)
+    except SourceError as error:
+        return str(from_error(error, kernel.source.name))
+    plan, expectation = setup.plan, setup.expectation
+    times = stopwatch.time(plan)
+    cells = {b: math.prod(b.storage.shape) if b.storage else b.size for b in plan.buffers}
+    check, note = _check(expectation, times.outputs)
+    return measurement(
+        times,
+        stopwatch.device,
+        strategy=kernel.source.name,
+        family="scan" if expectation and expectation.is_scan else "reduce",
+        problem=f"the described launch of {kernel.source.name}",
+        size=max(sum(count for b, count in cells.items() if b.is_input), 1),
+        group_size=math.prod(plan.launches[0].local_size),
+        is_default_group=True,
+        bytes=sum(count * b.dtype.itemsize * (b.is_input + b.is_output) for b, count in cells.items()),
+        check=check,
+        note=note,
+    )
+
+
+def _check(expectation: Expectation | None, outputs: Mapping[str, Array]) -> tuple[Check, str]:
+    """Without a trace the kernel's depth is unknown, so a float's error may leave the question open."""
+    if expectation is None or expectation.source.data is None:
+        return "unchecked", "the description expects nothing"
+    data, longest = expectation.source.data[expectation.source.cells()], expectation.members.shape[1]
+    if next(expectation.mismatches(data, outputs, min(longest, SHORT_CHAIN), 0), None) is None:
+        return "right", ""
+    if mismatch := next(expectation.mismatches(data, outputs, longest, 0), None):
+        return "wrong", mismatch.sentence
+    return "unchecked", "it is off, but a long chain of roundings could explain that"

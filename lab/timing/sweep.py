@@ -1,0 +1,168 @@
+"""Times strategies over sizes and group sizes, beside NumPy, with every result checked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from lab import limits
+from lab.analysis.trace import edited
+from lab.devices import Device
+from lab.errors import LabError
+from lab.plan import Plan
+from lab.problem import Problem, make_problem, reference
+from lab.strategies import get_strategy, make_plan, read_value
+from lab.timing.measure import PlanTimes, time_plan
+from lab.timing.results import NUMPY, Check, Measurement
+from lab.timing.sampling import Budget, seconds_of, take_samples
+from lab.timing.workload import Workload, by_numpy, require_size, selected
+
+Outcome = Measurement | str
+"""A time, or why there is none."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Every strategy at every size and group size."""
+
+    workload: Workload
+    strategies: tuple[str, ...]
+    sizes: tuple[int, ...]
+    group_sizes: tuple[int | None, ...] = (None,)
+    """None is the strategy's own choice."""
+    with_numpy: bool = True
+    edit: str | None = None
+    """A learner's text for the strategies' kernel file. It is native code, so it runs only in a worker."""
+
+    def __post_init__(self) -> None:
+        for size in self.sizes:
+            require_size(size)
+        for name in set(self.strategies) - {"auto"}:
+            get_strategy(name)
+        if not self.sizes or not 0 < self.steps <= limits.RESULTS_ROWS:
+            raise LabError(f"Choose at least one size and strategy, and at most {limits.RESULTS_ROWS:,} measurements.")
+
+    @property
+    def steps(self) -> int:
+        return len(self.sizes) * (len(self.strategies) * len(self.group_sizes) + self.with_numpy)
+
+
+@dataclass(frozen=True)
+class Stopwatch:
+    """Where and how long to measure."""
+
+    device: Device
+    budget: Budget
+    is_cancelled: Callable[[], bool] = bool
+
+    def time(self, plan: Plan) -> PlanTimes:
+        return time_plan(plan, self.device, self.budget, self.is_cancelled)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One size of a workload."""
+
+    label: str
+    problem: Problem
+
+    @cached_property
+    def expected(self) -> Any:
+        problem = self.problem
+        if problem.domain is not None:
+            problem = make_problem(selected(problem), problem.fold.name, axis=problem.axis)
+        return reference(problem)
+
+    @property
+    def bytes(self) -> int:
+        results = np.size(self.expected[0] if isinstance(self.expected, tuple) else self.expected)
+        return selected(self.problem).nbytes + (results > 1) * results * self.problem.fold.value_dtype.itemsize
+
+
+def outcomes(sweep: Sweep, stopwatch: Stopwatch) -> Iterator[Outcome]:
+    """One outcome for each of the sweep's steps, from the smallest size up."""
+    pace: dict[tuple[str, int | None], float] = {}
+    for size in sorted(sweep.sizes):
+        case = Case(str(sweep.workload), sweep.workload.problem(size))
+        for name in sweep.strategies:
+            for group_size in sweep.group_sizes:
+                if pace.get((name, group_size), 0) * size > limits.LAUNCH_SECONDS:
+                    yield f"{name} on {size:,} elements would take over {limits.LAUNCH_SECONDS:g} seconds a run."
+                    continue
+                outcome = _attempt(partial(_time_strategy, case, name, group_size, sweep.edit, stopwatch))
+                if isinstance(outcome, Measurement) and outcome.time.median > 0.005:  # Less may be mere overhead.
+                    pace[name, group_size] = outcome.time.low / size
+                yield outcome
+        if sweep.with_numpy:
+            yield _attempt(partial(_time_numpy, case, stopwatch))
+
+
+def all_outcomes(sweep: Sweep, stopwatch: Stopwatch) -> Sequence[Outcome]:
+    """For a worker, which cannot send a generator back."""
+    return list(outcomes(sweep, stopwatch))
+
+
+def _attempt(measure: Callable[[], Measurement]) -> Outcome:
+    try:
+        return measure()
+    except LabError as error:
+        return str(error)
+
+
+def _time_strategy(case: Case, name: str, group_size: int | None, edit: str | None, watch: Stopwatch) -> Measurement:
+    problem = case.problem
+    plan = make_plan(problem, name, watch.device, group_size)
+    strategy = get_strategy(plan.notes["strategy"])
+    times = watch.time(plan if edit is None else edited(plan, strategy.file, edit))
+    is_right = np.array_equal(read_value(problem, plan, times.outputs), case.expected)
+    own = next((launch for launch in plan.launches if launch.source.name == strategy.file), plan.launches[0])
+    return measurement(
+        times,
+        watch.device,
+        strategy=strategy.name if edit is None else f"{strategy.name} (edited)",
+        family=problem.family,
+        problem=case.label,
+        size=problem.size,
+        group_size=int(np.prod(own.local_size)),
+        is_default_group=group_size is None,
+        bytes=case.bytes,
+        check="right" if is_right else "wrong",
+        note=plan.notes.get("shuffles", ""),
+    )
+
+
+def measurement(times: PlanTimes, device: Device, *, bytes: int, check: Check, **labels: Any) -> Measurement:
+    return Measurement(
+        time=times.time,
+        clock=times.clock,
+        compile_seconds=times.compile_seconds,
+        transfer_seconds=times.transfer_seconds,
+        bytes=bytes,
+        in_cache=bytes <= device.cache_bytes,
+        check=check,
+        **labels,
+    )
+
+
+def _time_numpy(case: Case, watch: Stopwatch) -> Measurement:
+    problem, call = case.problem, by_numpy(case.problem)
+    value, expected = call(), case.expected
+    is_right = np.array_equal(value[:-1], expected[1:]) if problem.exclusive else np.array_equal(value, expected)
+    time = take_samples({NUMPY: partial(seconds_of, call)}, watch.budget, watch.is_cancelled)[NUMPY]
+    row = measurement(
+        PlanTimes(time, "host", 0, 0, {}),
+        watch.device,
+        strategy=NUMPY,
+        family=problem.family,
+        problem=case.label,
+        size=problem.size,
+        group_size=None,
+        is_default_group=True,
+        bytes=case.bytes,
+        check="right" if is_right else "wrong",
+    )
+    return row if watch.device.kind == "cpu" else replace(row, in_cache=False)  # A GPU's cache is not NumPy's.

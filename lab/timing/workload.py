@@ -1,0 +1,106 @@
+"""A problem that can be posed at any size, with data on which every right answer is exact."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lab import limits
+from lab.errors import LabError
+from lab.plan import Array
+from lab.problem import OPERATOR_NAMES, Problem, make_problem, patterns_for, sample
+from lab.problem.reference import UFUNCS
+from lab.strategies import Strategy
+
+
+def require_size(size: int, limit: int = limits.BENCHMARK_ELEMENTS) -> int:
+    if not 1 <= size <= limit:
+        raise LabError(f"A benchmark cannot take {size:,} elements. Use 1 to the limit of {limit:,}.")
+    return size
+
+
+def exact_data(op: str, shape: tuple[int, ...], dtype: str) -> Array:
+    """Small whole numbers of both signs. No partial sum grows large enough to round, so results must be equal."""
+    x = sample("mixed_signs" if "mixed_signs" in patterns_for(dtype) else "small_integers", shape, dtype)
+    if op == "prod" and x.dtype.kind != "b":
+        return np.copysign(1, x) if x.dtype.kind == "f" else x | 1
+    if x.dtype.kind != "b":  # Extremes that occur once, so that a minimum or maximum has to look everywhere.
+        x.flat[x.size // 3], x.flat[-1] = 100, 0 if x.dtype.kind == "u" else -100
+    return x
+
+
+@dataclass(frozen=True)
+class Workload:
+    """All of a problem but its size. Only named operators are timed, since their results can be checked."""
+
+    op: str = "sum"
+    dtype: str = "float32"
+    shape: tuple[int, ...] = (1,)
+    """Its proportions are kept as the size grows."""
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+    """Some of `axis`, `layout`, `domain` (slices), `scan` and `exclusive`."""
+
+    @classmethod
+    def like(cls, problem: Problem, dtype: str) -> Workload:
+        """A teaching problem's large twin. A domain does not grow with its array, so the interior stands in."""
+        keywords = {name: getattr(problem, name) for name in ("axis", "layout", "scan", "exclusive")}
+        if problem.domain is not None:
+            keywords["domain"] = (np.s_[1:-1],) * len(problem.shape)
+        op = problem.fold.name if problem.fold.name in OPERATOR_NAMES else "sum"
+        shape = (1,) if problem.family in ("reduce", "scan") else tuple(max(extent, 1) for extent in problem.shape)
+        return cls(op, dtype, shape, keywords)
+
+    @classmethod
+    def of(cls, strategy: Strategy) -> Workload:
+        """What a strategy is made for, in float32."""
+        lesson = strategy.lesson
+        keywords = {name: value for name, value in lesson.problem.items() if name in ("axis", "layout", "domain")}
+        op = lesson.op if strategy.needs and lesson.op in OPERATOR_NAMES else "sum"
+        x = sample(lesson.pattern, lesson.size, lesson.dtype)
+        return cls.like(make_problem(x, op, scan=strategy.family == "scan", **keywords), "float32")
+
+    def shape_at(self, size: int) -> tuple[int, ...]:
+        """The axes are doubled together, and the longest then takes up the rest."""
+        factor = 2 ** max(int(math.log2(size / math.prod(self.shape)) / len(self.shape)), 0)
+        extents = [extent * factor for extent in self.shape]
+        longest = extents.index(max(extents))
+        extents[longest] = max(size * extents[longest] // math.prod(extents), 1)
+        return tuple(extents)
+
+    def problem(self, size: int) -> Problem:
+        return make_problem(exact_data(self.op, self.shape_at(size), self.dtype), self.op, **self.keywords)
+
+    def __str__(self) -> str:
+        given = {name: value for name, value in self.keywords.items() if value is not None and value is not False}
+        text = f"{self.op} of {self.dtype}"
+        if "scan" in given:
+            return f"{'exclusive' if 'exclusive' in given else 'inclusive'} scan, {text}"
+        if len(self.shape) > 1:
+            common = math.gcd(*self.shape)
+            text += f", shaped {' : '.join(str(extent // common) for extent in self.shape)}"
+        if "axis" in given:
+            text += f", along axis {' and '.join(map(str, np.atleast_1d(given['axis'])))}"
+        return text + ", over a domain" * ("domain" in given) + (f", {given['layout']}" if "layout" in given else "")
+
+
+def selected(problem: Problem) -> Array:
+    return problem.array if problem.domain is None else problem.array[problem.domain]
+
+
+def by_numpy(problem: Problem) -> Callable[[], Any]:
+    """The call that a NumPy user would make. An exclusive scan costs the same as the inclusive one that it gives."""
+    x, op = selected(problem), problem.fold.name
+    if op == "minmax" and not problem.scan:
+        return lambda: (x.min(problem.axis), x.max(problem.axis))
+    if op in UFUNCS:
+        return (
+            partial(UFUNCS[op].accumulate, x.ravel()) if problem.scan else partial(UFUNCS[op].reduce, x, problem.axis)
+        )
+    if problem.scan or len(problem.axis or ()) > 1:
+        raise LabError(f"NumPy has no single call for this {op}")
+    return partial(getattr(np, op), x, problem.axis and problem.axis[0])
