@@ -7,6 +7,7 @@ from lab.api import reduce
 from lab.devices import list_devices
 from lab.errors import LabError
 from lab.problem import Operator, Span
+from lab.reducer import Reducer
 from lab.scans import compact, scan, segmented, segmented_scan
 from lab.strategies import list_strategies
 
@@ -14,6 +15,7 @@ __all__ = [
     "Description",
     "LabError",
     "Operator",
+    "Reducer",
     "Report",
     "Span",
     "Trace",

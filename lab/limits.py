@@ -41,6 +41,9 @@ UPLOAD_BYTES = 16 * 1024**2
 VALUE_BYTES = 8 * 1024
 """Of an operator's value, or of all the values of a span."""
 
+RANGE_ELEMENTS = 2**24
+"""Of a `range` that is passed without a map, and so becomes an array."""
+
 GROUP_PRIVATE_BYTES = 512 * 1024
 """Of the values that the work-items of one group hold, which bounds the group size for large values."""
 

@@ -32,8 +32,8 @@ class Fold:
     mapped: bool = False
     uses_index: bool = False
     span: Span | None = None
-    indices: range | None = None
-    """The inputs are these numbers, which the device computes and does not read."""
+    progression: tuple[int, int] | None = None
+    """The start and step of inputs that the device computes and does not read."""
 
     @property
     def value_dtype(self) -> DType:
@@ -58,6 +58,10 @@ class Fold:
         return self.part.members if self.part.name == "tuple" else (self.part,)
 
     @property
+    def finds_position(self) -> bool:
+        return _finds_position(self.part)
+
+    @property
     def span_size(self) -> int:
         return int(self.span.size) if self.span else 1
 
@@ -68,14 +72,14 @@ class Fold:
     @cached_property
     def is_plain(self) -> bool:
         """The inputs are values already."""
-        return self.input_dtype == self.value_dtype and self.part.lift == "return x;" and self.indices is None
+        return self.input_dtype == self.value_dtype and self.part.lift == "return x;" and self.progression is None
 
     @cached_property
     def of_partials(self) -> Fold:
         """The fold for a later pass, whose inputs are values that must not be mapped again."""
         if self.is_plain:
             return self
-        return replace(self, part=replace(self.part, lift="return x;"), indices=None, input_dtype=self.value_dtype)
+        return replace(self, part=replace(self.part, lift="return x;"), progression=None, input_dtype=self.value_dtype)
 
     def to_numpy(self, values: Array) -> Any:
         """The user's result for an array of device values, of any shape."""
@@ -132,10 +136,14 @@ class Fold:
         }
         if self.span:
             facts["SPAN"] = self.span_size
-        if self.indices is not None:
-            start, step = (literal(np.int64(number)) for number in (self.indices.start, self.indices.step))
+        if self.progression is not None:
+            start, step = (literal(np.int64(number)) for number in self.progression)
             facts["INPUT_AT(i)"] = f"({start} + (long)(i) * ({step}))"
         return facts
+
+
+def _finds_position(part: Part) -> bool:
+    return part.name in ("argmin", "argmax") or any(_finds_position(member) for member in part.members)
 
 
 def make_fold(op: Any, input_dtype: Any, dtype: Any = None, map: Any = None) -> Fold:
@@ -182,6 +190,6 @@ def _make_fold(
         part=part,
         trusted=not texts and not source.names and all(isinstance(op, str) for op in plain),
         mapped=bool(codes),
-        uses_index=any(re.search(r"\bi\b", text) for text in texts) or any(op in ("argmin", "argmax") for op in plain),
+        uses_index=any(re.search(r"\bi\b", text) for text in texts) or _finds_position(part),
         span=span,
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lab import limits
 from lab.errors import LabError
 from lab.plan import Array
 from lab.problem.c_types import device_dtype
@@ -16,6 +17,21 @@ def is_device_array(x: object) -> bool:
     """Whether `x` is a `pyopencl.array.Array`. Asking does not import pyopencl."""
     module = sys.modules.get("pyopencl.array")
     return module is not None and isinstance(x, module.Array)
+
+
+def as_data(x: Any, mapped: bool) -> Any:
+    """The data of a problem. An array on a device stays there, and a range that is mapped needs no array."""
+    if isinstance(x, range) and mapped:
+        if max(abs(x.start), abs(x.stop), abs(x.step)) >= 2**62:
+            raise LabError(f"{x} is too wide for a device's 64-bit indices. Stay within 2**62 of zero.")
+        return x
+    if isinstance(x, range) and x[limits.RANGE_ELEMENTS :]:
+        raise LabError(f"{x} is too long to be made into an array. Give map='x', and the device computes it.")
+    return _checked_device_array(x) if is_device_array(x) else as_array(x)
+
+
+def shape_of(data: Any) -> tuple[int, ...]:
+    return (len(data),) if isinstance(data, range) else tuple(data.shape)
 
 
 def as_array(x: Any) -> Array:
@@ -30,7 +46,7 @@ def as_array(x: Any) -> Array:
     return array if array.dtype == dtype and array.flags.aligned else array.astype(dtype)
 
 
-def checked_device_array(x: Any) -> Any:
+def _checked_device_array(x: Any) -> Any:
     if not x.flags.c_contiguous or x.dtype != device_dtype(x.dtype):
         raise LabError("An array on the device must be C-contiguous, with C's layout for structs. Pass x.get().")
     return x

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from lab.errors import LabError
 from lab.plan import Array, Buffer
 from lab.problem.compose import from_numpy, one_each
 from lab.problem.fold import Fold, make_fold
-from lab.problem.inputs import as_array, checked_device_array, is_device_array
+from lab.problem.inputs import as_data, is_device_array, shape_of
 
 NEED_A_VALUE = ("min", "max", "minmax", "argmin", "argmax", "optional")
 
@@ -52,7 +53,7 @@ class Problem:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (len(self.data),) if isinstance(self.data, range) else tuple(self.data.shape)
+        return shape_of(self.data)
 
     @property
     def size(self) -> int:
@@ -109,13 +110,12 @@ def make_problem(
     exclusive: bool = False,
 ) -> Problem:
     """Checks a user's arguments. `domain` and `layout` pass through, for their families to check."""
-    if isinstance(x, range) and map is not None:
-        data: Any = _checked_range(x)
-        fold = replace(make_fold(op, np.int64, dtype, map), indices=x)
+    data = as_data(x, mapped=map is not None)
+    if isinstance(data, range):
+        fold = _over_range(make_fold(op, np.int64, dtype, map), data.start, data.step)
     else:
-        data = checked_device_array(x) if is_device_array(x) else as_array(x)
         fold = make_fold(op, data.dtype, dtype, map)
-    shape = (len(data),) if isinstance(data, range) else data.shape
+    shape = shape_of(data)
     axes = _axes(axis, len(shape))
     if axes is not None and len(axes) == len(shape) and layout is None:
         axes = None
@@ -127,10 +127,9 @@ def make_problem(
     return problem
 
 
-def _checked_range(numbers: range) -> range:
-    if max(abs(numbers.start), abs(numbers.stop), abs(numbers.step)) >= 2**62:
-        raise LabError(f"{numbers} is too wide for a device's 64-bit indices. Stay within 2**62 of zero.")
-    return numbers
+@lru_cache(maxsize=64)
+def _over_range(fold: Fold, start: int, step: int) -> Fold:
+    return replace(fold, progression=(start, step))
 
 
 def _axes(axis: Any, dimensions: int) -> tuple[int, ...] | None:

@@ -1,0 +1,79 @@
+"""`lab.Reducer`: one reduction whose input arrives in several calls."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lab.devices import Device, execute
+from lab.errors import LabError
+from lab.plan import Array
+from lab.problem import Fold, make_problem
+from lab.problem.inputs import as_data, shape_of
+from lab.problem.problem import Carried
+from lab.strategies import device_for, make_plan, solve
+
+
+class Reducer:
+    """Accumulates over calls of `add`, in their order. The arguments are those of `lab.reduce`."""
+
+    def __init__(
+        self,
+        op: Any = "sum",
+        *,
+        initial: Any = None,
+        dtype: Any = None,
+        map: Any = None,
+        strategy: str = "auto",
+        device: Device | str | None = None,
+        group_size: int | None = None,
+    ) -> None:
+        self._op, self._initial, self._dtype, self._map = op, initial, dtype, map
+        self._strategy, self._device, self._group_size = strategy, device, group_size
+        self.reset()
+
+    def reset(self) -> None:
+        """Forgets all that was added."""
+        self._fold: Fold | None = None
+        self._total: Array | None = None
+        self._nothing: tuple[Any, Any] = (np.empty(0), None)
+
+    def add(self, x: Any, *, map: Any = None, domain: Any = None) -> Reducer:
+        """Folds `x` in. Its index `i` starts from 0 in each call. A call that fails changes nothing."""
+        map = self._map if map is None else map
+        data = as_data(x, mapped=map is not None)
+        if 0 in shape_of(data):
+            self._nothing = (data, map)
+            return self
+        problem = make_problem(data, self._op, domain=domain, initial=self._initial, dtype=self._dtype, map=map)
+        self._require_compatible(problem.fold)
+        if self._total is not None:
+            problem = replace(problem, initial=Carried(self._total))
+        device = device_for(problem, self._device)
+        self._total = execute(make_plan(problem, self._strategy, device, self._group_size), device)["result"]
+        self._fold = problem.fold
+        return self
+
+    @property
+    def value(self) -> Any:
+        """The result so far. Reading it does not end the reduction."""
+        if self._fold is None or self._total is None:
+            x, map = self._nothing
+            problem = make_problem(x, self._op, initial=self._initial, dtype=self._dtype, map=map)
+            return solve(problem, "auto", self._device)
+        return self._fold.to_numpy(self._total.copy().reshape(-1 if self._fold.span else ()))
+
+    def _require_compatible(self, fold: Fold) -> None:
+        if fold.finds_position:
+            raise LabError("A position has no meaning across calls. Use min or max, or lab.reduce on the whole array.")
+        if self._fold is not None and _types(fold) != _types(self._fold):
+            raise LabError(
+                f"This reducer holds {_types(self._fold)}, and this call gives {_types(fold)}. "
+                "Give the reducer a dtype=, or convert the data."
+            )
+
+
+def _types(fold: Fold) -> str:
+    return ", ".join(str(member.operand_dtype) for member in fold.members)
