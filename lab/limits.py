@@ -56,3 +56,12 @@ LAUNCH_SECONDS = 2.0
 
 RESULTS_ROWS = 5_000
 """Measurements in one sweep, and in a file of results."""
+
+PICTURE_ELEMENTS = 16_384
+"""Of the input that the dashboard traces. A launch there may have four times as many work-items."""
+
+PAGE_SETTING = 2048
+"""Of a number that is typed into the dashboard's controls, such as a pitch or a tile size."""
+
+LINK_CHARACTERS = 6000
+"""Of the part of a link that holds the view."""

@@ -1,0 +1,135 @@
+"""Starts the dashboard on loopback and drives it in Chromium, for the browser tests and the benchmarks."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+PANEL_SERVE = ("panel", "serve", "lab")
+LAB_SERVE = ("lab", "serve", "--no-browser")
+PATIENCE_MS = 90_000
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@dataclass
+class Server:
+    url: str
+    pid: int
+    log_file: Path
+
+    def log(self):
+        return self.log_file.read_text(encoding="utf-8", errors="replace")
+
+
+@contextmanager
+def serving(command=PANEL_SERVE, **environment):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    words = [sys.executable, "-m", *command, "--address", "127.0.0.1", "--port", str(port)]
+    words += ["--allow-websocket-origin", f"127.0.0.1:{port}"] * (command[0] == "panel")
+    environment = {name: value for name, value in os.environ.items() if name != "LAB_ALLOW_NATIVE"} | environment
+    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "wb") as log:
+        process = subprocess.Popen(words, cwd=ROOT, env=environment, stdout=log, stderr=log)
+        server = Server(f"http://127.0.0.1:{port}/", process.pid, Path(folder, "log"))
+        try:
+            _await_answer(server, process)
+            yield server
+        finally:
+            process.kill()
+            process.wait()
+
+
+def _await_answer(server, process):
+    deadline, direct = (
+        time.monotonic() + PATIENCE_MS / 1000,
+        urllib.request.build_opener(urllib.request.ProxyHandler({})),
+    )
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            return direct.open(server.url).close()
+        except OSError:
+            time.sleep(0.2)
+    raise RuntimeError(f"The server did not start:\n{server.log()}")
+
+
+@cache
+def chromium_path():
+    if found := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None):
+        return found
+    with sync_playwright() as playwright:
+        return path if Path(path := playwright.chromium.executable_path).exists() else None
+
+
+@contextmanager
+def launched_chromium():
+    path = chromium_path()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+class Visitors:
+    """Each has a browser context of its own. `faults` collects page errors, and blocked requests to other hosts."""
+
+    def __init__(self, browser, url):
+        self.browser, self.url, self.faults, self.contexts = browser, url, [], []
+
+    def open(self, query="", *, size=(1366, 768), url=None):
+        url = url or self.url
+        context = self.browser.new_context(viewport={"width": size[0], "height": size[1]})
+        context.set_default_timeout(PATIENCE_MS)
+        context.route(re.compile(f"^(?!{re.escape(url)})https?:"), self._block)
+        self.contexts.append(context)
+        page = context.new_page()
+        page.on("pageerror", lambda error: self.faults.append(f"page error: {error}"))
+        page.goto(f"{url}?{query}" if query else url)
+        settled(page)
+        return page
+
+    def _block(self, route):
+        self.faults.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def close(self):
+        for context in self.contexts:
+            context.close()
+
+
+def settled(page, strategy=None):
+    """Waits until the page shows a finished run, of that strategy if one is named."""
+    page.locator(f".lab-result[data-strategy='{strategy}']" if strategy else ".lab-result[data-strategy]").wait_for()
+
+
+def open_tab(page, name):
+    page.locator(".lab-tabs").get_by_role("button", name=name, exact=True).click()
+
+
+def control(page, name):
+    """A control of the sidebar, by its name in a link, such as `group_size`."""
+    return page.locator(f".lab-control-{name}").locator("select, input")
+
+
+def choose(page, name, value):
+    field = control(page, name)
+    if field.evaluate("element => element.tagName") == "SELECT":
+        field.select_option(label=str(value))
+    else:
+        field.fill(str(value))
+        field.press("Enter")
+    if name == "strategy":
+        settled(page, value)
