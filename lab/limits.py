@@ -3,7 +3,7 @@
 SOURCE_BYTES = 256 * 1024
 """Of one kernel file or header."""
 
-EXPANDED_TOKENS = 200_000
+EXPANDED_TOKENS = 150_000
 """Of a program once its macros and headers are expanded."""
 
 NESTING = 120

@@ -27,6 +27,7 @@ from lab.simulator.machine.recorder import UNWRITTEN
 from lab.simulator.recording import Access
 
 _SURVEYED_OUTPUTS = 12
+_MOST_TICKS_TO_REPEAT = 20_000
 _PORTING = "docs/cuda.md has the glossary and a worked port."
 
 
@@ -186,9 +187,11 @@ def _try_setup(setup: Setup, settings: _Settings) -> Report:
 
 def _other_schedules(run: Recording) -> Iterator[Schedule]:
     """Atomics never race, yet a kernel that uses them may still count on an order."""
-    if (run.accesses["kind"] >= Access.ATOMIC).any() and run.passes[-1].tick < 20_000:
-        yield replace(run.schedule, order="reverse")
-        if run.passes[-1].tick * max(launch.group_size for launch in run.launches) < 20_000:
+    if (run.accesses["kind"] >= Access.ATOMIC).any():
+        ticks = run.passes[-1].tick
+        if ticks * max(launch.groups for launch in run.launches) < _MOST_TICKS_TO_REPEAT:
+            yield replace(run.schedule, order="reverse", resident=1)
+        if ticks * max(launch.group_size for launch in run.launches) < _MOST_TICKS_TO_REPEAT:
             yield replace(run.schedule, together=False)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.findings import Finding, finding_at, listing, on_line, plural
-from lab.plan import Array
+from lab.plan import Array, Buffer
 from lab.problem import Fold
 from lab.simulator.machine.recorder import UNWRITTEN
 from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, Recording, number
@@ -35,16 +35,30 @@ class Mismatch:
     """The tags of the inputs that it should hold, in order."""
 
 
-def name_inputs(run: Recording, tags: Sequence[int]) -> str:
-    """`in[3], in[8..15] and 2 more`, by their cells."""
-    ordered = np.sort(np.asarray(tags))
-    runs = np.split(ordered, np.flatnonzero(np.diff(ordered) != 1) + 1)
+def name_cells(buffer: Buffer, cells: Iterable[int]) -> str:
+    """`in[3], in[8..15] and 2 more`. A matrix has one index an axis, but its padding has only its place in memory."""
+    ordered, layout = np.sort(np.fromiter(cells, np.int64)), buffer.cells()
+    places = np.full(buffer.size, -1)
+    places[layout.ravel()] = np.arange(layout.size)
+    is_logical = bool((places[ordered] >= 0).all())
+    ordered, shape = (np.sort(places[ordered]), layout.shape) if is_logical else (ordered, (buffer.size,))
+    runs = np.split(ordered, np.flatnonzero((np.diff(ordered) != 1) | (ordered[1:] % shape[-1] == 0)) + 1)
     names = []
     for part in runs[:4]:
-        name, first = provenance.locate(run, part[0])
-        names.append(f"{name}[{first}]" if len(part) == 1 else f"{name}[{first}..{first + len(part) - 1}]")
+        *outer, first = np.unravel_index(part[0], shape)
+        last = f"..{first + len(part) - 1}" if len(part) > 1 else ""
+        names.append(f"{buffer.name}[{', '.join(map(str, [*outer, first]))}{last}]")
     rest = sum(map(len, runs[4:]))
     return listing(names + ([f"{rest:,} more"] if rest else []))
+
+
+def name_inputs(run: Recording, tags: Sequence[int]) -> str:
+    names = []
+    for buffer in run.plan.buffers:
+        own = run.input_tags.get(buffer.name, range(0))
+        if cells := [tag - own.start for tag in map(int, tags) if tag in own]:
+            names.append(name_cells(buffer, cells))
+    return ", and ".join(names)
 
 
 def padding_tags(run: Recording) -> set[int]:
@@ -57,13 +71,13 @@ def never_written(run: Recording, buffer: str, cells: Sequence[int]) -> Finding:
     """For outputs that still hold what the allocation left there."""
     region = next(index for index, region in enumerate(run.regions) if region.name == buffer)
     writes = run.accesses[(run.accesses["region"] == region) & (run.accesses["kind"] >= Access.WRITE)]
+    described = run.plan.buffers[region]
     message = (
-        f"{listing([f'{buffer}[{cell}]' for cell in cells])} {'is' if len(cells) == 1 else 'are'} never written, so what "
-        f"is read back there is garbage that nothing computed. "
+        f"{name_cells(described, cells)} {'is' if len(cells) == 1 else 'are'} never written, "
+        "so what is read back there is garbage that nothing computed. "
     )
-    inside = run.plan.buffers[region].cells().ravel()
-    if len(stray := np.setdiff1d(writes["offset"] // run.regions[region].dtype.itemsize, inside)):
-        message += f"The kernel writes {listing([f'{buffer}[{cell}]' for cell in stray], 3)} instead, which is padding. Check the output's pitch."
+    if len(stray := np.setdiff1d(writes["offset"] // described.dtype.itemsize, described.cells())):
+        message += f"The kernel writes the padding at {name_cells(described, stray)} instead. Check the output's pitch."
     else:
         message += "Check which work-items write the output and at which index, or fill the buffer before the launch."
     if not len(writes):
@@ -129,7 +143,7 @@ class _Case:
         rows: Array = self._input_reads[self._input_reads["tag"] == tag]
         return rows
 
-    def _finding(self, kind: str, rows: Array, message: str, related: Sequence[int] = ()) -> Finding:
+    def _finding(self, kind: str, rows: Array, message: str, related: Iterable[int] = ()) -> Finding:
         """A finding at the first of these rows, or at no line if there is none."""
         return finding_at(self.run, kind, rows[0], message, related) if len(rows) else Finding(kind, None, message)
 
@@ -147,6 +161,10 @@ class _Case:
         )
         if not self.absent and len(others) == 1 and not padding:
             advice = "If this is an exclusive scan, shift by one place: an output holds only what comes before it."
+        if len(others) == len(self.absent) == len(self.mismatch.wanted) > 1:
+            message = f"It holds {name_inputs(run, others)} instead of {name_inputs(run, self.absent)}. "
+            message += "That may be another output's result: check the index of this store, and then that of the load."
+            return self._finding("wrong-value", self._last_writes()[::-1], message, self._reads_of(others[0])["site"])
         kind = "wrong-value" if others or self.absent else "wrong-identity"
         return self._finding(kind, self._reads_of(self.foreign[0]), f"It {'; it '.join(parts)}. {advice}")
 

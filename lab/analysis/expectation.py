@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lab.analysis.diagnosis import Mismatch
+from lab.analysis.diagnosis import Mismatch, name_cells
 from lab.devices import SIMULATOR, execute
 from lab.plan import Array, Buffer
 from lab.problem import Fold, Problem
@@ -63,7 +63,11 @@ class Expectation:
             wrong = np.flatnonzero(~self._agree(got, expected, values, depth))
         for k in wrong.tolist():
             cells, name = self.cells(k), self.result.name
-            subject = f"{name}[{cells[0]}] is" if len(cells) == 1 else f"the {len(cells)} partial results combine to"
+            subject = (
+                f"{name_cells(self.result, cells)} is"
+                if len(cells) == 1
+                else f"the {len(cells)} partial results combine to"
+            )
             shown = (np.asarray(value).astype(self.result.dtype)[()] for value in (got[k], expected[k]))
             sentence = "{} {!s}, but should be {!s}".format(subject, *shown)
             sentence += f" ({len(wrong):,} of {len(got):,} outputs are wrong)." if len(wrong) > 1 else "."

@@ -25,7 +25,8 @@ class Touch(NamedTuple):
     item: int
     epoch: int
     kind: int
-    bits: int
+    value: tuple[int, int]
+    """Its bits and its size."""
 
 
 class _History:
@@ -105,9 +106,11 @@ class Ordering:
         """The access, a fence, an atomic write, an atomic read that sees it, then that reader or, past a barrier, its group."""
         if (fenced := self._fenced(a.item, a.tick)) > b.tick:
             return False
+        shared = _first_after(self._ticks[None, self._group(a.item)], fenced - 1)
+        if self._group(a.item) == self._group(b.item) and shared < b.tick:
+            return True
         releases, by_item, by_group = self._handovers
         known = by_item[b.item].at(b.tick) | by_group[self._group(b.item)].at(b.tick)
-        shared = _first_after(self._ticks[None, self._group(a.item)], fenced - 1)
         return any(
             tick > (fenced if item == a.item else shared) and known >> bit & 1
             for item, tick, bit in releases[self._group(a.item)]

@@ -27,7 +27,7 @@ class Conflict(NamedTuple):
 
     @property
     def is_harmless(self) -> bool:
-        return self.first.kind == self.second.kind == Access.WRITE and self.first.bits == self.second.bits
+        return self.first.kind == self.second.kind == Access.WRITE and self.first.value == self.second.value
 
 
 def races(run: Recording) -> tuple[list[Finding], list[str]]:
@@ -86,7 +86,7 @@ def _in_region(run: Recording, rows: Array, ordering: Ordering, space: str) -> I
                     items[suspects],
                     epochs[suspects],
                     kinds[suspects],
-                    table["bits"],
+                    table[["bits", "size"]],
                 )
                 found = list(_follow(list(map(Touch, *(column.tolist() for column in columns))), ordering))
                 raced[lines] += any(not conflict.is_harmless for conflict in found)
@@ -130,14 +130,14 @@ def _follow(touches: list[Touch], ordering: Ordering) -> Iterator[Conflict]:
         Access.WRITE: tuple(Access),
         Access.ATOMIC: (Access.WRITE, Access.READ),
     }
-    stored: dict[int, int] = {}
+    stored: dict[int, tuple[int, int]] = {}
     noted = False
     for touch in touches:
         for earlier in (
             other for kind in rivals.get(Access(touch.kind), (Access.WRITE,)) for other in since[kind].values()
         ):
             # Whoever has stored the same value itself reads that value in any order.
-            reads_own = touch.kind < Access.WRITE == earlier.kind and stored.get(touch.item) == earlier.bits
+            reads_own = touch.kind < Access.WRITE == earlier.kind and stored.get(touch.item) == earlier.value
             if not reads_own and not ordering.orders(earlier, touch):
                 conflict = Conflict(earlier, touch, ordering)
                 if not conflict.is_harmless:
@@ -147,9 +147,9 @@ def _follow(touches: list[Touch], ordering: Ordering) -> Iterator[Conflict]:
                     noted = True
                     yield conflict
         if touch.kind == Access.WRITE:
-            if any(last.bits != touch.bits for last in since[Access.WRITE].values()):
+            if any(last.value != touch.value for last in since[Access.WRITE].values()):
                 stored.clear()
-            since, stored[touch.item] = {kind: {} for kind in Access}, touch.bits
+            since, stored[touch.item] = {kind: {} for kind in Access}, touch.value
         since[touch.kind][touch.item] = touch
 
 

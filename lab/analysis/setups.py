@@ -22,7 +22,7 @@ COMPOSE = Operator(
     "(((a >> 16) * (b >> 16)) << 16) | (((a & 0xffff) * (b >> 16) + b) & 0xffff)",
     0x10000,
     dtype=np.uint32,
-    map="(x << 17) | 0x10000 | (x & 0xffff)",
+    map="(x << 17) | 0x10000 | ((x * x + 3) & 0xffff)",
     name="compose",
 )
 """Composes maps t -> m * t + c modulo 2^16, with an odd m in the upper half of a uint. Any wrong order shows."""

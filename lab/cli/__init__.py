@@ -12,6 +12,7 @@ from lab.errors import LabError
 COMMANDS = {
     "doctor": "try a kernel on each device, and say how to mend what fails",
     "run": "run a strategy or your own kernel, and show the result",
+    "check": "say what is wrong with a kernel, on which line, and what it costs",
     "bench": "time strategies, your own kernel, the lab's peers or the simulator",
 }
 """Only the module of the command that is called gets imported."""

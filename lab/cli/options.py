@@ -50,6 +50,11 @@ def add_kernel_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("-I", dest="include_dirs", action="append", metavar="FOLDER", help="a folder of headers")
 
 
+def defines(arguments: argparse.Namespace) -> dict[str, object]:
+    pairs = (define.partition("=") for define in arguments.defines or ())
+    return {name: value if equals else None for name, equals, value in pairs}
+
+
 def problem_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """Those for `make_problem` that the user gave."""
     axis = arguments.axis and tuple(arguments.axis)

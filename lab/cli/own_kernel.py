@@ -11,7 +11,7 @@ from lab.analysis.checker import check, described_plan
 from lab.analysis.description import Description
 from lab.analysis.findings import from_error
 from lab.analysis.sources import load_source
-from lab.cli import FINDINGS, SUCCESS
+from lab.cli import FINDINGS, SUCCESS, options
 from lab.devices import Device, execute
 from lab.sandbox import WorkerStopped, isolated
 from lab.simulator import SourceError
@@ -19,8 +19,7 @@ from lab.timing.described import DescribedKernel
 
 
 def own_kernel(path: str, arguments: argparse.Namespace) -> DescribedKernel:
-    pairs = (define.partition("=") for define in arguments.defines or ())
-    defines = {name: value if equals else None for name, equals, value in pairs}
+    defines = options.defines(arguments)
     return DescribedKernel(load_source(path, defines, arguments.include_dirs or ()), Description.load(arguments.launch))
 
 

@@ -109,8 +109,8 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
             yield from self.read(name, self.files[name])
 
     def expand_macros(self, tokens: list[Any], expanding_from: list[str] | None = None) -> Any:
-        self.work += len(tokens)
-        if self.work > 5 * limits.EXPANDED_TOKENS:
+        self.work += len(tokens) if expanding_from else 0
+        if self.work > limits.EXPANDED_TOKENS:
             raise _too_many_tokens()
         return super().expand_macros(tokens, expanding_from or [])
 

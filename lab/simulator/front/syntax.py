@@ -187,7 +187,7 @@ class Unit:
             case "MEMBER_REF_EXPR":
                 node.name = cursor.spelling if cursor.spelling.isidentifier() else ""
             case "BINARY_OPERATOR" | "COMPOUND_ASSIGNMENT_OPERATOR":
-                node.name = self._text(spans[0][1], spans[1][0])
+                node.name = self._text(spans[0][1], spans[1][0]).strip("() ")  # A splat's span lacks its last `)`.
             case "UNARY_OPERATOR":
                 node.name = self._text(start, spans[0][0]) or "post" + self._text(spans[0][1], end)
             case "FOR_STMT":

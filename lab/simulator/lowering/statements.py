@@ -108,6 +108,7 @@ def _if(b: Builder, node: Node) -> None:
             b.leave(ir.Jump(end), otherwise)
             statement(b, arms[1])
     b.fall_into(end)
+    b.at(node)
 
 
 def _loop(b: Builder, node: Node, condition: Node, body: Node, step: Node | None = None) -> None:
