@@ -9,6 +9,7 @@ from lab.errors import LabError
 from lab.problem import Operator, Span
 from lab.reducer import Reducer
 from lab.scans import compact, scan, segmented, segmented_scan
+from lab.search import any_of
 from lab.strategies import list_strategies
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Report",
     "Span",
     "Trace",
+    "any_of",
     "check",
     "compact",
     "list_devices",

@@ -38,7 +38,7 @@ class Reducer:
         """Forgets all that was added."""
         self._fold: Fold | None = None
         self._total: Array | None = None
-        self._nothing: tuple[Any, Any] = (np.empty(0), None)
+        self._nothing: tuple[Any, Any] | None = None
 
     def add(self, x: Any, *, map: Any = None, domain: Any = None) -> Reducer:
         """Folds `x` in. Its index `i` starts from 0 in each call. A call that fails changes nothing."""
@@ -60,10 +60,18 @@ class Reducer:
     def value(self) -> Any:
         """The result so far. Reading it does not end the reduction."""
         if self._fold is None or self._total is None:
-            x, map = self._nothing
+            x, map = self._nothing or (self._no_numbers(), None)
             problem = make_problem(x, self._op, initial=self._initial, dtype=self._dtype, map=map)
             return solve(problem, "auto", self._device)
         return self._fold.to_numpy(self._total.copy().reshape(-1 if self._fold.span else ()))
+
+    def _no_numbers(self) -> Array:
+        ops = self._op if isinstance(self._op, tuple | list) else (self._op,)
+        if not all(isinstance(op, str) for op in ops):
+            raise LabError(
+                "Nothing has been added, so the input's type is unknown. Add an array first; it may be empty."
+            )
+        return np.empty(0, "int64" if any(op.startswith("bit") for op in ops) else "float64")
 
     def _require_compatible(self, fold: Fold) -> None:
         if fold.finds_position:

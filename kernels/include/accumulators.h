@@ -49,8 +49,12 @@ value_t own_partial(global const value_t *partials, ulong n, uint e)
 // Work-item 0 writes a final total. The result's old value is folded in, or else overwritten.
 void store_result(value_t total, global value_t *result, bool keep_old)
 {
-    if (get_local_id(0) == 0)
-        *result = keep_old ? combine(*result, total) : total;
+    // One store, not one for each case: PoCL 7.1 lets every work-item run a guarded branch with two ways out.
+    if (get_local_id(0) == 0) {
+        if (keep_old)
+            total = combine(*result, total);
+        *result = total;
+    }
 }
 
 // Work-item 0 writes its group's total: a partial, or the result if there is no other group.

@@ -74,8 +74,9 @@ def _operand(source: DType, operand: DType, map: str | None, prefix: str, guesse
         return "", "(x != 0)" if BOOL in (source, operand) else f"({c_name(operand)})x"
     body = function_body(map)
     if guessed and operand.kind in "iu" and body != map:
-        # Truncating a fraction unasked would be a wrong answer. With `| 0` the compiler refuses it.
-        body = f"{body[:-1]} | 0; // A map to floats needs dtype=, such as 'float32'."
+        # Truncating a fraction unasked would be a wrong answer. Only the compiler knows the expression's type.
+        is_whole = f"__builtin_classify_type({body[len('return ') : -1]}) != __builtin_classify_type(0.5f)"
+        body = f'_Static_assert({is_whole}, "The map gives floats. Pass dtype=, such as float32");\n    {body}'
     result = "bool" if operand == BOOL else c_name(operand)
     return function(f"{result} {prefix}map(input_t x, long i)", body), f"{prefix}map(x, i)"
 
@@ -161,13 +162,17 @@ def _custom(op: Operator, source: DType, dtype: DType | None, map: str | None, p
     operand = next(choice for choice in (op.dtype, dtype, source) if choice is not None)
     map = map or op.map
     if map is None and operand != source and (operand.names or source.names):
-        raise LabError(f"The operator works in {operand}, and the input is {source}. Give a map= that converts it.")
+        raise LabError(f"The operator takes {_brief(operand)}, not {_brief(source)}. Give a map= that converts it.")
     helpers, value = _operand(source, operand, map, prefix, guessed=dtype is None and op.dtype is None)
     identity = op.identity
     if identity is not None and not isinstance(identity, str):
         identity = convert(identity, operand, "identity")
     body, lift = function_body(op.combine), f"return {value};"
     return Part("custom", operand, operand, body, lift, identity, op.commutative, op.idempotent, helpers)
+
+
+def _brief(dtype: DType) -> str:
+    return f"structs of {', '.join(dtype.names)}" if dtype.names else str(dtype)
 
 
 def convert(value: Any, dtype: DType, role: str, shape: tuple[int, ...] = ()) -> Array:

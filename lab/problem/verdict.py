@@ -64,6 +64,8 @@ def _judge_part(
     finite = np.isfinite(wanted)
     within = np.where(finite, error <= tolerance, same)
     loose = finite & (tolerance > 0) & (tolerance >= np.abs(wanted))
+    if part.name == "sum":  # A sum that has overflowed never becomes finite again.
+        out_of_range = out_of_range & ~np.isfinite(got)
     severity = np.where(within, loose, np.where(out_of_range, 1, 2))
     if not severity.size:
         return Verdict("pass", expected, 0.0, 0.0, "Both are empty.")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from lab.plan import Plan
-from lab.strategies.building import ceil_div
-from lab.strategies.reduce.passes import GROUPS, grid, loop_and_tree, relaunch
+from lab.problem import Problem
+from lab.strategies.building import ceil_div, ceil_log2
+from lab.strategies.reduce.passes import GROUPS, grid, loop_and_tree, passes, relaunch
 from lab.strategies.strategy import COMMUTATIVE, Job, Lesson, Strategy
 
 
@@ -26,6 +27,13 @@ def _unrolled(job: Job) -> Plan:
 def _grid_stride(job: Job) -> Plan:
     macros = {"GROUP_SIZE": job.group_size}
     return relaunch(job, lambda count, is_first: grid(job, count, 2) if is_first else 1, defines=lambda fold: macros)
+
+
+def _pairs_and_tree(problem: Problem, plan: Plan) -> int:
+    depth = int(problem.initial is not None)
+    for count, launch in passes(plan):
+        depth += ceil_div(count, 2 * launch.global_size[0]) + ceil_log2(min(launch.local_size[0], count))
+    return depth
 
 
 _rung = partial(
@@ -151,5 +159,6 @@ STRATEGIES = (
         build=_grid_stride,
         needs=(COMMUTATIVE,),
         options=(GROUPS,),
+        chain=_pairs_and_tree,
     ),
 )
