@@ -54,7 +54,10 @@ def isolated(job: Callable[..., Result], *args: Any, seconds: float | None = Non
         except (EOFError, OSError, pickle.UnpicklingError):
             worker.wait()
             deadline.join(0.05)
-            late = f"This took longer than the limit of {seconds:g} seconds. Look for a loop without end, or try a smaller size."
+            late = (
+                f"This took longer than the limit of {seconds:g} seconds. "
+                "Look for a loop without end, or try a smaller size."
+            )
             crashed = "This crashed the process that ran it. Look for a very deep expression or a wild pointer."
             raise WorkerStopped(crashed if deadline.is_alive() else late) from None
         finally:

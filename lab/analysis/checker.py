@@ -25,6 +25,7 @@ from lab.sandbox import WorkerStopped, isolated
 from lab.simulator import Recording, Schedule, SourceError, execute, record
 from lab.simulator.machine.recorder import UNWRITTEN
 from lab.simulator.recording import Access
+from lab.simulator.schedule import ORDERS
 
 _SURVEYED_OUTPUTS = 12
 _MOST_TICKS_TO_REPEAT = 20_000
@@ -52,7 +53,7 @@ class Report:
         return {"ok": self.ok, "findings": [finding.as_json() for finding in self.findings], "notes": self.notes}
 
     def __repr__(self) -> str:
-        return "\n".join([*map(str, self.findings or ["No findings."]), *(f"note: {note}" for note in self.notes)])
+        return "\n".join(([*map(str, self.findings)] or ["No findings."]) + [f"note: {note}" for note in self.notes])
 
 
 @dataclass(frozen=True)
@@ -171,8 +172,7 @@ def _try_setup(setup: Setup, settings: _Settings) -> Report:
         return report
     run = report.trace.recording
     others += _planted(run, expectation, data)
-    orders = [replace(settings.schedule, order=order) for order in ("reverse", "seeded", "forward")]  # type: ignore[arg-type]
-    later = [(*trial, orders[k % 3]) for k, trial in enumerate(others)]
+    later = [(*trial, replace(settings.schedule, order=ORDERS[k % 3])) for k, trial in enumerate(others, 1)]
     later += [(name, data, schedule) for schedule in _other_schedules(run)]
     for name, data, schedule in later:
         plan = _with_input(setup.plan, expectation, data)

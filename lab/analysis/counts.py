@@ -28,7 +28,7 @@ DEFINITIONS = {
     "retries": "Compare-and-swaps that failed.",
     "atomic_contention": "The most atomic operations that one cell takes in one launch.",
     "transactions": "Segments of global memory touched, counted for each instruction of each warp.",
-    "transactions_per_request": "Transactions for each instruction of a warp that touches global memory. 1 is coalesced.",
+    "transactions_per_request": "Transactions for each global access of a warp. The fewer, the better coalesced.",
     "bank_conflicts": "Passes over local memory that a warp's instruction needs beyond the fewest for that many words.",
     "divergent_warps": "Times that the active lanes of a warp part at a branch.",
     "lane_use": "The share of a warp's lanes that are active, over all instructions that warps run.",

@@ -134,7 +134,7 @@ def _storage(section: Section) -> tuple[Storage, int]:
     (offset,), (width,) = section.integers("offset", (0,), least=0), section.integers("width", (None,))
     if (layout == "aosoa") != (width is not None) or (layout in ("aos", "aosoa") and len(shape) < 2):
         raise section.error("needs a width with the layout aosoa and only then, and two axes for aos or aosoa")
-    # The axes from the slowest to the fastest. The pitch is the length of the fastest, or of the two that aos interleaves.
+    # The axes from the slowest to the fastest. The pitch spans the fastest, or the two that aos interleaves.
     order = list(range(len(shape)))[:: -1 if layout == "column-major" else 1]
     inner, strides, block_stride = shape[order[-1]], [1] * len(shape), 0
     if layout in ("aos", "aosoa"):

@@ -15,6 +15,7 @@ from lab.plan import Array
 from lab.simulator import Schedule, execute
 from lab.simulator.machine.recorder import REPORTED
 from lab.simulator.recording import Fault, Recording, Undefined
+from lab.simulator.schedule import ORDERS
 
 _MOST_TICKS_TO_REPLAY = 100_000
 
@@ -69,7 +70,10 @@ def _out_of_bounds(run: Recording, fault: Fault) -> str:
         advice = "The index is negative or has wrapped around: test before you subtract."
     elif region.space != "global":
         advice = f"Guard the access, or make {region.name} larger."
-    return f"{subject} {details['verb']} {region.name}[{index}], but {region.name} has {plural(region.size, 'element')}.{others} {advice}"
+    return (
+        f"{subject} {details['verb']} {region.name}[{index}], "
+        f"but {region.name} has {plural(region.size, 'element')}.{others} {advice}"
+    )
 
 
 def _divergence(run: Recording, fault: Fault) -> str:
@@ -166,9 +170,9 @@ def _two_answers(run: Recording) -> str:
     base, ticks = run.schedule, run.passes[-1].tick
     others: list[Schedule] = []
     if ticks * max(launch.group_size for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
-        others += [replace(base, together=False, order=order) for order in ("forward", "reverse")]
+        others += [replace(base, together=False, order=order) for order in ORDERS[:2]]
     if ticks * max(launch.groups for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
-        others += [replace(base, resident=1, order=order) for order in ("forward", "reverse")]
+        others += [replace(base, resident=1, order=order) for order in ORDERS[:2]]
     for schedule in others:
         try:
             outputs = execute(run.plan, schedule)
@@ -177,7 +181,10 @@ def _two_answers(run: Recording) -> str:
         for name, before in run.outputs.items():
             if len(cells := np.flatnonzero(_differ(before, outputs[name]))):
                 cell = cells[0]
-                return f" The order matters: {name}[{cell}] is {before[cell]!s} with {base}; and {outputs[name][cell]!s} with {schedule}."
+                return (
+                    f" The order matters: {name}[{cell}] is {before[cell]!s} with {base}; "
+                    f"and {outputs[name][cell]!s} with {schedule}."
+                )
     return ""
 
 

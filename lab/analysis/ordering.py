@@ -103,7 +103,7 @@ class Ordering:
         return min(_first_after(self._ticks[team], tick) for team in teams)
 
     def _chained(self, a: Touch, b: Touch) -> bool:
-        """The access, a fence, an atomic write, an atomic read that sees it, then that reader or, past a barrier, its group."""
+        """The access, a fence, an atomic write, an atomic read of it, then the reader or, past a barrier, its group."""
         if (fenced := self._fenced(a.item, a.tick)) > b.tick:
             return False
         shared = _first_after(self._ticks[None, self._group(a.item)], fenced - 1)

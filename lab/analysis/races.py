@@ -189,5 +189,8 @@ def _within_group(run: Recording, first: np.void, second: np.void, flag: str) ->
     if first["tick"] == second["tick"]:
         return "Update the cell with an atomic, or give each work-item a cell of its own."
     if first["site"] == second["site"] and first["kind"] < Access.WRITE:
-        return f"Read into a private variable, call barrier({flag}), and then write; or leave out the work-items that are done."
+        return (
+            f"Read into a private variable, call barrier({flag}), and then write; "
+            "or leave out the work-items that are done."
+        )
     return f"Put barrier({flag}) after {on_line(run, first['site'])}, where every work-item reaches it."

@@ -208,7 +208,7 @@ def _argument(parameter: ir.Slot, given: Any) -> Argument:
         try:
             scalars = list(given) if isinstance(given, list | tuple) else [given]
             if all(leaf.dtype.kind == "f" or x == int(x) for leaf, x in zip(type_.leaves, scalars, strict=True)):
-                value: np.generic = np.array(tuple(scalars) if type_.numpy.names else scalars[0], type_.numpy)[()]
+                value: np.generic = np.array(tuple(scalars) if type_.numpy.names else scalars[0], type_.numpy).flat[0]
                 return value
         except (TypeError, ValueError, OverflowError):
             pass

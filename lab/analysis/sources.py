@@ -32,7 +32,7 @@ def read_text(path: PathLike) -> str:
 def load_source(
     kernel: PathLike | Source, defines: Mapping[str, object] | None = None, include_dirs: Iterable[PathLike] = ()
 ) -> Source:
-    """A string with a line break or a brace, or an empty one, is the text itself. Only a file has a folder of its own."""
+    """A string with a line break or a brace, or an empty one, is the text itself. Any other is a path."""
     if isinstance(kernel, Source):
         return kernel
     if not isinstance(kernel, str | os.PathLike):

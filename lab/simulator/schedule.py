@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from lab.errors import LabError
 
 WARP_WIDTHS = (4, 8, 16, 32, 64)
-ORDERS = ("forward", "reverse", "seeded")
+Order = Literal["forward", "reverse", "seeded"]
+ORDERS: tuple[Order, ...] = ("forward", "reverse", "seeded")
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Schedule:
     """A correct kernel gives the same answer under every schedule, but for the rounding of atomic sums."""
 
     warp_width: int = 32
-    order: Literal["forward", "reverse", "seeded"] = "forward"
+    order: Order = "forward"
     """In which groups start, and in which work-items take turns if they do not run together."""
     seed: int = 0
     resident: int | None = None
@@ -43,6 +44,6 @@ class Schedule:
 
     def __str__(self) -> str:
         order = {"forward": "first to last", "reverse": "last to first", "seeded": f"shuffled with seed {self.seed}"}
-        groups = "groups side by side" if self.resident is None else f"{self.resident} group(s) at a time"
+        groups = "groups side by side" if self.resident is None else f"groups {self.resident} at a time"
         items = "work-items in lock step" if self.together else "work-items one after another"
         return f"{items}, {groups}, {order[self.order]}"

@@ -18,7 +18,8 @@ def test_the_tree():
         "useful_combines": 255, "combines": 255, "depth": 8, "steps": 10, "launches": 1, "barriers": 9, "shuffles": 0,
         "global_reads": 256, "global_writes": 1, "local_reads": 2 * 255 + 1, "local_writes": 256 + 255,
         "atomics": 0, "retries": 0, "atomic_contention": 0, "transactions": 8 + 1, "transactions_per_request": 1,
-        "bank_conflicts": 0, "divergent_warps": 5 + 1, "lane_use": None, "least_work": 0, "mean_work": 255 / 256, "most_work": 8,
+        "bank_conflicts": 0, "divergent_warps": 5 + 1, "lane_use": None,
+        "least_work": 0, "mean_work": 255 / 256, "most_work": 8,
     }  # fmt: skip
     assert [counts.by_step[step]["useful_combines"] for step in range(1, 9)] == [128, 64, 32, 16, 8, 4, 2, 1]
 

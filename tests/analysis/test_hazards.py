@@ -1,4 +1,5 @@
 """Each kind of hazard in several styles, and the correct idioms that look like one."""
+# ruff: noqa: E501  (one case a line)
 
 import pytest
 

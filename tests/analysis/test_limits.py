@@ -53,8 +53,10 @@ def test_the_lab_outlives_its_worker(job, args, words):
 
 
 @pytest.mark.parametrize("directive", [
-    '#include "{}"', "#include <{}>", '#include "../secret.h"', '#define F "{}"\n#include F', '??=include "{}"', '%:include "{}"',
-    '#include_next "{}"', '#import "{}"', '#inc\\\nlude "{}"', '#define H #\nH include "{}"', '#include "link.h"', '#embed "{}"',
+    '#include "{}"', "#include <{}>", '#include "../secret.h"', '#define F "{}"\n#include F', '??=include "{}"',
+    '%:include "{}"',
+    '#include_next "{}"', '#import "{}"', '#inc\\\nlude "{}"', '#define H #\nH include "{}"',
+    '#include "link.h"', '#embed "{}"',
 ])  # fmt: skip
 @pytest.mark.parametrize("as_file", [False, True])
 def test_include_cannot_read_another_file(tmp_path, directive, as_file):

@@ -1,4 +1,5 @@
 """The simulator computes what a real compiler does: seeded random expressions, and programs that use the language."""
+# ruff: noqa: E501  (one case a line)
 
 import random
 

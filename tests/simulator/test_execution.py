@@ -102,7 +102,8 @@ def test_history_survives_copies_reinterpretation_unions_vectors_and_shuffles():
 
 
 @pytest.mark.parametrize("update", [
-    "m = max(m, x);", "m = x > m ? x : m;", "if (x > m) m = x;", "if (k < n && m < in[k]) { m = in[k]; }", "m = larger(m, x);",
+    "m = max(m, x);", "m = x > m ? x : m;", "if (x > m) m = x;", "if (k < n && m < in[k]) { m = in[k]; }",
+    "m = larger(m, x);",
 ])  # fmt: skip
 def test_a_comparison_that_chooses_is_a_combination_taken_or_not(update):
     body = f"int m = in[0]; for (int j = 1; j < n; j++) {{ int k = j * 3 % 8, x = in[k]; {update} }} out[g] = m;"

@@ -118,7 +118,7 @@ class Unit:
                     raise SourceError("unsupported", f"the simulator does not run `{word}`.", site)
 
     def _site(self, thing: Any) -> Site:
-        return self._sites[min(max(thing.location.line - 2, 0), len(self._sites) - 1)]
+        return self._sites[min(max(int(thing.location.line) - 2, 0), len(self._sites) - 1)]
 
     def _text(self, start: int, end: int) -> str:
         return self._bytes[start:end].decode(errors="replace").replace("\n", " ").strip()

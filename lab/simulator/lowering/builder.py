@@ -57,6 +57,12 @@ class Call:
     variables: dict[int, Place] = field(default_factory=dict)
 
 
+def constant(value: Any, dtype: np.dtype[Any]) -> np.generic:
+    """The value in that type, wrapped around if it does not fit."""
+    scalar: np.generic = np.asarray(value).astype(dtype).flat[0]
+    return scalar
+
+
 class Builder:
     def __init__(self, unit: Unit, kernel: Node) -> None:
         self.unit = unit
@@ -121,8 +127,7 @@ class Builder:
         symbol: str = "",
     ) -> Operand:
         if not any(isinstance(arg, Register) for arg in args):
-            folded: np.generic = np.asarray(function(*args)).astype(dtype)[()]
-            return folded
+            return constant(function(*args), dtype)
         result = Register(dtype)
         self.emit(ir.Compute(result, function, args, effect, symbol))
         return result

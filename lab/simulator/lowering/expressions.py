@@ -8,7 +8,7 @@ from lab.simulator import program as ir
 from lab.simulator.front.ctype import INT
 from lab.simulator.front.syntax import Node
 from lab.simulator.lowering import calls, choices, operators, places
-from lab.simulator.lowering.builder import Builder, InRegisters, Place, Value
+from lab.simulator.lowering.builder import Builder, InRegisters, Place, Value, constant
 
 
 def value(b: Builder, node: Node) -> Value:
@@ -18,7 +18,7 @@ def value(b: Builder, node: Node) -> Value:
         return [b.address(place)] if place.type.kind == "array" else b.read(place)
     match node.kind:
         case "CONSTANT":
-            return [np.array(node.value).astype(node.type.dtype)[()]]
+            return [constant(node.value, node.type.dtype)]
         case "CAST":
             return _cast(b, node)
         case "INIT_LIST_EXPR":

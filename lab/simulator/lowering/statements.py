@@ -19,8 +19,11 @@ def lower(unit: Unit, function: Node) -> ir.Kernel:
     for parameter in function.children[:-1]:
         registers = tuple(b.registers(parameter.type))
         b.kernel.parameters.append(ir.Slot(parameter.name, parameter.type, parameter.space, registers))
-    with np.errstate(all="ignore"):
-        calls.inline(b, function, [list(slot.registers) for slot in b.kernel.parameters])
+    try:
+        with np.errstate(all="ignore"):
+            calls.inline(b, function, [list(slot.registers) for slot in b.kernel.parameters])
+    except (LookupError, ValueError, TypeError, AssertionError) as error:  # Clang takes more than OpenCL C 1.2.
+        raise b.error("unsupported", "the simulator does not run what this line does. Try a plainer form.") from error
     head = function.text.partition("{")[0]
     if match := re.search(r"intel_reqd_sub_group_size[ (]+(\d+)", head):
         b.kernel.warp_width = int(match[1])

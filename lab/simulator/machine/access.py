@@ -80,7 +80,7 @@ def tags_at(c: Cohort, target: Target, size: int) -> Array:
 
 
 def follow_atomics(c: Cohort, target: Target, updates: bool) -> None:
-    """Moves work-items on to the step of the atomic update that they see, so that no picture shows effect before cause."""
+    """Moves work-items on to the step of the atomic update that they see, so that no effect precedes its cause."""
     cells, words = target.cells, target.positions >> 2
     if cells.atomic_steps is None:
         if not updates:

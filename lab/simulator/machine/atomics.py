@@ -114,7 +114,7 @@ def _compare_and_swap(c: Cohort, queue: _Queue) -> tuple[Array, Array, Any]:
 
 
 def _joined(c: Cohort, held: int, expected: int, desired: int) -> int:
-    """The cell's tag after a swap. Others may have updated the cell without changing its value, and they still count."""
+    """The cell's tag after a swap. Updates by others that left its value as it was still count."""
     recorder = c.recorder
     if held == expected or 0 <= held < FIRST_INPUT:
         return desired

@@ -56,7 +56,7 @@ def _end_step(c: Cohort, i: ir.Sync, leaders: Array, sizes: Array, starts: Array
 
 
 def _shuffle(c: Cohort, i: ir.Sync, leaders: Array, sizes: Array) -> None:
-    own, wanted, scale = c.lanes - leaders, 0, 1
+    own, wanted, scale = c.lanes - leaders, np.zeros(c.count, np.int64), 1
     for operand, extent in zip(i.extra, (*c.resident.running.launch.local_size, 1, 1), strict=False):
         index, tag = c.get(operand)
         c.use(tag, "the lane of a shuffle")

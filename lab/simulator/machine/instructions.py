@@ -68,7 +68,8 @@ def select(c: Cohort, i: ir.Select) -> None:
     if c.tracing and not all(isinstance(tag, int) for tag in (decider, yes_tag, no_tag)):
         tag = np.where(c.spread(holds), c.spread(yes_tag), no_tag)
         tag = np.where(decider < 0, decider, tag)
-    c.set(i.to, np.where(holds, yes, no)[()], tag)
+    value: Any = np.where(holds, yes, no)
+    c.set(i.to, value[()], tag)
 
 
 def mark(c: Cohort, i: ir.Mark) -> None:
@@ -179,7 +180,7 @@ def printf(c: Cohort, i: ir.Print) -> None:
 def _format(template: str, args: list[list[Any]]) -> str:
     def one(options: str, letter: str, value: Any) -> str:
         if isinstance(value, str) or letter == "s":
-            return f"%{options}s" % value
+            return f"%{options}s" % str(value)
         if letter in "fFeEgG":
             return f"%{options}{letter}" % float(value)
         whole = int(value.view(f"{'i' if letter in 'di' else 'u'}{value.dtype.itemsize}"))
