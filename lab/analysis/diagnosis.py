@@ -97,9 +97,9 @@ def survey_outputs(run: Recording, buffer: str, wanted: Mapping[int, Array]) -> 
     text = f" Padding got into {len(padded)} of the {len(wanted)} outputs: {listing(padded)}." if padded else ""
     if len(mixed) == len(wanted):
         return (
-f"{text} All {len(wanted)} outputs mix in inputs that belong elsewhere, "
-"so any that is right is right by luck."
-)
+            f"{text} All {len(wanted)} outputs mix in inputs that belong elsewhere, "
+            "so any that is right is right by luck."
+        )
     return text + (f" Inputs that belong elsewhere got into {listing(mixed)}." if mixed else "")
 
 
@@ -219,10 +219,8 @@ class _Case:
         ]
         if region.space == "global" and not len(combining):
             return stores[:0], (
-                (
-f"and gets as far as {cell}, in group {last['item'] // size}, "
-"but nothing carries that group's result on. "
-)
+                f"and gets as far as {cell}, in group {last['item'] // size}, "
+                "but nothing carries that group's result on. "
                 "Groups share nothing by themselves: combine their totals in a later launch, or through atomics."
             )
         fate = (
@@ -240,9 +238,9 @@ f"and gets as far as {cell}, in group {last['item'] // size}, "
         message = f"It holds {plural(len(self.twice), 'input')} more than once: {name_inputs(run, self.twice)}. "
         if len(reads) > 1:
             message += (
-f"{first} is read {len(reads)} times. Check the start and the stride, "
-"so that each input has one reader."
-)
+                f"{first} is read {len(reads)} times. Check the start and the stride, "
+                "so that each input has one reader."
+            )
             return self._finding("repeated-input", reads[1:], message, reads["site"].tolist())
         holders = provenance.holders(run, tag)
         merges = (
@@ -262,10 +260,8 @@ f"{first} is read {len(reads)} times. Check the start and the stride, "
             number(losses[0]["bits"], losses[0]["type"]),
         )
         message = (
-            (
-f"This line converts the {before.dtype} {before!s} to the {after.dtype} {after!s}, "
-"which loses information. "
-)
+            f"This line converts the {before.dtype} {before!s} to the {after.dtype} {after!s}, "
+            "which loses information. "
             f"Keep every variable and array on the way in {self.fold.value_dtype}."
         )
         return self._finding("wrong-value", losses, message)
@@ -304,9 +300,9 @@ f"This line converts the {before.dtype} {before!s} to the {after.dtype} {after!s
         if self.fold.part.name not in _SYMBOLS or not len(others):
             return None
         message = (
-f"This line combines inputs with {self.run.names[others['symbol'][0]]}, "
-f"but the operator is {self.fold.name}."
-)
+            f"This line combines inputs with {self.run.names[others['symbol'][0]]}, "
+            f"but the operator is {self.fold.name}."
+        )
         return self._finding("wrong-value", others, message)
 
     def order(self) -> Finding | None:
