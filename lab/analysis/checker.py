@@ -13,9 +13,10 @@ from lab.analysis import provenance, trials
 from lab.analysis.counts import Counts
 from lab.analysis.cuda import cuda_constructs
 from lab.analysis.description import Description
-from lab.analysis.diagnosis import diagnose, never_written, survey_outputs
+from lab.analysis.diagnosis import diagnose
 from lab.analysis.expectation import Expectation
 from lab.analysis.findings import Finding, from_error
+from lab.analysis.outputs import never_written, survey_outputs
 from lab.analysis.setups import Setup, Task, described_setup, task_setups
 from lab.analysis.sources import PathLike, load_source
 from lab.analysis.trace import Trace

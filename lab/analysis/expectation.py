@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from lab.analysis.diagnosis import Mismatch, name_cells
+from lab.analysis.diagnosis import Mismatch
+from lab.analysis.outputs import name_cells
 from lab.devices import SIMULATOR, execute
 from lab.plan import Array, Buffer
 from lab.problem import Fold, Problem

@@ -23,9 +23,10 @@ _MOST_TICKS_TO_REPLAY = 100_000
 def hazards(run: Recording) -> tuple[list[Finding], list[str]]:
     """The findings, root cause first, and notes on what is odd but harmless."""
     findings = list(_faults(run))
-    if any(finding.kind == "barrier-divergence" for finding in findings):
-        # Work-items that skip a barrier run ahead, so races and unwritten cells would only be its echoes.
-        return sorted(findings, key=lambda finding: KINDS.index(finding.kind)), []
+    if not run.finished:
+        # Work-items that skip a barrier run ahead, and a loop without end goes astray. Races would only be echoes.
+        undefined = list(_undefined_values(run, set()))  # Garbage in a condition may be what began it.
+        return undefined + sorted(findings, key=lambda finding: KINDS.index(finding.kind)), []
     raced, notes = races(run)
     racy = {int(run.accesses["region"][finding.accesses[0]]) for finding in raced}
     if raced and not findings:
@@ -47,10 +48,20 @@ def _faults(run: Recording) -> Iterator[Finding]:
             region = fault.details.get("region")
             alike.setdefault((fault.kind, region is not None and run.regions[region].name), []).append(fault)
     for first, *others in alike.values():
-        related = [fault.site for fault in others] + [
-            site for site in [first.details.get("elsewhere")] if site is not None
-        ]
+        causes = (first.details.get("elsewhere"), _parting(run, first))
+        related = [fault.site for fault in others] + [site for site in causes if site is not None]
         yield finding_at(run, first.kind, first, describe[first.kind](run, first), related)
+
+
+def _parting(run: Recording, fault: Fault) -> int | None:
+    """The branch at which a work-item that misses a barrier last left one that reaches it."""
+    pair = [fault.item, fault.details.get("absent")]
+    for record in reversed(run.passes if pair[1] is not None else []):
+        if record.taken is not None and record.launch == fault.launch:
+            taken = np.unpackbits(record.taken, count=len(record.items))[np.isin(record.items, pair)]
+            if taken.sum() == 1 < len(taken):
+                return record.sites[-1]
+    return None
 
 
 def _out_of_bounds(run: Recording, fault: Fault) -> str:
@@ -83,9 +94,11 @@ def _divergence(run: Recording, fault: Fault) -> str:
         instead = "reaches it in another turn of the loop"
     elif details["elsewhere"] is not None:
         instead = f"waits on {on_line(run, details['elsewhere'])}"
+    if (parting := _parting(run, fault)) is not None:
+        instead = f"goes another way on {on_line(run, parting)} and {instead}"
     return (
         f"only {fault.count} of {details['team']} work-items of group {group} reach this {details['operation']}; "
-        f"{who(run, fault.launch, details['absent'], True)} {instead}. On a device that hangs or gives garbage. "
+        f"{who(run, fault.launch, details['absent'], True)} {instead}. On a device, that hangs or gives garbage. "
         "Let all of them reach it: guard the work with an if, and leave the barrier outside."
     )
 

@@ -56,7 +56,7 @@ def races(run: Recording) -> tuple[list[Finding], list[str]]:
 
 def _conflicts(run: Recording) -> Iterator[Conflict]:
     accesses = run.accesses
-    bounds = np.searchsorted(accesses["launch"], np.arange(len(run.launches) + 1))
+    bounds = np.searchsorted(accesses["launch"], np.arange(len(run.launches) + 1, dtype=np.int16))
     for launch in range(len(run.launches)):
         table = accesses[bounds[launch] : bounds[launch + 1]]
         regions = np.ascontiguousarray(table["region"])

@@ -57,9 +57,6 @@ def _simulate(plan: Plan, schedule: Schedule, tracing: bool, watch: bool, ticks:
         if buffer.is_input:
             input_tags[buffer.name] = range(recorder.first_node, recorder.first_node + buffer.size)
             recorder.first_node += buffer.size
-    largest = max((buffer.size for buffer in plan.buffers), default=0)
-    largest = max([largest, *(int(np.prod(launch.global_size)) for launch in plan.launches)])
-    ticks = ticks or min(limits.BASE_TICKS + limits.TICKS_PER_ELEMENT * largest, limits.MOST_TICKS)
     finished = True
     try:
         with np.errstate(all="ignore"):

@@ -51,6 +51,8 @@ WRONG = {
     "a shuffle past the last lane": ("out[g] = sub_group_shuffle_down(in[g], 1);", "shuffle-inactive-lane", 2),
     "a sub-group sum inside the guard": ("if (l) out[g] = sub_group_reduce_add(in[g]);", "shuffle-inactive-lane", 2),
     "a stride that stays zero": ("for (int h = 0; h < 8; h *= 2) s[l] = h;", "step-limit", 2),
+    "the outer loop is the endless one": ("for (int h = 0; h < 8; h *= 2)\nfor (int k = 0; k < 3; k++) s[l] = h;", "step-limit", 2),
+    "the inner loop is the endless one": ("for (int h = 9; h >= 0; h--)\nfor (int k = 1; k < 8; k += h) s[l] = k;", "step-limit", 3),
     "waiting for nobody": ("while (atomic_or(out, 0) == 0) {}", "step-limit", 2),
 }  # fmt: skip
 
@@ -91,6 +93,18 @@ def test_no_false_alarm(name, schedule):
 @pytest.mark.parametrize("schedule", [{"resident": 1}, {"together": False}, {"together": False, "order": "reverse"}])
 def test_a_race_is_found_in_an_order_that_hides_it(schedule):
     assert [kind for kind, _ in summary(traced("out[0] += in[g];", 32, 8, **schedule))] == ["race"]
+
+
+def test_a_divergent_barrier_names_the_branch():
+    (finding,) = traced(f"if (l == 5)\nreturn;\n{LOCAL}").findings
+    assert (finding.line, finding.related_lines) == (4, (2,))
+    assert "work-item 5 goes another way on line 2" in finding.message
+
+
+def test_a_busy_endless_loop_keeps_its_line():
+    assert summary(traced("s[l] = in[g];\nfor (uint k = 9; k >= 0; k--) s[l] += in[g];", 1024, 64)) == [
+        ("step-limit", 3)
+    ]
 
 
 def test_storing_one_value_is_a_note():

@@ -25,11 +25,14 @@ _WAVE_BYTES = 32 * 1024**2
 
 
 def run_launch(
-    launch: Launch, kernel: ir.Kernel, buffers: list[Cells], schedule: Schedule, recorder: Recorder, ticks: int
+    launch: Launch, kernel: ir.Kernel, buffers: list[Cells], schedule: Schedule, recorder: Recorder, ticks: int | None
 ) -> None:
     _check_shape(launch, kernel)
     width, shared = kernel.warp_width or schedule.warp_width, {cells.index: cells for cells in buffers}
-    running = Running(launch, kernel, schedule, recorder, width, len(recorder.sites), recorder.tick + ticks, shared)
+    elements = max((cells.region.size for cells in buffers), default=0)
+    scale = max(elements, math.prod(launch.global_size))
+    last_tick = recorder.tick + (ticks or min(limits.BASE_TICKS + limits.TICKS_PER_ELEMENT * scale, limits.MOST_TICKS))
+    running = Running(launch, kernel, schedule, recorder, width, len(recorder.sites), last_tick, elements, shared)
     recorder.sites += kernel.sites
     recorder.launches.append(LaunchRecord(kernel.name, running.group_size, math.prod(running.grid), width))
     for cells in buffers:
@@ -117,4 +120,4 @@ def _run_waves(running: Running, resident: int) -> None:
         if not wave.run():
             waiting.append(wave)
             if not starts and all(other.stuck_at == running.changes for other in waiting):
-                wave.stop_endless_loop(repeats=True)
+                wave.loops.stop(repeats=True)

@@ -111,7 +111,8 @@ class Recorder:
         numbering, first = [], 0
         for index, launch in enumerate(self.launches):
             rows = [
-                table["step"][slice(*np.searchsorted(table["launch"], [index, index + 1]))] for table in tables.values()
+                table["step"][slice(*np.searchsorted(table["launch"], np.array([index, index + 1], np.int16)))]
+                for table in tables.values()
             ]
             used = np.zeros(max(int(steps.max(initial=0)) for steps in rows) + 1, bool)
             used[rows[0]] = used[rows[1]] = True

@@ -33,6 +33,8 @@ class Running:
     warp_width: int
     first_site: int
     last_tick: int
+    elements: int
+    """Of the largest buffer."""
     shared: dict[int, Cells]
     """Global and constant memory, by region."""
     own_regions: list[int] = field(default_factory=list)

@@ -10,10 +10,10 @@ import numpy as np
 
 from lab.plan import Array
 from lab.simulator import program as ir
-from lab.simulator.errors import SourceError
 from lab.simulator.machine import access, atomics, collectives, instructions
+from lab.simulator.machine.loops import LoopWatch
 from lab.simulator.machine.recorder import Halt
-from lab.simulator.machine.state import Cohort, Resident, Running, part
+from lab.simulator.machine.state import Cohort, Resident, Running
 from lab.simulator.recording import Pass
 
 _RUN: dict[type, Callable[[Cohort, Any], None]] = {
@@ -24,8 +24,6 @@ _RUN: dict[type, Callable[[Cohort, Any], None]] = {
 }  # fmt: skip
 _PATIENCE = 24
 """How often a wave polls in vain before other groups are let in."""
-_WINDOW = 12
-"""How many turns are compared, after each power of two of turns, to find a state that repeats."""
 
 Waiting = dict[int, list[Array]]
 """Lanes, by the order of the block at which they stand."""
@@ -47,11 +45,9 @@ class Wave:
         self.retries: deque[tuple[ir.Jump, Array]] = deque()
         self.turns: deque[tuple[int, Array]] = deque()
         """Under a schedule without lock step: the work-items whose turn is still to come."""
-        self.loop_turns = 0
-        self.seen: set[int] = set()
+        self.loops = LoopWatch(self.resident)
         self.stuck_at: int | None = None
         """The count of memory changes at which this wave's state was seen to repeat."""
-        self.last_turn: tuple[ir.Jump, Array] | None = None
         self._set_off(0, self.resident.lanes)
 
     def run(self) -> bool:
@@ -75,18 +71,9 @@ class Wave:
                 in_vain, changes = in_vain + 1 if changes == self.running.changes else 0, self.running.changes
                 if in_vain > _PATIENCE:
                     return False
-                if self._repeats(self.polling):
+                if self.loops.repeats(self.polling):
                     self.stuck_at = changes
                 self.ready, self.polling = self.polling, {}
-
-    def stop_endless_loop(self, repeats: bool) -> None:
-        if self.last_turn is None:
-            raise SourceError("step-limit", "the launch takes more steps than the limit. Try a smaller size.")
-        jump, lanes = self.last_turn
-        cohort = Cohort(self.resident, lanes)
-        cohort.begin(jump)
-        cohort.fault("step-limit", np.arange(len(lanes)), repeats=repeats, polls=bool(jump.loop and jump.loop.polls))
-        raise Halt
 
     def _all_left(self, jump: ir.Jump) -> bool:
         return jump.loop is not None and min(self.ready) >= jump.loop.end.order
@@ -104,6 +91,7 @@ class Wave:
         cohort, recorder = Cohort(self.resident, lanes), self.running.recorder
         tick, taken = recorder.tick + 1, None
         *body, last = block.instructions
+        self.loops.streaks.pop(block, None)
         for instruction in body:
             cohort.begin(instruction)
             _RUN[type(instruction)](cohort, instruction)
@@ -138,17 +126,16 @@ class Wave:
         return np.packbits(taken) if cohort.tracing else None
 
     def _next_turn(self, jump: ir.Jump, loop: ir.Loop, lanes: Array) -> None:
-        resident, self.last_turn = self.resident, (jump, lanes)
-        if self.running.recorder.tick > self.running.last_tick:
-            self.stop_endless_loop(repeats=False)
+        resident = self.resident
+        self.loops.turn(jump, loop, lanes)
         if loop.has_barrier:
             resident.laps[lanes] += 1
         elif not loop.has_sync and not jump.quiet:
             resident.steps[lanes] += 1
         if not loop.polls:
             self.ready.setdefault(jump.target.order, []).append(lanes)
-            if self._repeats({jump.target.order: [lanes]}):
-                self.stop_endless_loop(repeats=True)
+            if self.loops.repeats({jump.target.order: [lanes]}):
+                self.loops.stop(repeats=True)
             return
         # The losers of a compare-and-swap retry one at a time, or the trace would grow quadratically.
         # Whoever keeps losing is waiting for a lock, and polls.
@@ -159,21 +146,6 @@ class Wave:
         if len(batches[0]):
             self.polling.setdefault(jump.target.order, []).append(batches[0])
         self.retries.extendleft((jump, batch) for batch in reversed(batches[1:]) if len(batch))
-
-    def _repeats(self, waiting: Waiting) -> bool:
-        """Whether these lanes have stood here before, with the same registers and the same memory."""
-        self.loop_turns += 1
-        into_window = self.loop_turns - (1 << self.loop_turns.bit_length() - 1)
-        if self.loop_turns < 64 or into_window >= _WINDOW:
-            return False
-        if not into_window:
-            self.seen.clear()
-        lanes = np.concatenate([lanes for parts in waiting.values() for lanes in parts])
-        registers = tuple(hash(part(values, lanes).tobytes()) for values in self.resident.values.values())
-        state = hash((self.running.changes, tuple(waiting), lanes.tobytes(), registers))
-        repeated = state in self.seen
-        self.seen.add(state)
-        return repeated
 
     def _release(self) -> bool:
         """Lets teams pass that have met. Failing that, a team for which nobody else can come passes or diverges."""

@@ -1,0 +1,69 @@
+"""Watches a wave's loops for one that does not end."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+
+from lab.plan import Array
+from lab.simulator import program as ir
+from lab.simulator.machine.recorder import Halt
+from lab.simulator.machine.state import Cohort, Resident, part
+
+_WINDOW = 12
+"""How many turns are compared, after each power of two of turns, to find a state that repeats."""
+_HEAVY_ROWS = 2_000_000
+"""With a trace this long, a loop that has turned more often than there are elements is given up early."""
+
+
+@dataclass
+class _Streak:
+    """The turns of a loop since anyone last left it."""
+
+    jump: ir.Jump
+    lanes: Array
+    first_tick: int
+    last_tick: int = 0
+    turns: int = 0
+
+
+class LoopWatch:
+    def __init__(self, resident: Resident) -> None:
+        self.resident, self.running = resident, resident.running
+        self.streaks: dict[ir.Block, _Streak] = {}
+        """By the block after the loop. Running that block ends the streak."""
+        self.checks = 0
+        self.seen: set[int] = set()
+
+    def turn(self, jump: ir.Jump, loop: ir.Loop, lanes: Array) -> None:
+        running, recorder = self.running, self.running.recorder
+        streak = self.streaks.setdefault(loop.end, _Streak(jump, lanes, recorder.tick))
+        streak.lanes, streak.last_tick, streak.turns = lanes, recorder.tick, streak.turns + 1
+        heavy = recorder.rows > _HEAVY_ROWS and not loop.polls and streak.turns > running.elements + 256
+        if heavy or recorder.tick > running.last_tick:
+            self.stop(repeats=False)
+
+    def repeats(self, waiting: dict[int, list[Array]]) -> bool:
+        """Whether these lanes have stood at these blocks before, with the same registers and the same memory."""
+        self.checks += 1
+        into_window = self.checks - (1 << self.checks.bit_length() - 1)
+        if self.checks < 64 or into_window >= _WINDOW:
+            return False
+        if not into_window:
+            self.seen.clear()
+        lanes = np.concatenate([lanes for parts in waiting.values() for lanes in parts])
+        registers = tuple(hash(part(values, lanes).tobytes()) for values in self.resident.values.values())
+        state = hash((self.running.changes, tuple(waiting), lanes.tobytes(), registers))
+        repeated = state in self.seen
+        self.seen.add(state)
+        return repeated
+
+    def stop(self, repeats: bool) -> NoReturn:
+        """Of loops within loops, the one that has kept turning for longest is to blame."""
+        streak = max(self.streaks.values(), key=lambda streak: streak.last_tick - streak.first_tick)
+        cohort, loop = Cohort(self.resident, streak.lanes), streak.jump.loop
+        cohort.begin(streak.jump)
+        cohort.fault("step-limit", np.arange(cohort.count), repeats=repeats, polls=bool(loop and loop.polls))
+        raise Halt
