@@ -35,7 +35,9 @@ class LoopWatch:
         self.streaks: dict[ir.Block, _Streak] = {}
         """By the block after the loop. Running that block ends the streak."""
         self.checks = 0
-        self.seen: set[int] = set()
+        self.seen: dict[int, int] = {}
+        self.cycle_start = 0
+        """The tick at which the state that last repeated was first seen."""
 
     def turn(self, jump: ir.Jump, loop: ir.Loop, lanes: Array) -> None:
         running, recorder = self.running, self.running.recorder
@@ -57,12 +59,14 @@ class LoopWatch:
         registers = tuple(hash(part(values, lanes).tobytes()) for values in self.resident.values.values())
         state = hash((self.running.changes, tuple(waiting), lanes.tobytes(), registers))
         repeated = state in self.seen
-        self.seen.add(state)
+        self.cycle_start = self.seen.get(state, self.cycle_start)
+        self.seen.setdefault(state, self.running.recorder.tick)
         return repeated
 
     def stop(self, repeats: bool) -> NoReturn:
-        """Of loops within loops, the one that has kept turning for longest is to blame."""
-        streak = max(self.streaks.values(), key=lambda streak: streak.last_tick - streak.first_tick)
+        """Of loops within loops, the one that has kept turning for longest, and does so still, is to blame."""
+        since = self.cycle_start if repeats else 0
+        streak = max(self.streaks.values(), key=lambda s: (s.last_tick > since, s.last_tick - s.first_tick))
         cohort, loop = Cohort(self.resident, streak.lanes), streak.jump.loop
         cohort.begin(streak.jump)
         cohort.fault("step-limit", np.arange(cohort.count), repeats=repeats, polls=bool(loop and loop.polls))

@@ -110,10 +110,8 @@ class Recorder:
         self._discard_retries(tables["nodes"])
         numbering, first = [], 0
         for index, launch in enumerate(self.launches):
-            rows = [
-                table["step"][slice(*np.searchsorted(table["launch"], np.array([index, index + 1], np.int16)))]
-                for table in tables.values()
-            ]
+            bounds = np.array([index, index + 1], np.int16)
+            rows = [table["step"][slice(*np.searchsorted(table["launch"], bounds))] for table in tables.values()]
             used = np.zeros(max(int(steps.max(initial=0)) for steps in rows) + 1, bool)
             used[rows[0]] = used[rows[1]] = True
             numbering.append(first + np.maximum(np.cumsum(used, dtype=np.int32) - 1, 0))
