@@ -11,9 +11,10 @@ kernel void interleaved_divergent(global const input_t *in, global value_t *part
     scratch[lid] = i < n ? load(in, i) : IDENTITY;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (size_t stride = 1; stride < get_local_size(0); stride *= 2) {
-        if (lid % (2 * stride) == 0)
-            scratch[lid] = combine(scratch[lid], scratch[lid + stride]);
+    // After a round, each busy work-item holds the total of `width` inputs.
+    for (size_t width = 2; width <= get_local_size(0); width *= 2) {
+        if (lid % width == 0)
+            scratch[lid] = combine(scratch[lid], scratch[lid + width / 2]);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 

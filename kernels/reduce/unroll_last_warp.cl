@@ -2,6 +2,7 @@
 // Harris drops their barriers too, trusting 32 lanes to move in lock step. OpenCL makes no such promise, and
 // since Volta neither does CUDA, so the barriers stay. shuffle.cl shows the safe way to be rid of them.
 // Needs a commutative operator and a power-of-two group. Writes one partial a group.
+// LAST_VALUES is what the loop leaves: 64 values, or fewer in a smaller group.
 #include "group.h"
 
 kernel void unroll_last_warp(global const input_t *in, global value_t *partials, ulong n, local value_t *scratch)
@@ -15,11 +16,11 @@ kernel void unroll_last_warp(global const input_t *in, global value_t *partials,
     for (size_t stride = size / 2; stride > 32; stride /= 2)
         tree_round(scratch, stride);
 
-    if (size > 32) tree_round(scratch, 32);
-    if (size > 16) tree_round(scratch, 16);
-    if (size > 8) tree_round(scratch, 8);
-    if (size > 4) tree_round(scratch, 4);
-    if (size > 2) tree_round(scratch, 2);
+    if (LAST_VALUES > 32) tree_round(scratch, 32);
+    if (LAST_VALUES > 16) tree_round(scratch, 16);
+    if (LAST_VALUES > 8) tree_round(scratch, 8);
+    if (LAST_VALUES > 4) tree_round(scratch, 4);
+    if (LAST_VALUES > 2) tree_round(scratch, 2);
     tree_round(scratch, 1);
 
     if (lid == 0)

@@ -43,11 +43,12 @@ def compile_source(queue: cl.CommandQueue, source: Source) -> cl.Program:
     """Compiles anew, past the lab's cache. The driver may have a cache of its own."""
     program = cl.Program(queue.context, program_text(source))
     try:
-        return program.build(["-w", *language_options(queue.device)], devices=[queue.device])
+        program.build(["-w", *language_options(queue.device)], devices=[queue.device], cache_dir=False)
     except cl.Error as error:
         errors = dict.fromkeys(line.strip() for line in str(error).splitlines() if "error:" in line)
         detail = "\n".join(errors) or str(error)
         raise LabError(f"{source.name} does not compile on {queue.device.name}. Correct this:\n{detail}") from None
+    return program
 
 
 _program = lru_cache(maxsize=256)(compile_source)
@@ -57,7 +58,7 @@ _program = lru_cache(maxsize=256)(compile_source)
 def _kernel(queue: cl.CommandQueue, source: Source, name: str) -> tuple[cl.Kernel, int]:
     """A kernel, and the largest group that it can run in."""
     program = _program(queue, source)
-    if name not in (names := program.get_info(cl.program_info.KERNEL_NAMES).split(";")):
+    if name not in (names := str(program.get_info(cl.program_info.KERNEL_NAMES)).split(";")):
         raise LabError(f"{source.name} has no kernel {name!r}. It has: {', '.join(names)}.")
     kernel = cl.Kernel(program, name)
     return kernel, kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device)
@@ -69,7 +70,7 @@ class Run:
     def __init__(self, plan: Plan, device: Device) -> None:
         self.plan, self.device = plan, device
         self.kernels: list[cl.Kernel] = []
-        self.memory: dict[str, cl.MemoryObjectHolder] = {}
+        self.memory: dict[str, cl.Buffer] = {}
         self.resident = [buffer.resident for buffer in plan.buffers if buffer.resident is not None]
         with self._driver_errors():
             self.queue = _queue(self.resident[0].context, handle_of(device)) if self.resident else queue_of(device)
@@ -111,7 +112,7 @@ class Run:
             self.queue.finish()
         return outputs
 
-    def _allocate(self, buffer: Buffer) -> cl.MemoryObjectHolder:
+    def _allocate(self, buffer: Buffer) -> cl.Buffer:
         size, flags = buffer.size * buffer.dtype.itemsize, cl.mem_flags
         if size > self.device.max_buffer_bytes:
             raise LabError(
@@ -129,12 +130,12 @@ class Run:
         how = flags.USE_HOST_PTR if self.device.kind == "cpu" else flags.COPY_HOST_PTR
         return cl.Buffer(self.queue.context, flags.READ_ONLY | how, hostbuf=_bytes(buffer.data))
 
-    def _adopt(self, array: Any) -> cl.MemoryObjectHolder:
+    def _adopt(self, array: Any) -> cl.Buffer:
         """The memory of an array on the device, once the work that fills it is done."""
         array.finish()
         if array.queue is not None:
             array.queue.finish()
-        memory: cl.MemoryObjectHolder = array.base_data
+        memory: cl.Buffer = array.base_data
         if array.offset:  # A kernel's pointer starts at a buffer's first byte, so a slice is copied on the device.
             memory = cl.Buffer(self.queue.context, cl.mem_flags.READ_WRITE, array.nbytes)
             cl.enqueue_copy(self.queue, memory, array.base_data, byte_count=array.nbytes, src_offset=array.offset)
@@ -149,7 +150,8 @@ class Run:
                 kernel.set_arg(position, self.memory[argument])
             elif isinstance(argument, Local):
                 local_bytes += argument.size * argument.dtype.itemsize
-                kernel.set_arg(position, cl.LocalMemory(max(argument.size, 1) * argument.dtype.itemsize))
+                local: Any = cl.LocalMemory(max(argument.size, 1) * argument.dtype.itemsize)
+                kernel.set_arg(position, local)
             else:
                 kernel.set_arg(position, argument.tobytes())
         if local_bytes > self.device.local_bytes:

@@ -68,6 +68,7 @@ def spread(part: Part, span: Span, prefix: str) -> Part:
     require_small(part.value_dtype, span.size)
     dtype = device_dtype([("cell", part.value_dtype, (span.size,))])
     each, one = f"for (uint e = 0; e < {span.size}; e++)\n       ", f"{prefix}cell_"
+    own_or_none = f"e == {one}index(x, i) ? {one}lift(x, i) : {one}identity()"
     identity: Array | str = "{{" + ", ".join([f"{one}identity()"] * span.size) + "}}"
     if not isinstance(part.identity, str):
         identity = np.zeros((), dtype)
@@ -77,7 +78,7 @@ def spread(part: Part, span: Span, prefix: str) -> Part:
         name="span",
         value_dtype=dtype,
         combine=f"{each} a.cell[e] = {one}join(a.cell[e], b.cell[e]);\n    return a;",
-        lift=f"value_t v;\n    {each} v.cell[e] = e == {one}index(x, i) ? {one}lift(x, i) : {one}identity();\n    return v;",
+        lift=f"value_t v;\n    {each} v.cell[e] = {own_or_none};\n    return v;",
         identity=identity,
         helpers=_as_functions(part, one) + function(f"long {one}index(input_t x, long i)", function_body(span.index)),
         members=(part,),

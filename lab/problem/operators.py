@@ -64,4 +64,8 @@ def require_code(code: object, role: str, example: str) -> None:
 def _hashable(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    return tuple(_hashable(element) for element in value) if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return tuple(_hashable(element) for element in value)
+    if not isinstance(value, str | int | float | None):
+        raise LabError(f"An identity cannot be {value!r}. Give a number, a tuple for a struct, or C text.")
+    return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
@@ -39,8 +40,12 @@ def get_strategy(name: str | Strategy, family: str | None = None) -> Strategy:
     return _by_name()[name]
 
 
-def choose_strategy(name: str | Strategy, problem: Problem, device: Device) -> Strategy:
+def choose_strategy(name: str | Strategy, problem: Problem, device: Device, group_size: object = None) -> Strategy:
     """The entry of that name, or the best one for `auto`."""
-    if isinstance(name, str) and name == "auto":
-        name = import_module(FAMILIES[problem.family]).choose(problem, device)
-    return get_strategy(name, problem.family)
+    if not (isinstance(name, str) and name == "auto"):
+        return get_strategy(name, problem.family)
+    choose = import_module(FAMILIES[problem.family]).choose
+    best = get_strategy(choose(problem, device))
+    if best.largest_group == 1 and group_size not in (None, 1):  # Whoever asks for groups gets a GPU's kind of kernel.
+        return get_strategy(choose(problem, replace(device, kind="gpu")))
+    return best

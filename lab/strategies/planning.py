@@ -38,7 +38,7 @@ def make_plan(
 ) -> Plan:
     """The buffers and launches that solve `problem`. `notes["strategy"]` names the strategy."""
     device = device_for(problem, device)
-    chosen = choose_strategy(strategy, problem, device)
+    chosen = choose_strategy(strategy, problem, device, group_size)
     _require_capacity(problem, device)
     if reason := chosen.refusal(problem, device):
         able = ", ".join(other.name for other in list_strategies() if not other.refusal(problem, device))

@@ -85,6 +85,21 @@ def test_indices_beyond_2_to_the_32(opencl):
     assert lab.reduce(range(last + 1), "max", map="x", device=opencl) == last
 
 
+@pytest.mark.parametrize(
+    ("kind", "op", "group_size", "expected"),
+    [
+        ("cpu", "sum", None, "tuned_cpu"),
+        ("cpu", "sum", 64, "tuned_gpu"),
+        ("gpu", "sum", None, "tuned_gpu"),
+        ("gpu", lab.Operator("b"), None, "interleaved_strided"),
+        ("cpu", lab.Span("sum", 2, "x"), None, "auto_select"),
+    ],
+)
+def test_auto_picks_by_device(kind, op, group_size, expected):
+    plan = lab.strategies.make_plan(lab.problem.make_problem(X, op), "auto", replace(SIMULATOR, kind=kind), group_size)
+    assert plan.notes["strategy"] == expected
+
+
 def test_importing_the_lab_loads_no_driver():
     code = (
         "import lab, sys; lab.reduce([1], device='simulator'); sys.exit(bool({'pyopencl', 'panel'} & set(sys.modules)))"

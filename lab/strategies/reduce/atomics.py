@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from lab.devices import Device
-from lab.plan import Launch, Local, Plan
+from lab.plan import Argument, Launch, Local, Plan
 from lab.problem import Fold, Problem
 from lab.strategies.building import ceil_div, ceil_log2, kernel_source
 from lab.strategies.reduce.passes import GROUPS, group_count, into_result
@@ -28,7 +28,7 @@ def atomics_note(fold: Fold) -> dict[str, str]:
 
 def _launch(job: Job, kernel: str, groups: int, *scratch: Local) -> Launch:
     source, size = kernel_source(job.strategy.file, job.problem.fold), job.group_size
-    arguments = ("in", "result", np.uint64(job.problem.size), *scratch)
+    arguments: tuple[Argument, ...] = ("in", "result", np.uint64(job.problem.size), *scratch)
     return Launch(source, kernel, (max(groups, 1) * size,), (size,), arguments)
 
 

@@ -19,6 +19,12 @@ def _two_each(job: Job) -> Plan:
     return relaunch(job, lambda count, is_first: ceil_div(count, 2 * job.group_size))
 
 
+def _last_warp(job: Job) -> Plan:
+    size = job.group_size
+    macros = {"LAST_VALUES": min(size, 64)}
+    return relaunch(job, lambda count, is_first: ceil_div(count, 2 * size), defines=lambda fold: macros)
+
+
 def _unrolled(job: Job) -> Plan:
     size = job.group_size
     return relaunch(job, lambda count, is_first: ceil_div(count, 2 * size), defines=lambda fold: {"GROUP_SIZE": size})
@@ -121,7 +127,7 @@ STRATEGIES = (
             try_next="Switch to shuffle, which is the safe way to run a warp's rounds without barriers.",
             size=32,
         ),
-        build=_two_each,
+        build=_last_warp,
         needs=(COMMUTATIVE,),
     ),
     _rung(

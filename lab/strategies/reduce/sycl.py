@@ -117,7 +117,7 @@ STRATEGIES: tuple[Strategy, ...] = (
         lesson=_lesson(
             see="Every group forms a tree, writes its partial and leaves, so that none waits for another. "
             "The last to finish stays for a second tree, over the partials.",
-            try_next="Set the entry to range and double the size: the groups stay as many, and each loops over a chunk.",
+            try_next="Set the entry to range and double the size: each group then loops over a chunk.",
         ),
         build=with_last_group,
         needs=(COMMUTATIVE,),

@@ -116,7 +116,8 @@ def with_more_launches(job: Job) -> Plan:
     while count > 1:
         groups, size = sycl_rules.follow_up_shape(count, largest)
         buffers.append(output(groups, len(buffers)))
-        arguments = (buffers[-2].name, buffers[-1].name, np.uint64(count), _keep_old(problem), *_scratch(job, size))
+        arguments: tuple[Argument, ...] = (buffers[-2].name, buffers[-1].name, np.uint64(count), _keep_old(problem))
+        arguments += _scratch(job, size)
         launches.append(Launch(launches[0].source, "follow_up", (groups * size,), (size,), arguments))
         count = groups
     return Plan(tuple(buffers), tuple(launches), _notes(job))
