@@ -65,3 +65,6 @@ PAGE_SETTING = 2048
 
 LINK_CHARACTERS = 6000
 """Of the part of a link that holds the view."""
+
+MARKING_SECONDS = 60.0
+"""For one exercise. It only guards against a stuck compiler: a kernel that runs too long meets its limit of ticks."""

@@ -1,0 +1,18 @@
+"""Exercises, their marks, hand-outs and grading. docs/teaching.md is the guide."""
+
+from lab.classroom.exercise import Exercise
+from lab.classroom.loading import list_exercises, load_exercise
+from lab.classroom.marking import mark, require_full_marks
+from lab.classroom.verdict import Verdict
+from lab.classroom.work import save_work, saved_work
+
+__all__ = [
+    "Exercise",
+    "Verdict",
+    "list_exercises",
+    "load_exercise",
+    "mark",
+    "require_full_marks",
+    "save_work",
+    "saved_work",
+]

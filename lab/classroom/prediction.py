@@ -1,0 +1,125 @@
+"""Marks a prediction against a trace that is made on the spot."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from lab.analysis.checker import described_plan
+from lab.analysis.findings import listing, plural
+from lab.analysis.trace import Trace, trace
+from lab.classroom.costs import COSTS, cost
+from lab.classroom.exercise import Exercise, Question
+from lab.classroom.runs import Launches
+from lab.classroom.verdict import Criterion, Verdict, earned
+from lab.errors import LabError
+from lab.files import read_numbers
+from lab.plan import Array, Source
+from lab.simulator import record
+from lab.simulator.recording import Access, numbers
+
+_ALIKE = ("useful_combines", "combines", "depth", "steps")
+"""Counts that people take for one another."""
+_NAMES = "|".join(sorted((name.replace("_", "[_ ]") for name in COSTS), key=len, reverse=True))
+_LABEL = re.compile(rf"\b[a-z_][a-z_ ]{{0,40}}[=:]|\b(?:{_NAMES})\b|\band\b", re.IGNORECASE)
+
+
+def read_prediction(text: str) -> Array:
+    """Typed numbers. Comments after `#`, labels such as `depth =` and the names of counts are passed over."""
+    lines = (_LABEL.sub(" ", line.partition("#")[0]) for line in text.removeprefix("\ufeff").splitlines())
+    plain = "\n".join(filter(None, (re.sub(r"\s+,", ",", line).strip().rstrip(",.") for line in lines)))
+    plain = plain.translate(str.maketrans("{}", "[]"))
+    return read_numbers(plain if "[" in plain else plain.replace("\n", ", " if ", " in plain else " ")).ravel()
+
+
+def true_answer(exercise: Exercise) -> tuple[Array, Trace]:
+    """What a prediction should say, and the trace that says so."""
+    question = exercise.checks
+    if not isinstance(question, Question):
+        raise LabError(f"{exercise.name} asks for a kernel, not for a prediction.")
+    traced = _trace(question)
+    if question.array:
+        return _contents(traced, question.array, question.step), traced
+    return np.array([cost(traced, name) for name in question.counts]), traced
+
+
+def _trace(question: Question) -> Trace:
+    if isinstance(question.traced, Launches):
+        source = Source("kernel.cl", question.kernel or "")
+        return Trace(record(described_plan(source, question.traced.described({}, 0))))
+    keywords = dict(question.traced)
+    dtype = keywords.pop("dtype", "int32")
+    data = np.array(keywords.pop("data"), dtype) if "data" in keywords else np.ones(keywords.pop("shape"), dtype)
+    return trace(data, **keywords)
+
+
+def _contents(traced: Trace, name: str, step: int | None) -> Array:
+    """An array when a step has ended, or the run. Of local memory, the first group's copy."""
+    run = traced.recording
+    names = [region.name for region in run.regions]
+    if name not in names or not 0 <= (step or 0) < run.steps:
+        raise LabError(f"The exercise must ask for one of {', '.join(names)}, and a step below {run.steps}.")
+    region, rows = run.regions[names.index(name)], run.accesses
+    cells = np.full(region.size, np.nan)
+    if region.launch is not None:
+        rows = rows[rows["item"] < run.launches[region.launch].group_size]
+    elif (data := run.plan.buffers[names.index(name)].data) is not None:
+        cells[:] = data
+    rows = rows[(rows["region"] == names.index(name)) & np.isin(rows["kind"], (Access.WRITE, Access.ATOMIC))]
+    rows = rows if step is None else rows[rows["step"] <= step]
+    for offset, value in zip(rows["offset"], numbers(rows["bits"], rows["type"]), strict=True):
+        cells[offset // region.dtype.itemsize] = value
+    if np.isnan(cells).any():
+        raise LabError(f"The exercise asks for {name} while some of it is unwritten. Ask for a later step.")
+    return cells
+
+
+def mark_prediction(exercise: Exercise, question: Question, text: str) -> Verdict:
+    """The feedback says where to look again, and never what the answer is."""
+    answer, traced = true_answer(exercise)
+    try:
+        if not re.sub("#.*", "", text).strip():
+            return Verdict(exercise.name, 0, exercise.points, "There is no prediction yet.")
+        guess = read_prediction(text)
+        if len(guess) != len(answer):
+            raise LabError(f"It has {plural(len(guess), 'number')}, and the question asks for {len(answer)}.")
+    except LabError as error:
+        summary = f"The prediction cannot be read. {error}"
+        return Verdict(exercise.name, 0, exercise.points, summary, trouble=summary)
+    # Whole numbers must be exact. Others are typed, so they may be rounded to two decimals.
+    right = np.isclose(guess, answer, rtol=0, atol=np.where(answer == np.round(answer), 0, 0.00501))
+    if question.array:
+        criteria = [_array_criterion(question.array, guess, answer, right)]
+    else:
+        criteria = list(_count_criteria(question.counts, guess, answer, right, traced))
+    summary = "Full marks." if right.all() else f"{right.sum()} of {plural(len(right), 'number')} right."
+    score = earned(exercise.points, float(right.mean()))
+    return Verdict(exercise.name, score, exercise.points, summary, tuple(criteria), trace=traced)
+
+
+def _array_criterion(name: str, guess: Array, answer: Array, right: Array) -> Criterion:
+    title, wrong = f"{name} = {' '.join(map(str, guess))}", np.flatnonzero(~right).tolist()
+    if not wrong:
+        return Criterion(title, True)
+    detail = f"Look again at {listing([f'{name}[{cell}]' for cell in wrong])}."
+    if len(answer) > 2 and any((guess[a] == answer[b]).all() for a, b in (np.s_[1:, :-1], np.s_[:-1, 1:])):
+        return Criterion(title, False, f"{detail} Your values are the right ones, but one place off.")
+    direction = "high" if guess[wrong[0]] > answer[wrong[0]] else "low"
+    return Criterion(title, False, f"{detail} Your {name}[{wrong[0]}] is too {direction}.")
+
+
+def _count_criteria(
+    names: tuple[str, ...], guess: Array, answer: Array, right: Array, traced: Trace
+) -> Iterator[Criterion]:
+    groups = traced.recording.launches[0].groups
+    for name, given, true, is_right in zip(names, guess, answer, right, strict=True):
+        advice = [f"Too {'high' if given > true else 'low'}."]
+        if groups > 1 and given * groups == true:
+            advice.append(f"That is one group's share, and there are {groups} groups.")
+        elif name in _ALIKE and (others := [other for other in _ALIKE if cost(traced, other) == given]):
+            advice.append(f"That would be right for {others[0]}.")
+        if lines := sorted({line for (_, line), row in traced.counts.by_line.items() if row.get(name)}):
+            advice.append(f"This count arises on line{'s' * (len(lines) > 1)} {listing(lines)}.")
+        yield Criterion(f"{name} = {given}", bool(is_right), "" if is_right else " ".join(advice))

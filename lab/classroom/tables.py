@@ -1,0 +1,83 @@
+"""Tables and listings for notebooks. They are plain HTML, so they also show where no kernel runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import CLexer
+
+from lab.analysis.counts import DEFINITIONS
+from lab.analysis.trace import Trace
+from lab.errors import LabError
+from lab.plan import kernel_text
+from lab.strategies import get_strategy
+
+
+@dataclass(frozen=True)
+class Printout:
+    """One thing, as HTML for a notebook and as text for a terminal."""
+
+    html: str
+    text: str
+
+    def _repr_html_(self) -> str:
+        return f'<div class="mathjax_ignore">{self.html}</div>'
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def written(value: Any) -> str:
+    """A value as a reader wants it: `12,000`, `0.667` or `3 4 11`."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, int | np.integer):
+        return f"{value:,}"
+    if isinstance(value, float | np.floating):
+        return f"{value:,.0f}" if float(value).is_integer() and abs(value) < 1e15 else f"{value:.3g}"
+    if isinstance(value, list | tuple | np.ndarray):
+        return " ".join(written(element).replace(",", "") for element in np.ravel(value))
+    return str(value)
+
+
+def table(rows: Iterable[Mapping[str, Any]]) -> Printout:
+    """One line for each row. The first row's keys are the headings."""
+    found = list(rows)
+    headings = list(found[0]) if found else []
+    cells = [[written(row.get(heading, "")) for heading in headings] for row in found]
+    sides = ["left" if isinstance(found[0][heading], str) else "right" for heading in headings]
+
+    def line(tag: str, texts: list[str]) -> str:
+        pairs = zip(texts, sides, strict=True)
+        return "".join(f'<{tag} style="text-align:{side}">{escape(text)}</{tag}>' for text, side in pairs)
+
+    body = "".join(f"<tr>{line('td', row)}</tr>" for row in cells)
+    html = f"<table><thead><tr>{line('th', headings)}</tr></thead><tbody>{body}</tbody></table>"
+    return Printout(html, "\n".join(" | ".join(row) for row in [headings, *cells]))
+
+
+def compare(runs: Iterable[Trace] | Mapping[Any, Trace], *counts: str) -> Printout:
+    """Some counts of several runs, side by side, and what each count means. A dict's keys name its runs."""
+    if unknown := [name for name in counts if name not in DEFINITIONS]:
+        raise LabError(f"There is no count called {unknown[0]!r}. The counts are {', '.join(DEFINITIONS)}.")
+    named = runs.items() if isinstance(runs, Mapping) else [(run.strategy, run) for run in runs]
+    figures = table(
+        {"": str(label), **{name.replace("_", " "): getattr(run.counts, name) for name in counts}}
+        for label, run in named
+    )
+    terms = "".join(f"<div><b>{name.replace('_', ' ')}</b>: {escape(DEFINITIONS[name])}</div>" for name in counts)
+    return Printout(f"{figures.html}<details><summary>What is counted</summary>{terms}</details>", figures.text)
+
+
+def listing(source: str) -> Printout:
+    """A kernel with line numbers. Give its text, a strategy's name, or a file such as `include/group.h`."""
+    if "\n" not in source:
+        source = kernel_text(source) if source.endswith((".h", ".cl")) else get_strategy(source).source
+    style = HtmlFormatter(noclasses=True, linenos="inline", style="xcode", prestyles="padding:8px;color:#000")
+    return Printout(highlight(source, CLexer(stripnl=False), style), source)
