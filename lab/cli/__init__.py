@@ -10,6 +10,7 @@ from importlib import import_module
 from lab.errors import LabError
 
 COMMANDS = {
+    "serve": "open the dashboard, for yourself or for a class",
     "doctor": "try a kernel on each device, and say how to mend what fails",
     "run": "run a strategy or your own kernel, and show the result",
     "check": "say what is wrong with a kernel, on which line, and what it costs",

@@ -14,9 +14,10 @@ from lab.analysis.trace import Trace, trace_plan
 from lab.dashboard.settings import Settings
 from lab.errors import LabError
 from lab.plan import Plan, Source
-from lab.problem import Problem
+from lab.problem import Problem, Verdict, has_reference, judge
 from lab.sandbox import WorkerStopped, isolated
 from lab.simulator import Schedule, SourceError
+from lab.strategies import depth_bound
 
 SMALL = 512
 """Up to so many work-items and values, a shipped kernel runs in the server's process, and its trace is shared."""
@@ -30,6 +31,7 @@ class Outcome:
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     error: str = ""
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True)
@@ -82,4 +84,13 @@ def _shared(settings: Settings) -> Outcome:
 def _examine(problem: Problem, plan: Plan, warp_width: int, edit: str | None, watch: bool) -> Outcome:
     trace = trace_plan(problem, plan, Schedule(warp_width), edit, watch)
     trace.counts.as_dict()  # Worked out here, so that the event loop only looks them up.
-    return Outcome(trace, tuple(trace.findings), tuple(trace.notes))
+    verdict = None if trace.findings or edit is not None else verdict_on(problem, plan, trace.value)
+    return Outcome(trace, tuple(trace.findings), tuple(trace.notes), verdict=verdict)
+
+
+def verdict_on(problem: Problem, plan: Plan, value: Any) -> Verdict | None:
+    """None if there is no reference. The depth of an edited kernel is unknown, so it gets the longest."""
+    if not has_reference(problem):
+        return None
+    is_shipped = all(launch.source.trusted for launch in plan.launches)
+    return judge(problem, value, depth_bound(problem, plan) if is_shipped else problem.size)

@@ -27,7 +27,14 @@ class OwnData:
 
     name: str
     values: Array
-    typed: str | None = None
+
+    @property
+    def natural_type(self) -> str:
+        """The values' own type. Whole numbers that fit get int32, which every device has."""
+        values = self.values
+        if values.dtype == np.int64 and np.array_equal(values, values.astype(np.int32)):
+            return "int32"
+        return values.dtype.name if values.dtype.name in TYPE_NAMES else "float32"
 
 
 @dataclass(frozen=True)
@@ -55,9 +62,24 @@ class Settings:
         return cls(strategy, *basics, options=tuple(sorted(lesson.options.items())), **lesson.problem)
 
     @property
+    def is_flat(self) -> bool:
+        return self.strategy.family in ("reduce", "scan")
+
+    @property
     def is_cut_short(self) -> bool:
         """The visitor's data is longer than a picture takes."""
         return self.data is not None and self.data.values.size > limits.PICTURE_ELEMENTS
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A strategy holds functions that cannot be pickled, so it travels to a worker by name."""
+        return vars(self) | {"strategy": self.strategy.name}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields, strategy=get_strategy(fields["strategy"]))
+
+    def resized(self, size: int) -> Settings:
+        """With a last axis of that length."""
+        return replace(self, shape=(*self.shape[:-1], size))
 
     def problem(self, whole: bool = False) -> Problem:
         """The problem that is drawn or, if `whole`, the one with all of the visitor's data."""
@@ -72,7 +94,7 @@ class Settings:
         if self.data is None:
             return sample(self.pattern, self.shape, self.dtype)
         values = self.data.values
-        if self.strategy.family in ("reduce", "scan"):
+        if self.is_flat:
             values = values.ravel()[: None if whole else limits.PICTURE_ELEMENTS]
         elif self.is_cut_short:
             raise LabError(f"A picture of rows and columns takes {limits.PICTURE_ELEMENTS:,} values. Use fewer.")
@@ -94,7 +116,7 @@ def settle(strategy: str, choices: Choices, data: OwnData | None = None) -> Sett
     """The strategy's lesson with these choices. It raises a LabError unless the strategy can run so."""
     settings = replace(Settings.of_lesson(get_strategy(strategy)), data=data)
     for name, text in choices.items():
-        settings = _with_choice(settings, name, text.strip())
+        settings = with_choice(settings, name, text.strip())
     if "pattern" not in choices and settings.pattern not in patterns_for(settings.dtype):
         settings = replace(settings, pattern="small_integers")
     plan = settings.plan(settings.problem())
@@ -103,7 +125,7 @@ def settle(strategy: str, choices: Choices, data: OwnData | None = None) -> Sett
     return settings
 
 
-def _with_choice(settings: Settings, name: str, text: str) -> Settings:
+def with_choice(settings: Settings, name: str, text: str) -> Settings:
     value: Any
     match name:
         case "op":
@@ -111,13 +133,13 @@ def _with_choice(settings: Settings, name: str, text: str) -> Settings:
         case "dtype":
             value = _one_of(text, TYPE_NAMES, "type")
         case "shape":
-            value = _shape(text, settings.strategy)
+            value = _shape(text, settings.is_flat)
         case "pattern":
             value = text
         case "group_size" | "warp_width":
             value = whole_number(text, name)
-        case "exclusive" if settings.strategy.family == "scan":
-            value = _one_of(text, ("inclusive", "exclusive"), "kind of scan") == "exclusive"
+        case "scan" if settings.strategy.family == "scan":
+            name, value = "exclusive", _one_of(text, ("inclusive", "exclusive"), "kind of scan") == "exclusive"
         case "map" if "map" in settings.strategy.lesson.problem:
             value = text or None
         case _:
@@ -149,8 +171,7 @@ def whole_number(text: str, name: str) -> int:
     return int(text)
 
 
-def _shape(text: str, strategy: Strategy) -> tuple[int, ...]:
-    is_flat = strategy.family in ("reduce", "scan")
+def _shape(text: str, is_flat: bool) -> tuple[int, ...]:
     parts = [re.sub(r"[ ,_](?=[0-9]{3}\b)", "", text)] if is_flat else re.split(r"[\s,x×*]+", text.strip("()[] "))
     if len(parts) > 3 or not all(re.fullmatch(r"[0-9]{1,12}", part) for part in parts):
         example = "a whole number, such as 16" if is_flat else "one to three whole numbers, such as 3 × 4 × 8"

@@ -18,6 +18,7 @@ from lab.problem import Problem
 from lab.strategies import Strategy, get_strategy
 
 FIRST_STRATEGY = "tree"
+IN_A_LINK = ("settings", "choices", "device", "edits", "own_kernel", "tab", "sections", "step", "item")
 _KEPT_ACROSS_FAMILIES = ("op", "dtype", "pattern")
 
 
@@ -37,6 +38,8 @@ class State(param.Parameterized):
     message: str = param.String(doc="Why the last request was refused.")  # type: ignore[assignment]
 
     tab: str = param.String("Work")  # type: ignore[assignment]
+    sections: dict[str, str] = param.Dict({}, doc="By tab, the page that is open in it.")  # type: ignore[assignment]
+    item: int = param.Integer(0, doc="The work-item whose variables are shown.")  # type: ignore[assignment]
     step: int | None = param.Parameter()  # type: ignore[assignment]
     finding: Finding | None = param.Parameter()  # type: ignore[assignment]
 
@@ -109,6 +112,9 @@ class State(param.Parameterized):
             self._wanted_step = step
         else:
             self.step = self._within(step, self.trace)
+
+    def open(self, tab: str, section: str) -> None:
+        self.param.update(tab=tab, sections={**self.sections, tab: section})
 
     def show(self, finding: Finding) -> None:
         self.param.update(finding=finding, step=finding.step, tab="Work")

@@ -1,0 +1,85 @@
+"""`lab serve`: the dashboard, for oneself or for a class."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import socket
+import webbrowser
+from typing import Any
+
+from lab.cli import SUCCESS
+from lab.errors import LabError
+
+LOOPBACK = ("127.0.0.1", "localhost")
+USUAL_PORT = 5006
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, help=f"default: {USUAL_PORT}, or any free port if that is taken")
+    parser.add_argument("--address", default=LOOPBACK[0], help="to listen on; 0.0.0.0 lets a class in")
+    parser.add_argument(
+        "--origin",
+        action="append",
+        default=[],
+        metavar="HOST[:PORT]",
+        help="a name under which visitors reach this server, as in their address bar; may be repeated",
+    )
+    parser.add_argument(
+        "--native",
+        action=argparse.BooleanOptionalAction,
+        help="let visitors run their own code on OpenCL, which on a CPU gives them your account; "
+        "the default allows it only while no other machine can connect",
+    )
+    parser.add_argument("--no-browser", action="store_true", help="do not open the page")
+
+
+def allows_native(arguments: argparse.Namespace) -> bool:
+    """An origin on a loopback address means that a proxy lets others in."""
+    is_private = arguments.address in LOOPBACK and not arguments.origin
+    return is_private if arguments.native is None else bool(arguments.native)
+
+
+def origins(arguments: argparse.Namespace, port: int) -> list[str]:
+    """A host without a port stands for this port, and for those of a proxy."""
+    hosts = [origin.split("://")[-1].rstrip("/") for origin in arguments.origin]
+    if arguments.address == "0.0.0.0" and not hosts:
+        raise LabError("Say what the class will type into the address bar, as in --origin 192.168.1.20.")
+    hosts += ["localhost", "127.0.0.1", arguments.address]
+    ports = [(port, 80, 443)] * len(arguments.origin) + [(port,)] * 3
+    return [host if ":" in host else f"{host}:{p}" for host, some in zip(hosts, ports, strict=True) for p in some]
+
+
+def _free_port(address: str, wanted: int | None) -> int:
+    for port in (USUAL_PORT, 0) if wanted is None else (wanted,):
+        with contextlib.suppress(OSError, OverflowError), socket.create_server((address, port)) as probe:
+            return int(probe.getsockname()[1])
+    raise LabError(f"Cannot listen on {address}, port {wanted or USUAL_PORT}. Choose another --port or --address.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    port, native = _free_port(arguments.address, arguments.port), allows_native(arguments)
+    allowed = origins(arguments, port)
+
+    import panel as pn
+
+    from lab.dashboard.page import TITLE, new_page, warm_up
+
+    def page() -> Any:
+        return new_page(native)
+
+    page()  # The first visitor does not wait for the imports.
+    warm_up()
+    server: Any = pn.serve(
+        page, port=port, address=arguments.address, websocket_origin=allowed, title=TITLE,
+        show=False, start=False, verbose=False,
+    )  # fmt: skip
+    server.start()
+    url = f"http://{'localhost' if arguments.address == '0.0.0.0' else arguments.address}:{port}/"
+    print(f"Reduction Lab is at {url}" + (f" and at http://{allowed[0]}/" if arguments.origin else ""))
+    print(f"Visitors' own code runs on {'OpenCL too' if native else 'the simulator only'}. Ctrl+C stops.", flush=True)
+    if not arguments.no_browser:
+        server.io_loop.run_in_executor(None, webbrowser.open, url)
+    with contextlib.suppress(KeyboardInterrupt):
+        server.io_loop.start()
+    return SUCCESS

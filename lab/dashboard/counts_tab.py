@@ -1,0 +1,70 @@
+"""What the current run cost, with each count's definition."""
+
+from __future__ import annotations
+
+from html import escape
+
+import panel as pn
+
+from lab.analysis.counts import DEFINITIONS
+from lab.analysis.trace import Trace
+from lab.dashboard.glossary import explained
+from lab.dashboard.parts import follow, heading, html, note, sections, table
+from lab.dashboard.state import State
+from lab.strategies import Strategy
+
+_BY_LINE = ("useful_combines", "barriers", "transactions", "bank_conflicts", "divergent_warps", "atomics", "lane_use")
+_NO_RUN = "There is nothing to count, because the kernel did not run. The Edit tab says why."
+
+
+def counts_tab(state: State) -> pn.Column:
+    from lab.views.networks import work_and_depth
+
+    totals, lines = html(css_classes=["lab-counts"]), html()
+
+    def show() -> None:
+        trace = state.trace
+        theory = "" if state.own_kernel or state.edit is not None else _theory(state.strategy)
+        totals.object = theory + _totals(trace) if trace else note(_NO_RUN)
+        lines.object = _by_line(trace) if trace else note(_NO_RUN)
+
+    follow(state, "Counts", show, "trace")
+    pages = {"This run": lambda: totals, "Line by line": lambda: lines, "Scan networks compared": work_and_depth}
+    return sections(state, "Counts", pages)
+
+
+def _shown(name: str, count: float) -> str:
+    return f"{count:.0%}" if name == "lane_use" else f"{round(count, 2):,}"
+
+
+def _theory(strategy: Strategy) -> str:
+    facts = {"Work": strategy.work, "Depth": strategy.depth, "Traffic": strategy.traffic, "Needs": strategy.needs_text}
+    return f"<p>{' · '.join(f'<b>{name}:</b> {explained(text)}' for name, text in facts.items())}</p>"
+
+
+def _totals(trace: Trace) -> str:
+    counts = trace.counts
+    model = (
+        f"Counted from the trace, for warps of {counts.warp_width} lanes, {counts.banks} banks and segments of "
+        f"{counts.segment_bytes} bytes. The counts are the same on every machine."
+    )
+    rows = [
+        (name.replace("_", " ").capitalize(), f"<b>{_shown(name, count)}</b>", explained(DEFINITIONS[name]))
+        for name, count in counts.as_dict().items()
+    ]
+    return note(model) + table(("Count", "Here", "What it counts"), rows)
+
+
+def _by_line(trace: Trace) -> str:
+    texts = {launch.source.name: launch.source.text.split("\n") for launch in trace.plan.launches}
+    head = [f"<abbr title='{escape(DEFINITIONS[name])}'>{name.replace('_', ' ')}</abbr>" for name in _BY_LINE]
+    markup = note("Only lines that ran are listed. What a header does is counted on the line that calls it.")
+    for file, lines in texts.items():
+        rows = [
+            [str(line), f"<code>{escape(lines[line - 1].strip())}</code>"]
+            + [_shown(name, counts[name]) if counts[name] else "" for name in _BY_LINE]
+            for (counted, line), counts in trace.counts.by_line.items()
+            if counted == file and 0 < line <= len(lines)
+        ]
+        markup += heading(file) + table(["Line", "Source", *head], rows)
+    return markup

@@ -1,0 +1,118 @@
+"""The gallery of mistakes: guess first, then see the diagnosis and the repair."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from html import escape
+from typing import Any
+
+import panel as pn
+
+from lab.analysis.findings import KINDS
+from lab.analysis.gallery import Mistake, mistakes
+from lab.dashboard import look
+from lab.dashboard.background import in_background
+from lab.dashboard.editor import code_editor, mark
+from lab.dashboard.findings_list import finding_markup
+from lab.dashboard.glossary import explained
+from lab.dashboard.link import TASK_FIELDS
+from lab.dashboard.outcome import Outcome, OwnKernel, check_kernel
+from lab.dashboard.parts import alert, button, column, heading, html, note, row
+from lab.dashboard.state import State
+from lab.plan import Source, kernel_text
+from lab.views.difference import STYLESHEET, difference
+
+_GUESSES = {
+    "barrier-divergence": "Some work-items miss a barrier",
+    "step-limit": "A loop never ends",
+    "out-of-bounds": "It reaches past the end of an array",
+    "shuffle-inactive-lane": "A shuffle reads a lane that is not there",
+    "race": "Two work-items race for a cell",
+    "uninitialised-read": "It uses memory that nobody wrote",
+    "missed-input": "It leaves inputs out",
+    "repeated-input": "It counts inputs twice",
+    "wrong-identity": "It starts from, or pads with, the wrong value",
+    "wrong-value": "Its values go wrong in some other way",
+}
+
+
+@cache
+def _kernel(mistake: Mistake) -> OwnKernel:
+    case, source = json.loads(kernel_text(f"mistakes/{mistake.name}/case.json")), Source("broken.cl", mistake.broken)
+    if "launch" in case:
+        return OwnKernel(source, kernel_text(f"mistakes/{mistake.name}/{case['launch']}"))
+    return OwnKernel(source, task=tuple((name, case[name]) for name in TASK_FIELDS if name in case))
+
+
+@cache
+def _diagnosis(mistake: Mistake) -> Outcome:
+    return Outcome(findings=check_kernel(_kernel(mistake)).findings)
+
+
+class GalleryPage(pn.viewable.Viewer):
+    """The kernels are numbered, since their names would give them away."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        numbered = {f"Kernel {k} of {len(mistakes())}": mistake for k, mistake in enumerate(mistakes(), start=1)}
+        self._which = pn.widgets.Select(options=numbered, width=170, margin=(4, 8, 4, 0), css_classes=["lab-mistake"])
+        guesses = {_GUESSES[kind]: kind for kind in KINDS if kind in _GUESSES}
+        self._guess = pn.widgets.RadioBoxGroup(options=guesses, margin=(4, 0), stylesheets=[look.GUESSES])
+        self._source = code_editor("", readonly=True, height=400)
+        self._task, self._answer = html(align="center"), html(css_classes=["lab-diagnosis"])
+        self._repair = pn.pane.HTML(stylesheets=[STYLESHEET], sizing_mode="stretch_width", margin=0, disable_math=True)
+        self._question = column(html(heading("What goes wrong?")), self._guess, button("Reveal", self._reveal, True))
+        self._after = column(self._answer, button("Step through it, and mend it yourself", self._open))
+        self._which.param.watch(self._ask, "value")
+        self._ask()
+
+    def __panel__(self) -> pn.Column:
+        side = column(self._question, self._after, sizing_mode=None, width=380)
+        return column(
+            row(self._which, button("Next kernel", self._next), self._task),
+            row(column(self._source, self._repair), side, styles={"gap": "16px"}),
+        )
+
+    def _next(self) -> None:
+        self._which.value = mistakes()[(mistakes().index(self._which.value) + 1) % len(mistakes())]
+
+    def _ask(self, *events: Any) -> None:
+        mistake = self._which.value
+        self._source.param.update(value=mistake.broken, annotations=[])
+        self._task.object, self._repair.object = _task(_kernel(mistake)), ""
+        self._question.visible, self._after.visible = True, False
+
+    async def _reveal(self) -> None:
+        mistake, guess = self._which.value, self._guess.value
+        findings = (await in_background(_diagnosis, mistake)).findings
+        if mistake is not self._which.value:
+            return
+        is_right = guess in mistake.kinds
+        judged = alert(
+            "Your guess is right." if is_right else f"Not quite. You said: {_GUESSES[guess].lower()}.",
+            "good" if is_right else "doubtful",
+        )
+        self._answer.object = (
+            f"{judged}{heading(mistake.name.replace('-', ' ').capitalize())}<p>{explained(mistake.why)}</p>"
+            + "".join(map(finding_markup, findings[:1]))
+            + note("The kernel is right, and the repair is in its launch.") * (mistake.broken == mistake.fixed)
+        )
+        mark(self._source, findings)
+        if mistake.broken != mistake.fixed:
+            self._repair.object = difference("the mistake", mistake.broken, "the repair", mistake.fixed, context=1)
+        self._question.visible, self._after.visible = False, True
+
+    def _open(self) -> None:
+        self._state.run_own_kernel(_kernel(self._which.value))
+        self._state.tab = "Edit"
+
+
+def _task(kernel: OwnKernel) -> str:
+    if kernel.launch is not None:
+        return f"<details><summary>Its launch, and what it should compute</summary><pre>{escape(kernel.launch)}</pre></details>"
+    task = dict(kernel.task)
+    goal = {"partials": "one result a group", "total": "the total"}.get(task["task"], f"an {task['task']}")
+    launch = f"{task['groups']} × {task['group_size']} work-items"
+    return note(f"It should give {goal}: {task['op']} of {task['n']:,} {task['dtype']} values, with {launch}.")

@@ -1,0 +1,38 @@
+"""Terms, explained where they appear."""
+
+from __future__ import annotations
+
+import re
+from html import escape
+
+TERMS = {
+    "work-item": "One thread of a kernel. All run the same code, and each knows its own index.",
+    "group": "Work-items that share local memory and can wait for one another. CUDA calls it a block.",
+    "warp": "Neighbouring work-items that a GPU runs together, one instruction at a time. OpenCL calls it a sub-group.",
+    "lane": "A work-item's place in its warp.",
+    "barrier": "A line at which each work-item waits until its whole group has arrived.",
+    "launch": "One start of a kernel. Groups cannot wait for one another, but a launch waits for the one before.",
+    "round": "What the work-items do between two barriers or shuffles.",
+    "shuffle": "An instruction that hands a value from one lane of a warp to another, without memory.",
+    "atomic": "A read, change and write of one cell that no other work-item can come between.",
+    "compare-and-swap": "An atomic write that succeeds only if the cell still holds the value that was last seen.",
+    "local memory": "Fast memory that belongs to one group. CUDA calls it shared memory.",
+    "global memory": "The device's large, slow memory, which all work-items see.",
+    "bank": "One of the 32 parts of local memory. Lanes that want different words of one bank take turns.",
+    "coalesced": "The lanes of a warp touch neighbouring addresses, so that one transaction serves them all.",
+    "diverge": "The lanes of a warp take different branches, so that the warp has to run both.",
+    "identity": "The value that changes nothing: 0 for a sum, infinity for a minimum.",
+    "partial result": "What one group or work-item has combined so far.",
+    "depth": "The longest chain of combinations, each of which needs the one before.",
+    "tile": "The stretch of the input that one group takes.",
+    "pitch": "The distance in memory from one row to the next, padding included.",
+    "race": "Two work-items touch one cell, at least one writes, and nothing fixes their order.",
+    "inclusive": "Each result of the scan takes in its own input.",
+    "exclusive": "Each result of the scan takes in only the inputs before its own.",
+}
+_TERM = re.compile(rf"\b({'|'.join(TERMS)})(?:e?s)?\b", re.IGNORECASE)
+
+
+def explained(text: str) -> str:
+    """The text as markup, in which each term shows its meaning under the pointer."""
+    return _TERM.sub(lambda term: f'<abbr title="{escape(TERMS[term[1].lower()])}">{term[0]}</abbr>', escape(text))

@@ -1,0 +1,45 @@
+"""The line above every tab: what ran, on what, and what came out."""
+
+from __future__ import annotations
+
+from html import escape
+
+from lab.analysis.findings import plural
+from lab.dashboard.parts import TONES, alert, badge, brief
+from lab.dashboard.settings import Settings
+from lab.dashboard.state import State
+
+
+def headline(state: State) -> str:
+    if state.own_kernel:
+        name, subject = state.own_kernel.source.name, "a kernel from outside the catalogue"
+    else:
+        name, subject = state.strategy.name, described(state.settings)
+    edited = badge("edited", "info") if state.edit is not None and not state.own_kernel else ""
+    finished = "" if state.busy else f"data-strategy='{escape(name)}'"
+    answer = badge("simulating…", "info") if state.busy else _answer(state)
+    return (
+        f"<div class='lab-result' {finished}><h2>{escape(name)}</h2>{edited}<span class='note'>{escape(subject)}</span>"
+        f"<span class='answer'>{answer}</span></div>{alert(state.message)}{alert(state.outcome.error)}"
+    )
+
+
+def described(settings: Settings) -> str:
+    problem = settings.problem()
+    values = f"{' × '.join(f'{extent:,}' for extent in problem.shape)} {settings.dtype} values"
+    if settings.data is not None:
+        values = f"{'the first ' * settings.is_cut_short}{values} of {settings.data.name}"
+    task = settings.op if isinstance(settings.op, str) else " and ".join(settings.op)
+    if problem.scan:
+        task = f"{'exclusive' if problem.exclusive else 'inclusive'} {task} scan"
+    return f"{task} of {values}, in groups of {settings.group_size}"
+
+
+def _answer(state: State) -> str:
+    trace, findings, verdict = state.trace, state.outcome.findings, state.outcome.verdict
+    value = f"Result <b>{escape(brief(trace.value))}</b> " if trace and trace.recording.finished else ""
+    if findings:
+        return value + badge(plural(len(findings), "finding"), "bad", str(findings[0]))
+    if verdict:
+        return value + badge(verdict.status, TONES[verdict.status], verdict.reason)
+    return value + badge("no findings", "good") if trace else ""

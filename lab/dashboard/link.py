@@ -1,0 +1,124 @@
+"""A view as the query of a URL, and back."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from lab import limits
+from lab.dashboard.outcome import OwnKernel
+from lab.dashboard.settings import OwnData, settle
+from lab.dashboard.state import FIRST_STRATEGY, State
+from lab.dashboard.tabs import TABS
+from lab.devices import list_devices, select_device
+from lab.errors import LabError
+from lab.files import read_numbers
+from lab.plan import Source
+
+TASK_FIELDS = {
+    "task": str,
+    "op": str,
+    "dtype": str,
+    "kernel": str,
+    "n": int,
+    "group_size": int,
+    "groups": int,
+    "scratch": int,
+}
+_VIEW = ("strategy", "tab", "section", "step", "item", "device", "data", "code")
+_MOST_VALUES = limits.LINK_CHARACTERS // 2
+
+
+def query_of(state: State, tab: str) -> tuple[str, list[str]]:
+    """The query, and what was too long to go into it."""
+    fields = {"strategy": state.strategy.name, **state.choices}
+    view = {
+        "device": state.device.name if state.device != select_device() else None,
+        "tab": tab if tab != "Work" else None,
+        "section": state.sections.get(tab),
+        "step": state.step,
+        "item": state.item or None,
+    }
+    fields |= {name: str(value) for name, value in view.items() if value is not None}
+    left_out = []
+    for name, text in _attachments(state).items():
+        if text is not None and len(urlencode({**fields, name: text})) <= limits.LINK_CHARACTERS:
+            fields[name] = text
+        else:
+            left_out.append(name)
+    return urlencode(fields), left_out
+
+
+def _attachments(state: State) -> dict[str, str | None]:
+    attachments: dict[str, str | None] = {}
+    if data := state.settings.data:
+        attachments["data"] = str(data.values.tolist()).replace(" ", "") if data.values.size <= _MOST_VALUES else None
+    if kernel := state.own_kernel:
+        content = {"name": kernel.source.name, "launch": kernel.launch, "task": dict(kernel.task)}
+        attachments["code"] = _packed({"text": kernel.source.text, **content})
+    elif state.edit is not None:
+        attachments["code"] = _packed({"text": state.edit})
+    return attachments
+
+
+def _packed(content: dict[str, Any]) -> str:
+    return base64.urlsafe_b64encode(zlib.compress(json.dumps(content).encode())).decode()
+
+
+def restore(state: State, query: Mapping[str, str]) -> None:
+    """A link that cannot be followed leaves the opening view, with a message."""
+    try:
+        state.restore(**_view(query))
+    except LabError as error:
+        state.message = f"This link cannot be followed, so here is the opening view. {error}"
+        return
+    if (name := query.get("device")) in [device.name for device in list_devices()]:
+        state.device = select_device(name)
+    elif name is not None:
+        state.message = f"The link's device, {name}, is not on this machine. {state.device} takes its place."
+
+
+def _view(query: Mapping[str, str]) -> dict[str, Any]:
+    if sum(map(len, query.values())) > limits.LINK_CHARACTERS:
+        raise LabError(f"It is longer than the limit of {limits.LINK_CHARACTERS:,} characters.")
+    strategy, tab = query.get("strategy", FIRST_STRATEGY), query.get("tab", "Work")
+    if tab not in TABS:
+        raise LabError(f"There is no tab {tab!r}. The tabs are {', '.join(TABS)}.")
+    choices = {name: text for name, text in query.items() if name not in _VIEW}
+    data = OwnData("the link's data", read_numbers(query["data"])) if "data" in query else None
+    if data and "dtype" not in choices:
+        choices["dtype"] = data.natural_type
+    view = {
+        "settings": settle(strategy, choices, data),
+        "choices": choices,
+        "tab": tab,
+        "sections": {tab: query["section"]} if "section" in query else {},
+        "step": _index(query, "step"),
+        "item": _index(query, "item") or 0,
+        "from_link": "code" in query or "map" in query,
+    }
+    return view | (_code(query["code"], strategy) if "code" in query else {})
+
+
+def _index(query: Mapping[str, str], name: str) -> int | None:
+    if name in query and not (query[name].isdecimal() and len(query[name]) < 10):
+        raise LabError(f"The {name} must be a whole number, not {query[name]!r}.")
+    return int(query[name]) if name in query else None
+
+
+def _code(packed: str, strategy: str) -> dict[str, Any]:
+    try:
+        content = json.loads(zlib.decompressobj().decompress(base64.urlsafe_b64decode(packed), limits.SOURCE_BYTES))
+    except (ValueError, zlib.error, RecursionError):
+        content = None
+    match content:
+        case {"text": str(text), "name": str(name), "launch": str() | None as launch, "task": dict(task)}:
+            if all(type(value) is TASK_FIELDS.get(field) for field, value in task.items()):
+                return {"own_kernel": OwnKernel(Source(name, text), launch, tuple(task.items()))}
+        case {"text": str(text)}:
+            return {"edits": {strategy: text}}
+    raise LabError("The kernel in it is damaged or cut short. Ask for the whole link.")
