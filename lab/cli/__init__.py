@@ -15,6 +15,8 @@ COMMANDS = {
     "run": "run a strategy or your own kernel, and show the result",
     "check": "say what is wrong with a kernel, on which line, and what it costs",
     "bench": "time strategies, your own kernel, the lab's peers or the simulator",
+    "handout": "write the notebooks and the exercises' starters into a folder",
+    "grade": "mark a class, and write a spreadsheet and a feedback page for each student",
 }
 """Only the module of the command that is called gets imported."""
 

@@ -7,6 +7,9 @@ TABS = {
     "Edit": "lab.dashboard.edit_tab:edit_tab",
     "Data": "lab.dashboard.data_tab:DataTab",
     "Correctness": "lab.dashboard.correctness_tab:correctness_tab",
+    "Timings": "lab.dashboard.timings:timings_tab",
+    "Compare": "lab.dashboard.compare:compare_tab",
+    "Exercises": "lab.dashboard.exercises_tab:exercises_tab",
     "Share": "lab.dashboard.share_tab:ShareTab",
 }
 """Each is called with the visitor's State, and returns something that Panel can show."""
