@@ -83,7 +83,7 @@ class Buffer:
     storage: Storage | None = None
     """None for a plain one-dimensional array."""
     resident: Any = None
-    """A `pyopencl.array.Array` that is this buffer, in place of `data`. Only its own OpenCL context can run the plan."""
+    """A `pyopencl.array.Array` that is this buffer, in place of `data`. Only its own context can run the plan."""
     target: Array | None = None
     """A flat array that OpenCL reads this output into, and a CPU works in directly. Any `data` must be this memory."""
 
