@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from lab import limits
 from lab.dashboard.outcome import OwnKernel
 from lab.dashboard.settings import OwnData, settle
-from lab.dashboard.state import FIRST_STRATEGY, State
+from lab.dashboard.state import FIRST_STRATEGY, PICKS, State
 from lab.dashboard.tabs import TABS
 from lab.devices import list_devices, select_device
 from lab.errors import LabError
@@ -29,7 +29,7 @@ TASK_FIELDS = {
     "groups": int,
     "scratch": int,
 }
-_VIEW = ("strategy", "tab", "section", "step", "item", "device", "data", "code")
+_VIEW = ("strategy", "tab", "section", "step", "item", "device", "data", "code", *PICKS)
 _MOST_VALUES = limits.LINK_CHARACTERS // 2
 
 
@@ -42,6 +42,7 @@ def query_of(state: State, tab: str) -> tuple[str, list[str]]:
         "section": state.sections.get(tab),
         "step": state.step,
         "item": state.item or None,
+        **{name: getattr(state, name) or None for name in PICKS},
     }
     fields |= {name: str(value) for name, value in view.items() if value is not None}
     left_out = []
@@ -100,6 +101,7 @@ def _view(query: Mapping[str, str]) -> dict[str, Any]:
         "step": _index(query, "step"),
         "item": _index(query, "item") or 0,
         "from_link": "code" in query or "map" in query,
+        **{name: query[name] for name in PICKS if name in query},
     }
     return view | (_code(query["code"], strategy) if "code" in query else {})
 

@@ -18,7 +18,9 @@ from lab.problem import Problem
 from lab.strategies import Strategy, get_strategy
 
 FIRST_STRATEGY = "tree"
-IN_A_LINK = ("settings", "choices", "device", "edits", "own_kernel", "tab", "sections", "step", "item")
+PICKS = ("rival", "exercise", "mistake")
+"""What single tabs have chosen. A link may set them to any text, so each tab checks its own."""
+IN_A_LINK = ("settings", "choices", "device", "edits", "own_kernel", "tab", "sections", "step", "item", *PICKS)
 _KEPT_ACROSS_FAMILIES = ("op", "dtype", "pattern")
 
 
@@ -42,6 +44,9 @@ class State(param.Parameterized):
     item: int = param.Integer(0, doc="The work-item whose variables are shown.")  # type: ignore[assignment]
     step: int | None = param.Parameter()  # type: ignore[assignment]
     finding: Finding | None = param.Parameter()  # type: ignore[assignment]
+    rival: str = param.String(doc="The strategy that the current one is compared with.")  # type: ignore[assignment]
+    exercise: str = param.String(doc="The exercise that is open.")  # type: ignore[assignment]
+    mistake: str = param.String(doc="The number of the gallery's kernel.")  # type: ignore[assignment]
 
     native_allowed: bool = param.Boolean(constant=True, doc="Whether a visitor's C may run on OpenCL.")  # type: ignore[assignment]
     from_link: bool = param.Boolean(doc="The C came with a link, and the visitor has not run it since.")  # type: ignore[assignment]
