@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.analysis import provenance
-from lab.errors import LabError
+from lab.analysis.requests import Hardware, Requests, classes, in_space
 from lab.plan import Array
 from lab.simulator.recording import Access, Meeting, NodeKind, Recording
 
@@ -36,7 +36,6 @@ DEFINITIONS = {
     "mean_work": "The combinations of a work-item, on average.",
     "most_work": "The most combinations that a work-item makes.",
 }
-WORD_BYTES = 4
 
 
 class _Events(NamedTuple):
@@ -51,18 +50,6 @@ def _events(rows: Array, weight: Any = 1) -> _Events:
     return _Events(rows["site"], rows["step"], np.broadcast_to(weight, len(rows)))
 
 
-def _classes(*columns: Array) -> tuple[Array, Array]:
-    """Sorts rows into classes that agree in every column. Returns one row of each class, and each row's class."""
-    order = np.lexsort(columns[::-1])
-    starts = np.zeros(len(order), bool)
-    starts[:1] = True
-    for column in columns:
-        starts[1:] |= np.diff(column[order]) != 0
-    classes = np.empty(len(order), np.intp)
-    classes[order] = np.cumsum(starts) - 1
-    return order[starts], classes
-
-
 class Counts:
     """Each name in DEFINITIONS is an attribute, worked out on first use."""
 
@@ -71,9 +58,7 @@ class Counts:
     ) -> None:
         self.warp_width = run.schedule.warp_width if warp_width is None else warp_width
         self.banks, self.segment_bytes, self._run = banks, segment_bytes, run
-        for name in ("warp_width", "banks", "segment_bytes"):
-            if not isinstance(value := getattr(self, name), int) or value < 1:
-                raise LabError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        self._hardware = Hardware(self.warp_width, banks, segment_bytes)
         self._group_sizes = np.array([launch.group_size for launch in run.launches], np.int64)
 
     def __getattr__(self, name: str) -> Any:
@@ -146,9 +131,9 @@ class Counts:
             case "shuffles":
                 return _events(meetings, np.isin(meetings["kind"], (Meeting.SHUFFLE, Meeting.COLLECTIVE)))
             case "global_reads" | "local_reads":
-                return _events(accesses, self._in(name.split("_")[0]) & (accesses["kind"] < Access.WRITE))
+                return _events(accesses, in_space(run, name.split("_")[0]) & (accesses["kind"] < Access.WRITE))
             case "global_writes" | "local_writes":
-                return _events(accesses, self._in(name.split("_")[0]) & (accesses["kind"] == Access.WRITE))
+                return _events(accesses, in_space(run, name.split("_")[0]) & (accesses["kind"] == Access.WRITE))
             case "atomics":
                 return _events(accesses, accesses["kind"] >= Access.ATOMIC)
             case "retries":
@@ -161,50 +146,29 @@ class Counts:
                 return self._bank_conflicts
         return self._lanes[name]
 
-    def _in(self, space: str) -> Array:
-        mask: Array = np.array([region.space == space for region in self._run.regions], bool)[
-            self._run.accesses["region"]
-        ]
-        return mask
-
-    def _warps(self, launch: Any, items: Array) -> Array:
-        """For each item, the first item of its warp."""
-        first: Array = items - items % self._group_sizes[launch] % self.warp_width
-        return first
-
     def _contention(self) -> _Events:
         atomic = self._run.accesses["kind"] >= Access.ATOMIC
         rows = self._run.accesses[atomic]
-        copy = np.where(self._in("local")[atomic], rows["item"] // self._group_sizes[rows["launch"]], 0)
-        _, cells = _classes(rows["launch"], rows["region"], copy, rows["offset"])
+        copy = np.where(in_space(self._run, "local")[atomic], rows["item"] // self._group_sizes[rows["launch"]], 0)
+        _, cells = classes(rows["launch"], rows["region"], copy, rows["offset"])
         return _events(rows, np.bincount(cells)[cells])
 
     @cached_property
     def _global_traffic(self) -> dict[str, _Events]:
-        rows = self._run.accesses[self._in("global")]
-        firsts, request = _classes(rows["tick"], self._warps(rows["launch"], rows["item"]))
-        segments, _ = _classes(request, rows["region"], rows["offset"] // self.segment_bytes)
-        return {"requests": _events(rows[firsts]), "transactions": _events(rows[segments])}
+        requests = Requests(self._run, "global", self._hardware)
+        return {"requests": _events(requests.firsts), "transactions": _events(requests.firsts, requests.cost)}
 
     @cached_property
     def _bank_conflicts(self) -> _Events:
-        rows = self._run.accesses[self._in("local")]
-        upper_halves = rows[rows["size"] > WORD_BYTES]
-        upper_halves["offset"] += WORD_BYTES
-        rows = np.concatenate([rows, upper_halves])
-        firsts, request = _classes(rows["tick"], self._warps(rows["launch"], rows["item"]))
-        words, _ = _classes(request, rows["region"], rows["offset"] // WORD_BYTES)
-        request = request[words]
-        _, bank = _classes(request, rows["offset"][words] // WORD_BYTES % self.banks)
-        passes = np.zeros(len(firsts), np.int64)
-        np.maximum.at(passes, request, np.bincount(bank)[bank])
-        return _events(rows[firsts], passes + np.bincount(request) // -self.banks)
+        requests = Requests(self._run, "local", self._hardware)
+        return _events(requests.firsts, requests.cost - requests.least)
 
     @cached_property
     def _lanes(self) -> dict[str, _Events]:
         found: dict[str, list[tuple[int, int, int]]] = {"active_lanes": [], "lanes": [], "divergent_warps": []}
         for record in self._run.passes:
-            starts = np.flatnonzero(np.diff(self._warps(record.launch, record.items), prepend=-1))
+            warps = self._hardware.warp_of(record.items, self._group_sizes[record.launch])
+            starts = np.flatnonzero(np.diff(warps, prepend=-1))
             active = np.diff(starts, append=len(record.items))
             parted = np.zeros(len(starts), bool)
             if record.taken is not None:
