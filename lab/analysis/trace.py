@@ -11,6 +11,7 @@ import numpy as np
 from lab.analysis import provenance
 from lab.analysis.counts import Counts
 from lab.analysis.diagnosis import Mismatch, diagnose
+from lab.analysis.expectation import Expectation
 from lab.analysis.findings import Finding
 from lab.analysis.hazards import hazards
 from lab.devices import SIMULATOR, on_host
@@ -32,6 +33,8 @@ class Trace:
     problem: Problem | None = None
     original: Plan | None = None
     """If the kernel was edited: the plan with the shipped one, which shows what each output should hold."""
+    expectation: Expectation | None = None
+    """For a kernel that was checked: what it should compute."""
 
     @property
     def plan(self) -> Plan:
