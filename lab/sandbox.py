@@ -12,6 +12,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -31,11 +32,17 @@ class WorkerStopped(LabError):
     """The job ran out of time or memory, or it crashed its worker."""
 
 
-def isolated(job: Callable[..., Result], *args: Any, seconds: float | None = None, capped: bool = True) -> Result:
+def isolated(
+    job: Callable[..., Result],
+    *args: Any,
+    seconds: float | None = None,
+    capped: bool = True,
+    is_cancelled: Callable[[], bool] = bool,
+) -> Result:
     """Calls a module-level function in a worker. Arguments, result and exceptions travel by pickle.
 
     With `capped=False` the job gets a worker of its own without the memory cap, which an OpenCL driver needs,
-    and which is not used again, since native code may have spoilt it.
+    and which is not used again, since native code may have spoilt it. Cancelling a job brings its deadline forward.
     """
     if os.environ.get(_INSIDE) == str(os.getpid()):
         return job(*args)
@@ -43,7 +50,8 @@ def isolated(job: Callable[..., Result], *args: Any, seconds: float | None = Non
     with _slots:
         worker = _take() if capped else _start(capped=False)
         assert worker.stdin and worker.stdout
-        deadline = threading.Timer(seconds, worker.kill)
+        ended = threading.Event()
+        deadline = threading.Thread(target=_kill_when_due, args=(worker, seconds, is_cancelled, ended))
         reusable = False
         try:
             deadline.start()
@@ -61,7 +69,7 @@ def isolated(job: Callable[..., Result], *args: Any, seconds: float | None = Non
             crashed = "This crashed the process that ran it. Look for a very deep expression or a wild pointer."
             raise WorkerStopped(crashed if deadline.is_alive() else late) from None
         finally:
-            deadline.cancel()
+            ended.set()
             if reusable:
                 _idle.append(worker)
             else:
@@ -69,6 +77,15 @@ def isolated(job: Callable[..., Result], *args: Any, seconds: float | None = Non
     if succeeded:
         return result  # type: ignore[no-any-return]
     raise result
+
+
+def _kill_when_due(
+    worker: subprocess.Popen[bytes], seconds: float, is_cancelled: Callable[[], bool], ended: threading.Event
+) -> None:
+    due = time.monotonic() + seconds
+    while not ended.wait(min(due - time.monotonic(), 0.1)):
+        if is_cancelled() or time.monotonic() >= due:
+            return worker.kill()
 
 
 def _take() -> subprocess.Popen[bytes]:

@@ -17,15 +17,16 @@ from lab.devices import Device, select_device
 from lab.errors import LabError
 from lab.strategies import get_strategy
 from lab.timing import Budget, Progress, Results, Stopwatch, Sweep, Workload, benchmark, timing_device, to_csv, to_json
-from lab.timing.ladder import LADDER, recorded_sweeps
+from lab.timing.ladder import LADDER
 from lab.timing.peers import ROWS, SIZE, arrays, compare_with_peers
 from lab.timing.peers.oclgrind import compare_simulator
+from lab.timing.recorded.sweeps import recorded_sweeps
 from lab.timing.report import results_text
 from lab.timing.results import Target, describe_setup, versions
 from lab.timing.workload import require_size
 
 SWEEP_SIZE = 2**24
-SWEEP_SECONDS, CONTEST_SECONDS = 0.3, 3.0
+SWEEP_SECONDS, RECORD_SECONDS, CONTEST_SECONDS = 0.3, 0.05, 3.0
 _PROBLEM = "op dtype axis domain exclusive group_size"
 
 
@@ -100,7 +101,8 @@ def _measure(arguments: argparse.Namespace, device: Device) -> Results:
         targets = compare_with_peers(arguments.peers or list(ROWS), device, contest, size)
         return _with_targets(Results(describe_setup(device)), targets, "numba")
     if arguments.record:
-        results = benchmark(recorded_sweeps(size or SIZE), stopwatch, _show_progress)
+        brisk = Stopwatch(device, Budget(arguments.seconds or RECORD_SECONDS))
+        results = benchmark(recorded_sweeps(size or SIZE, device), brisk, _show_progress)
         return _with_targets(results, compare_with_peers(["cupy"] * (device.kind == "gpu"), device, contest, size))
     results = benchmark(_sweeps(arguments), stopwatch, _show_progress)
     if all(row.group_size is None for row in results.measurements):

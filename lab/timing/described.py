@@ -1,20 +1,21 @@
-"""Times a user's kernel under its launch description."""
+"""Times a user's kernel under its launch description, or on a task."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from lab.analysis.description import Description
 from lab.analysis.expectation import Expectation
 from lab.analysis.findings import from_error
-from lab.analysis.setups import described_setup
+from lab.analysis.setups import Setup, Task, described_setup, task_setups
 from lab.plan import Array, Source
 from lab.simulator import SourceError
 from lab.timing.results import Check
 from lab.timing.sweep import Outcome, Stopwatch, measurement
+from lab.timing.workload import Workload, exact_data
 
 SHORT_CHAIN = 256
 """Roundings in a row that leave a tolerance tight enough to call a result right."""
@@ -27,12 +28,48 @@ class DescribedKernel:
     steps: ClassVar[int] = 1
 
 
+@dataclass(frozen=True)
+class TaskKernel:
+    """A kernel with the standard signature, which unlike a described launch can be given other sizes."""
+
+    source: Source
+    task: Task
+    sizes: tuple[int, ...]
+
+    @property
+    def steps(self) -> int:
+        return len(self.sizes)
+
+
 def time_described(kernel: DescribedKernel, stopwatch: Stopwatch) -> Outcome:
     """This runs native code of a user's: call it in a worker."""
     try:
         setup = described_setup(kernel.source, kernel.description)
     except SourceError as error:
         return str(from_error(error, kernel.source.name))
+    return _time(setup, kernel.source.name, f"the described launch of {kernel.source.name}", stopwatch)
+
+
+def time_task(kernel: TaskKernel, size: int, stopwatch: Stopwatch) -> Outcome:
+    """Call it in a worker too. Several groups grow in number with the input, and a single one stays single."""
+    task = kernel.task
+    groups = -(-task.groups * size // task.n) if task.groups and task.groups > 1 and task.n else task.groups
+    data = exact_data(task.op, (size,), task.dtype or "float32")
+    try:
+        (setup,) = task_setups(kernel.source, replace(task, n=size, groups=groups, data=data))
+    except SourceError as error:
+        return str(from_error(error, kernel.source.name))
+    workload = Workload(
+        task.op,
+        setup.plan.buffers[0].dtype.name,
+        keywords={"scan": task.task.endswith("scan"), "exclusive": task.task == "exclusive-scan"},
+    )
+    return _time(
+        setup, kernel.source.name, str(workload) + ", up to the partials" * (task.task == "partials"), stopwatch
+    )
+
+
+def _time(setup: Setup, name: str, problem: str, stopwatch: Stopwatch) -> Outcome:
     plan, expectation = setup.plan, setup.expectation
     times = stopwatch.time(plan)
     cells = {b: math.prod(b.storage.shape) if b.storage else b.size for b in plan.buffers}
@@ -40,9 +77,9 @@ def time_described(kernel: DescribedKernel, stopwatch: Stopwatch) -> Outcome:
     return measurement(
         times,
         stopwatch.device,
-        strategy=kernel.source.name,
+        strategy=name,
         family="scan" if expectation and expectation.is_scan else "reduce",
-        problem=f"the described launch of {kernel.source.name}",
+        problem=problem,
         size=max(sum(count for b, count in cells.items() if b.is_input), 1),
         group_size=math.prod(plan.launches[0].local_size),
         is_default_group=True,

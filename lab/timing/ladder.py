@@ -1,8 +1,8 @@
-"""The ladder of reductions, the figures that Harris published for it, and the sweeps of a recorded run."""
+"""The ladder of reductions, and the figures that Harris published for it."""
 
 from __future__ import annotations
 
-from lab.strategies import list_strategies
+from lab.timing.results import Measurement, Results
 from lab.timing.sweep import Sweep
 from lab.timing.workload import Workload
 
@@ -16,29 +16,26 @@ HARRIS_MILLISECONDS = {
     "grid_stride": 0.268,
 }
 """From Mark Harris, "Optimizing Parallel Reduction in CUDA", for his own kernels. The lab did not measure these."""
-HARRIS_SIZE, HARRIS_GROUP_SIZE = 2**22, 128
+HARRIS_WORKLOAD, HARRIS_SIZE, HARRIS_GROUP_SIZE = Workload(dtype="int32"), 2**22, 128
 HARRIS_SETUP = "CUDA on an NVIDIA G80, 2²² 32-bit integers in groups of 128"
 
 RUNGS = tuple(HARRIS_MILLISECONDS)
 LADDER = ("naive", "chunked", *RUNGS, "shuffle", "atomic", "atomic_per_group", "tuned_gpu", "tuned_cpu")
-GROUP_SIZES = (32, 64, 128, 256, 512, 1024)
 
 
 def harris_sweep() -> Sweep:
     """His experiment, with the lab's kernels."""
-    return Sweep(Workload(dtype="int32"), RUNGS, (HARRIS_SIZE,), (HARRIS_GROUP_SIZE,), with_numpy=False)
+    return Sweep(HARRIS_WORKLOAD, RUNGS, (HARRIS_SIZE,), (HARRIS_GROUP_SIZE,), with_numpy=False)
 
 
-def recorded_sweeps(largest: int) -> list[Sweep]:
-    """What the dashboard can show of a device that the class does not have."""
-
-    def sizes(*shifts: int) -> tuple[int, ...]:
-        return tuple(sorted({max(largest >> shift, 1) for shift in shifts}))
-
-    scans = tuple(strategy.name for strategy in list_strategies("scan"))
-    return [
-        Sweep(Workload(), LADDER, sizes(14, 10, 6, 4, 2, 0)),
-        Sweep(Workload(), ("tree", "grid_stride", "shuffle"), sizes(4), GROUP_SIZES, with_numpy=False),
-        Sweep(Workload(keywords={"scan": True}), scans, sizes(14, 10, 6, 2)),
-        *([harris_sweep()] if largest >= HARRIS_SIZE else []),
-    ]
+def rung_times(run: Results) -> list[Measurement]:
+    """One measurement a rung, all alike: as in Harris's experiment, or else the largest. Empty if the run has none."""
+    ladders: dict[tuple[int, int, str], dict[str, Measurement]] = {}
+    for row in run.measurements:
+        if row.strategy in RUNGS and row.check == "right":
+            ladders.setdefault((row.size, row.group_size or 1, row.problem), {})[row.strategy] = row
+    whole = [key for key, rungs in ladders.items() if len(rungs) == len(RUNGS)]
+    if not whole:
+        return []
+    best = max(whole, key=lambda key: (key == (HARRIS_SIZE, HARRIS_GROUP_SIZE, str(HARRIS_WORKLOAD)), key))
+    return [ladders[best][rung] for rung in RUNGS]

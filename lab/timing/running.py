@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
+from lab.errors import LabError
 from lab.sandbox import WorkerStopped, isolated
-from lab.timing.described import DescribedKernel, time_described
+from lab.timing.described import DescribedKernel, TaskKernel, time_described, time_task
 from lab.timing.results import Measurement, Results, describe_setup
 from lab.timing.roof import measure_roof
 from lab.timing.sweep import Outcome, Stopwatch, Sweep, all_outcomes, outcomes
 from lab.timing.turns import turn
+
+Timed = Sweep | DescribedKernel | TaskKernel
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Progress:
 
 
 def benchmark(
-    sweeps: Sequence[Sweep | DescribedKernel],
+    sweeps: Sequence[Timed],
     stopwatch: Stopwatch,
     report: Callable[[Progress], None] = lambda progress: None,
 ) -> Results:
@@ -43,24 +48,31 @@ def benchmark(
         return results if stopwatch.is_cancelled() else replace(results, roof=roof)
 
 
-def _outcomes(sweeps: Sequence[Sweep | DescribedKernel], stopwatch: Stopwatch) -> Iterator[Outcome]:
+def _outcomes(sweeps: Sequence[Timed], stopwatch: Stopwatch) -> Iterator[Outcome]:
     for sweep in sweeps:
         if isinstance(sweep, Sweep) and sweep.edit is None:
             yield from outcomes(sweep, stopwatch)
             continue
         try:
-            yield from _in_workers(sweep, Stopwatch(stopwatch.device, stopwatch.budget))
+            yield from _in_workers(sweep, stopwatch)
         except WorkerStopped as error:
             yield f"Your kernel was stopped. {error}"
+        except LabError as error:
+            yield str(error)
 
 
-def _in_workers(sweep: Sweep | DescribedKernel, stopwatch: Stopwatch) -> Iterator[Outcome]:
-    """A user's kernel may crash or never end. Each size has a worker and a deadline of its own."""
+def _in_workers(sweep: Timed, stopwatch: Stopwatch) -> Iterator[Outcome]:
+    """A user's kernel may crash or never end. Each measurement has a worker and a deadline of its own."""
+    apart = partial(isolated, capped=False, is_cancelled=stopwatch.is_cancelled)
+    theirs = Stopwatch(stopwatch.device, stopwatch.budget)
     if isinstance(sweep, DescribedKernel):
-        yield isolated(time_described, sweep, stopwatch, capped=False)
-        return
-    for size in sorted(sweep.sizes):
-        yield from isolated(all_outcomes, replace(sweep, sizes=(size,)), stopwatch, capped=False)
+        yield apart(time_described, sweep, theirs)
+    elif isinstance(sweep, TaskKernel):
+        for size in sorted(sweep.sizes):
+            yield apart(time_task, sweep, size, theirs)
+    else:
+        for size, group_size in product(sorted(sweep.sizes), sweep.group_sizes):
+            yield from apart(all_outcomes, replace(sweep, sizes=(size,), group_sizes=(group_size,)), theirs)
 
 
 def _including(results: Results, outcome: Outcome) -> Results:

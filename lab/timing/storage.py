@@ -16,11 +16,19 @@ from lab.timing.results import Measurement, Results, Setup
 
 FORMAT, VERSION = "reduction-lab-timings", 1
 _REMEDY = "Use a file that `lab bench --save` or the Timings tab wrote."
-_LARGEST = 1e18
+_SHORTEST, _LARGEST = 1e-12, 1e18
 
 
 def to_json(results: Results) -> str:
-    return json.dumps({"format": FORMAT, "version": VERSION, **asdict(results)}, indent=1) + "\n"
+    """One line a measurement."""
+
+    def spelled(value: object) -> str:
+        if isinstance(value, tuple) and value:
+            return "[\n" + ",\n".join(map(spelled, value)) + "\n]"
+        return json.dumps(value, separators=(",", ":"))
+
+    fields = {"format": FORMAT, "version": VERSION, **asdict(results)}
+    return "{\n" + ",\n".join(f'"{name}":{spelled(value)}' for name, value in fields.items()) + "\n}\n"
 
 
 def from_json(name: str, content: bytes) -> Results:
@@ -39,8 +47,12 @@ def from_json(name: str, content: bytes) -> Results:
         results: Results = _read(Results, data, "results")
     except ValueError as error:
         raise LabError(f"{name}: {error}. {_REMEDY}") from None
-    if not all(row.size and 0 < row.time.low <= row.time.median <= row.time.high for row in results.measurements):
+    if not all(
+        row.size and _SHORTEST <= row.time.low <= row.time.median <= row.time.high for row in results.measurements
+    ):
         raise LabError(f"{name}: a size or time is 0, or a median lies outside its quartiles. {_REMEDY}")
+    if results.roof and not (results.roof.read and results.roof.copy):
+        raise LabError(f"{name}: the memory's bandwidth is 0. {_REMEDY}")
     return results
 
 
@@ -59,8 +71,10 @@ def _read(kind: Any, value: Any, place: str) -> Any:
         return value
     if kind in (int, float) and type(value) in (int, kind) and 0 <= value < _LARGEST:
         return kind(value)
-    if kind in (str, bool) and type(value) is kind:
+    if kind is bool and type(value) is bool:
         return value
+    if kind is str and type(value) is str:
+        return value.encode(errors="replace").decode()  # JSON can spell half a character, which no page can send.
     raise ValueError(f"{place} is missing or has a value that it cannot have")
 
 

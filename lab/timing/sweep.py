@@ -18,7 +18,7 @@ from lab.problem import Problem, make_problem, reference
 from lab.strategies import get_strategy, make_plan, read_value
 from lab.timing.measure import PlanTimes, time_plan
 from lab.timing.results import NUMPY, Check, Measurement
-from lab.timing.sampling import Budget, seconds_of, take_samples
+from lab.timing.sampling import Budget, Summary, seconds_of, take_samples
 from lab.timing.workload import Workload, by_numpy, require_size, selected
 
 Outcome = Measurement | str
@@ -83,6 +83,10 @@ class Case:
         return selected(self.problem).nbytes + (results > 1) * results * self.problem.fold.value_dtype.itemsize
 
 
+def edited_name(strategy: str) -> str:
+    return f"{strategy} (edited)"
+
+
 def outcomes(sweep: Sweep, stopwatch: Stopwatch) -> Iterator[Outcome]:
     """One outcome for each of the sweep's steps, from the smallest size up."""
     pace: dict[tuple[str, int | None], float] = {}
@@ -123,7 +127,7 @@ def _time_strategy(case: Case, name: str, group_size: int | None, edit: str | No
     return measurement(
         times,
         watch.device,
-        strategy=strategy.name if edit is None else f"{strategy.name} (edited)",
+        strategy=strategy.name if edit is None else edited_name(strategy.name),
         family=problem.family,
         problem=case.label,
         size=problem.size,
@@ -136,16 +140,22 @@ def _time_strategy(case: Case, name: str, group_size: int | None, edit: str | No
 
 
 def measurement(times: PlanTimes, device: Device, *, bytes: int, check: Check, **labels: Any) -> Measurement:
+    median, low, high = map(_to_nanoseconds, (times.time.median, times.time.low, times.time.high))
     return Measurement(
-        time=times.time,
+        time=Summary(median, low, high, times.time.samples),
         clock=times.clock,
-        compile_seconds=times.compile_seconds,
-        transfer_seconds=times.transfer_seconds,
+        compile_seconds=_to_nanoseconds(times.compile_seconds),
+        transfer_seconds=_to_nanoseconds(times.transfer_seconds),
         bytes=bytes,
         in_cache=bytes <= device.cache_bytes,
         check=check,
         **labels,
     )
+
+
+def _to_nanoseconds(seconds: float) -> float:
+    """No clock is finer, and further digits would only swell a file."""
+    return round(seconds, 9)
 
 
 def _time_numpy(case: Case, watch: Stopwatch) -> Measurement:

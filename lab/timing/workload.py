@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lab import limits
+from lab.devices import Device
 from lab.errors import LabError
 from lab.plan import Array
 from lab.problem import OPERATOR_NAMES, Problem, make_problem, patterns_for, sample
 from lab.problem.reference import UFUNCS
-from lab.strategies import Strategy
+from lab.strategies import Strategy, choose_strategy, list_strategies
+
+_TRIAL_SIZE = 2**12
 
 
 def require_size(size: int, limit: int = limits.BENCHMARK_ELEMENTS) -> int:
     if not 1 <= size <= limit:
         raise LabError(f"A benchmark cannot take {size:,} elements. Use 1 to the limit of {limit:,}.")
     return size
+
+
+def sizes_up_to(largest: int, number: int = 5) -> tuple[int, ...]:
+    """Sizes for a sweep, closer together at the top, where the cache ends."""
+    return tuple(sorted({max(largest >> shift, 1) for shift in (0, 4, 8, 12, 2)[:number]}))
 
 
 def exact_data(op: str, shape: tuple[int, ...], dtype: str) -> Array:
@@ -56,13 +64,13 @@ class Workload:
         return cls(op, dtype, shape, keywords)
 
     @classmethod
-    def of(cls, strategy: Strategy) -> Workload:
-        """What a strategy is made for, in float32."""
+    def of(cls, strategy: Strategy, dtype: str = "float32") -> Workload:
+        """What a strategy is made for."""
         lesson = strategy.lesson
         keywords = {name: value for name, value in lesson.problem.items() if name in ("axis", "layout", "domain")}
         op = lesson.op if strategy.needs and lesson.op in OPERATOR_NAMES else "sum"
         x = sample(lesson.pattern, lesson.size, lesson.dtype)
-        return cls.like(make_problem(x, op, scan=strategy.family == "scan", **keywords), "float32")
+        return cls.like(make_problem(x, op, scan=strategy.family == "scan", **keywords), dtype)
 
     def shape_at(self, size: int) -> tuple[int, ...]:
         """The axes are doubled together, and the longest then takes up the rest."""
@@ -74,6 +82,23 @@ class Workload:
 
     def problem(self, size: int) -> Problem:
         return make_problem(exact_data(self.op, self.shape_at(size), self.dtype), self.op, **self.keywords)
+
+    def able(self, family: str, device: Device) -> list[Strategy]:
+        """The strategies of a family that take this problem."""
+        problem = self.problem(_TRIAL_SIZE)
+        return [strategy for strategy in list_strategies(family) if not strategy.refusal(problem, device)]
+
+    def landmarks(self, strategy: Strategy, device: Device) -> list[str]:
+        """What to time a strategy against: the family's first, the one before it, and `auto` on a GPU and a CPU."""
+        names = [other.name for other in self.able(strategy.family, device)]
+        place = names.index(strategy.name) if strategy.name in names else 0
+        problem = self.problem(_TRIAL_SIZE)
+        kinds = replace(device, kind="gpu"), replace(device, kind="cpu")
+        best = [choose_strategy("auto", problem, kind).name for kind in kinds]
+        return [name for name in names if name in (names[0], names[max(place - 1, 0)], strategy.name, *best)]
+
+    def __hash__(self) -> int:
+        return hash(str(self))
 
     def __str__(self) -> str:
         given = {name: value for name, value in self.keywords.items() if value is not None and value is not False}

@@ -147,7 +147,7 @@ def test_bench_runs_the_ladder_and_saves_it(lab, opencl, tmp_path):
 
 def test_a_recorded_run_is_saved_even_if_the_tests_fail(lab, opencl, tmp_path, monkeypatch):
     calls, sweeps = [], bench.recorded_sweeps
-    monkeypatch.setattr(bench, "recorded_sweeps", lambda size: [replace(sweeps(size)[0], strategies=("tree",))])
+    monkeypatch.setattr(bench, "recorded_sweeps", lambda *how: [replace(sweeps(*how)[0], strategies=("tree",))])
     failing = subprocess.CompletedProcess([], 1)
     monkeypatch.setattr(bench.subprocess, "run", lambda command, **how: calls.append((command, how["env"])) or failing)
     assert lab("bench --record a.json --with-tests --size 2^12 --seconds 0.001")[0] == 1

@@ -9,11 +9,13 @@ import pytest
 
 import lab
 from lab import limits
+from lab.analysis.setups import Task
 from lab.devices import execute
-from lab.plan import kernel_text
+from lab.plan import Source, kernel_text
 from lab.problem import OPERATOR_NAMES
 from lab.strategies import make_plan
 from lab.timing import Budget, Stopwatch, Sweep, Workload, benchmark, roof, running, sweep
+from lab.timing.described import TaskKernel
 from lab.timing.peers import ROWS, arrays, compare_with_peers, gpu
 from lab.timing.peers.contest import LAB, Entrant, compete, equals
 from lab.timing.peers.memory import peak_growth
@@ -156,3 +158,27 @@ def test_the_race_with_cupy_runs_against_a_stand_in(opencl):
 def test_peak_growth_sees_a_copy():
     x = np.ones(2**26, np.uint8)
     assert peak_growth(x.copy) > 0.9 * x.nbytes
+
+
+def test_cancelling_kills_an_edited_kernel_without_end(stopwatch, monkeypatch):
+    require(stopwatch.device.kind == "cpu", "an endless kernel can freeze the screen of a GPU")
+    monkeypatch.setattr(limits, "SECONDS", 1e6)
+    cancel = threading.Event()
+    edit = Sweep(Workload(), ("tree",), (1000,), edit=TREE.replace("stride /= 2", "stride |= 1"))
+    later = threading.Timer(1, cancel.set)
+    results = benchmark([edit], replace(stopwatch, is_cancelled=cancel.is_set), lambda p: p.done or later.start())
+    assert (results.measurements, results.skipped) == ((), ())
+
+
+def test_a_kernel_for_a_task_is_timed_and_checked_at_larger_sizes(stopwatch):
+    text = """kernel void total(global const int *in, global int *out, uint n)
+    {
+        const uint i = 2 * get_global_id(0);
+        if (i < n && i < 4000) atomic_add(out, in[i] + in[i + 1]);
+    }"""
+    task = Task("total", "sum", None, 64, 16, 2, None, None, None)
+    rows = benchmark([TaskKernel(Source("mine.cl", text), task, (2048, 8192))], stopwatch).measurements
+    assert [(row.strategy, row.problem, row.size, row.group_size, row.check) for row in rows] == [
+        ("mine.cl", "sum of int32", 2048, 16, "right"),
+        ("mine.cl", "sum of int32", 8192, 16, "wrong"),
+    ]
