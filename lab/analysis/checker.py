@@ -151,13 +151,18 @@ def _check(source: Source, job: Task | Description, settings: _Settings) -> Repo
                     )
                 break
     except SourceError as error:
-        cuda = cuda_constructs(source.text) if error.kind != "step-limit" else []
-        ports = [
-            Finding("compile-error", c.line, f"{c.construct} is CUDA. In OpenCL: {c.opencl}", file=source.name)
-            for c in cuda
-        ]
-        return Report(ports, [_PORTING]) if ports else Report([from_error(error, source.name)])
+        return not_compiled(source, error)
     return report
+
+
+def not_compiled(source: Source, error: SourceError) -> Report:
+    """The compiler's complaint or, if the source is CUDA, each construct with its OpenCL spelling."""
+    cuda = cuda_constructs(source.text) if error.kind != "step-limit" else []
+    ports = [
+        Finding("compile-error", c.line, f"{c.construct} is CUDA. In OpenCL: {c.opencl}", file=source.name)
+        for c in cuda
+    ]
+    return Report(ports, [_PORTING]) if ports else Report([from_error(error, source.name)])
 
 
 def _try_setup(setup: Setup, settings: _Settings) -> Report:

@@ -13,6 +13,7 @@ from lab.analysis.expectation import TASKS, Expectation, identity
 from lab.errors import LabError
 from lab.plan import Argument, Buffer, Launch, Local, Plan, Source
 from lab.problem import Fold, Operator, make_fold
+from lab.problem.inputs import converted
 from lab.simulator import SourceError
 from lab.simulator import program as ir
 from lab.simulator.compiler import compile_kernel, kernel_names
@@ -155,9 +156,7 @@ def _task_setup(source: Source, kernel: ir.Kernel, task: Task, fold: Fold, n: in
     groups = int(task.groups or max(-(-n // size), 1))
     require_room(max(n, groups) * max(fold.input_dtype.itemsize, fold.value_dtype.itemsize))
     names = [parameter.name or f"argument {k + 1}" for k, parameter in enumerate(kernel.parameters)]
-    values = (
-        np.zeros(n, fold.input_dtype) if task.data is None else np.asarray(task.data).astype(fold.input_dtype).ravel()
-    )
+    values = np.zeros(n, fold.input_dtype) if task.data is None else converted(np.ravel(task.data), fold.input_dtype)
     given = Buffer(names[0], fold.input_dtype, n, values, is_input=True)
     cells = {"total": 1, "partials": groups}.get(task.task, n)
     result = Buffer(names[1], fold.value_dtype, cells, identity(fold) if task.task == "total" else None, is_output=True)

@@ -1,4 +1,4 @@
-"""Typed text and data files, as arrays of one or two dimensions."""
+"""Typed text and data files, as arrays of one to three dimensions."""
 
 from __future__ import annotations
 
@@ -48,9 +48,18 @@ def _check_size(what: str, size: int) -> None:
 def _read_list(inside: str) -> Array:
     """Reads what stands between the outer brackets of a list, as Python or NumPy prints it."""
     inside = " ".join(inside.split())
+    if deep := re.fullmatch(r"\[ ?(\[.*\]) ?\][, ]*", inside):
+        return _read_planes(re.split(r"(?<=\]) ?\] ?,? ?\[ ?(?=\[)", deep[1]))
     is_nested = inside.startswith("[") and inside.rstrip(", ").endswith("]")
     rows = re.split(r"\] ?,? ?\[", inside.rstrip(", ")[1:-1]) if is_nested else [inside]
     return read_table("\n".join(rows), separator=next((mark for mark in ";," if mark in inside), " "))
+
+
+def _read_planes(planes: list[str]) -> Array:
+    """All rows are read as one table, so that they get one type."""
+    if len({plane.count("[") for plane in planes}) > 1 or re.search(r"\[ ?\[", planes[0]):
+        raise LabError("A list may have three dimensions at most, and as many rows in each plane. Check the brackets.")
+    return _read_list(" ".join(planes)).reshape(len(planes), planes[0].count("["), -1)
 
 
 def _read_npy(name: str, content: bytes) -> Array:
@@ -62,8 +71,8 @@ def _read_npy(name: str, content: bytes) -> Array:
         shape, _, dtype = read_header(stream)
         if dtype.kind not in "biuf":
             raise LabError(f"{name} holds {dtype} values. Save an array of integers, floats or booleans.")
-        if len(shape) > 2:
-            raise LabError(f"{name} has the shape {shape}. Reshape it to one or two dimensions and save it again.")
+        if len(shape) > 3:
+            raise LabError(f"{name} has the shape {shape}. Reshape it to three dimensions or fewer, and save it again.")
         _check_size(f"The array in {name}", math.prod(max(length, 1) for length in shape) * dtype.itemsize)
         array = np.load(io.BytesIO(content), allow_pickle=False)
     except (ValueError, TypeError, SyntaxError, EOFError, OverflowError, RecursionError, TokenError):

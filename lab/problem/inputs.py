@@ -46,7 +46,21 @@ def as_array(x: Any) -> Array:
     return array if array.dtype == dtype and array.flags.aligned else array.astype(dtype)
 
 
+def converted(values: Array, dtype: Any) -> Array:
+    """Floats may round. Any other change of a value is refused."""
+    with np.errstate(all="ignore"):
+        result = values.astype(dtype)
+    changed = np.isfinite(result) != np.isfinite(values) if result.dtype.kind == "f" else result != values
+    if changed.any():
+        raise LabError(f"{result.dtype} cannot hold your value {values[changed][0]}. Choose another type.")
+    return result
+
+
 def _checked_device_array(x: Any) -> Any:
     if not x.flags.c_contiguous or x.dtype != device_dtype(x.dtype):
         raise LabError("An array on the device must be C-contiguous, with C's layout for structs. Pass x.get().")
     return x
+
+
+def is_whole(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)

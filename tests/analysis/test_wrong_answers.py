@@ -117,3 +117,8 @@ def test_an_atomic_sum_differs_between_schedules():
     values = [value for _, value in rounding.atomic_spread(1024)]
     assert len(set(values)) > 1
     np.testing.assert_allclose(values, values[0], rtol=1e-4)
+
+
+def test_data_that_the_kernels_type_cannot_hold_is_refused():
+    with pytest.raises(lab.LabError, match=r"int32 cannot hold your value 1\.5"):
+        lab.check(TREE, "partials", data=[1.5, 2])

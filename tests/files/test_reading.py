@@ -132,7 +132,7 @@ def huge_header():
     [
         ("x.npy", npy(np.array([{}]), allow_pickle=True), "holds object values"),
         ("x.npy", npy(np.array([1j])), "holds complex128"),
-        ("x.npy", npy(np.zeros((2, 2, 2))), r"shape \(2, 2, 2\)"),
+        ("x.npy", npy(np.zeros((2, 2, 2, 2))), r"shape \(2, 2, 2, 2\)"),
         ("x.npy", npy(np.zeros(100))[:-8], "cut short"),
         ("x.npy", b"1,2,3", "no .npy file"),
         ("x.npy", huge_header(), "the limit is 16 MiB"),
@@ -154,3 +154,16 @@ def test_text_is_no_formula_in_a_spreadsheet():
     stream = io.StringIO()
     csv.writer(stream).writerow(map(spreadsheet_text, ["=1+1", " @A1", "-x", "+x", "\tx", "Ada, A-1", ""]))
     assert next(csv.reader([stream.getvalue()])) == ["'=1+1", "' @A1", "'-x", "'+x", "'\tx", "Ada, A-1", ""]
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 4), (1, 1, 3), (2, 1, 1), (1, 2, 2)])
+def test_three_dimensions_arrive_as_a_list_as_numpy_prints_them_and_as_a_file(shape):
+    block = np.arange(np.prod(shape)).reshape(shape)
+    for array in (read_numbers(str(block.tolist())), read_numbers(str(block)), read_data("x.npy", npy(block))):
+        assert array.tolist() == block.tolist()
+
+
+@pytest.mark.parametrize("text", ["[[[1], [2]], [[3]]]", "[[[[1]]]]", "[[[1, 2]], [[3]]]", "[[[]]]", "[[[1]], [2]]"])
+def test_a_ragged_or_deeper_list_is_refused(text):
+    with pytest.raises(LabError):
+        read_numbers(text)
