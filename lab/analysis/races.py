@@ -186,7 +186,7 @@ def _across_groups(first: np.void, second: np.void) -> str:
 
 
 def _within_group(run: Recording, first: np.void, second: np.void, flag: str) -> str:
-    if first["tick"] == second["tick"]:
+    if first["tick"] == second["tick"] or _several_write_at_once(run, second):
         return "Update the cell with an atomic, or give each work-item a cell of its own."
     if first["site"] == second["site"] and first["kind"] < Access.WRITE:
         return (
@@ -194,3 +194,12 @@ def _within_group(run: Recording, first: np.void, second: np.void, flag: str) ->
             "or leave out the work-items that are done."
         )
     return f"Put barrier({flag}) after {on_line(run, first['site'])}, where every work-item reaches it."
+
+
+def _several_write_at_once(run: Recording, access: np.void) -> bool:
+    """As in `out[0] += x`, where no barrier can part the writers."""
+    rows = run.accesses[run.accesses["tick"] == access["tick"]]
+    alike = [rows[field] == access[field] for field in ("launch", "region", "offset", "kind")]
+    size = run.launches[access["launch"]].group_size
+    writers = np.logical_and.reduce(alike) & (rows["item"] // size == access["item"] // size)
+    return bool(access["kind"] == Access.WRITE and writers.sum() > 1)

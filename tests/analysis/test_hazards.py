@@ -124,3 +124,14 @@ def test_the_barrier_with_the_wrong_flag_is_named():
     (finding,) = traced(f"s[l] = in[g];\n{GLOBAL}\nout[g] = s[7 - l];").findings
     assert (finding.line, finding.related_lines) == (4, (2, 3))
     assert "Give it CLK_LOCAL_MEM_FENCE" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("out[0] += in[g];", "with an atomic"),
+        (f"s[l] = in[g]; {LOCAL}\nif (l > 0) s[l] += s[l - 1];", "private variable"),
+    ],
+)
+def test_a_barrier_is_advised_only_where_it_can_mend_the_race(body, advice):
+    assert advice in traced(body).findings[0].message
