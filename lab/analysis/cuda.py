@@ -12,6 +12,15 @@ class CudaConstruct(NamedTuple):
     opencl: str
 
 
+TERMS = {
+    "thread": "work-item",
+    "warp": "sub-group",
+    "block": "work-group, or group",
+    "grid": "range; its size counts work-items, not groups",
+    "shared memory": "local memory",
+    "registers, local memory": "private memory",
+}
+
 QUERIES = {
     "threadIdx": "get_local_id",
     "blockIdx": "get_group_id",
