@@ -23,5 +23,10 @@ async def in_background(job: Callable[..., Result], *args: Any) -> Result:
     except LabError:
         raise
     except Exception as error:
-        logging.getLogger(__name__).exception("A job of the dashboard failed")
-        raise LabError(f"The lab itself failed ({type(error).__name__}). The server's log has the details.") from error
+        raise LabError(own_fault(error)) from error
+
+
+def own_fault(error: BaseException) -> str:
+    """Logs an error that is the lab's and not the visitor's, and returns what to tell the visitor."""
+    logging.getLogger(__name__).error("The dashboard failed", exc_info=error)
+    return f"The lab itself failed ({type(error).__name__}). The server's log has the details."

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from lab.analysis.trace import edited
-from lab.dashboard.outcome import verdict_on
-from lab.dashboard.parts import brief
+from lab.dashboard.outcome import has_own_map, verdict_on
 from lab.dashboard.settings import Settings
 from lab.devices import SIMULATOR, Device, execute
 from lab.errors import LabError
@@ -17,6 +18,7 @@ from lab.strategies import Strategy, get_strategy, read_value
 
 _AWKWARD_DATA = ("all_negative", "extremes", "cancelling", "with_nan", "with_infinity")
 _PRIME = 211
+_SHARED_SIZE = 5000
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,13 @@ class Case:
 class Result:
     """There is no verdict if the strategy does not take the problem, or if there is no reference."""
 
-    text: str
+    value: Any = None
     verdict: Verdict | None = None
+    refusal: str = ""
+
+
+def failure(error: LabError) -> Result:
+    return Result(None, Verdict("fail", None, math.inf, 0.0, str(error)))
 
 
 def awkward_cases(settings: Settings) -> list[Case]:
@@ -59,9 +66,9 @@ def awkward_cases(settings: Settings) -> list[Case]:
 
 def results(strategy: Strategy, cases: tuple[Settings, ...], device: Device, edit: str | None) -> tuple[Result, ...]:
     """A visitor's code runs on the simulator whatever the device."""
-    if edit is None and all(case.data is None and case.map is None for case in cases):
+    is_ours = edit is None and not any(map(has_own_map, cases))
+    if is_ours and all(case.data is None and math.prod(case.shape) <= _SHARED_SIZE for case in cases):
         return _shared(strategy.name, cases, device)
-    is_ours = edit is None and all(case.map is None for case in cases)
     return _run(strategy.name, cases, device if is_ours else SIMULATOR, edit)
 
 
@@ -88,10 +95,10 @@ def _one(strategy: Strategy, case: Settings, device: Device, edit: str | None) -
             case = replace(case, strategy=strategy, group_size=group_size, options=())
         plan = case.plan(problem, device)
     except LabError as error:
-        return Result(str(error).partition(". For this")[0])
+        return Result(refusal=str(error).partition(". For this")[0])
     try:
         plan = plan if edit is None else edited(plan, strategy.file, edit)
         value = read_value(problem, plan, execute(plan, device.with_warp_width(case.warp_width)))
     except LabError as error:
-        return Result("none", Verdict("fail", None, float("inf"), 0.0, str(error)))
-    return Result(brief(value, 6), verdict_on(problem, plan, value))
+        return failure(error)
+    return Result(value, verdict_on(problem, plan, value))

@@ -20,8 +20,9 @@ from lab.files import read_data, read_numbers
 from lab.plan import Array
 
 _HOW = (
-    "Type or paste numbers, or upload a CSV or .npy file. One line gives a vector, and several give a matrix, which "
-    f"1-D reductions and scans read row by row. A file may have {limits.UPLOAD_BYTES // 1024**2} MiB. Pictures take "
+    "Type or paste numbers, or upload a CSV or .npy file. One line gives a vector, several give a matrix, and a list "
+    "such as [[[1, 2]], [[3, 4]]] gives three dimensions. 1-D reductions and scans read them row by row. "
+    f"A file may have {limits.UPLOAD_BYTES // 1024**2} MiB. Pictures take "
     f"its first {limits.PICTURE_ELEMENTS:,} values, and 'Run on this device' takes them all."
 )
 _ROWS, _COLUMNS = 12, 16
@@ -37,22 +38,17 @@ class DataTab(pn.viewable.Viewer):
         )  # fmt: skip
         self._preview = html(css_classes=["lab-input"])
         self._sample = button("Back to the sample data", lambda: state.use_data(None))
-        follow(state, "Data", self._show, "problem")
+        follow(state, "Data", self._show, "problem", "own_kernel", "busy")
 
     def __panel__(self) -> pn.Column:
         typed = button("Use these numbers", self._use_typed, primary=True)
-        upload = Upload(
-            self._use_file,
-            self._refuse,
-            title="Upload a file…",
-            accept=".csv,.tsv,.txt,.npy",
-            limit=limits.UPLOAD_BYTES,
-        )
-        watch = button("Watch it run", lambda: self._state.param.update(tab="Work"))
+        accepted = {"accept": ".csv,.tsv,.txt,.npy", "limit": limits.UPLOAD_BYTES}
+        upload = Upload(self._use_file, self._state.say, title="Upload a file…", **accepted)
+        watch = button("Watch it run", lambda: self._state.turn_to("Work"))
         return column(html(note(_HOW)), self._typed, row(typed, upload, self._sample), self._preview, watch)
 
     async def _use_typed(self) -> None:
-        await self._use("your typed data", partial(read_numbers, self._typed.value))
+        await self._use("your typed data", partial(read_numbers, self._typed.value or ""))
 
     def _use_file(self, name: str, content: bytes) -> None:
         pn.state.execute(partial(self._use, name, partial(read_data, name, content)), schedule=False)
@@ -61,22 +57,26 @@ class DataTab(pn.viewable.Viewer):
         try:
             data = OwnData(name, await in_background(read))
         except LabError as error:
-            self._refuse(str(error))
+            self._state.say(str(error))
         else:
-            self._state.use_data(data, data.natural_type)
-
-    def _refuse(self, message: str) -> None:
-        self._state.message = message
+            self._state.use_data(data)
 
     def _show(self) -> None:
-        data = self._state.settings.data
-        self._sample.visible = data is not None
-        title = f"The input: {data.name}" if data else "The input: sample data"
-        self._preview.object = heading(title) + _preview(self._state.problem.array)
+        state = self._state
+        self._sample.visible = state.data is not None
+        title = heading(f"The input: {state.data.name if state.data else 'sample data'}")
+        if not state.own_kernel:
+            self._preview.object = title + _preview(state.problem.array)
+        else:
+            inputs = [b for b in state.trace.plan.buffers if b.is_input] if state.trace and not state.busy else []
+            self._preview.object = "".join(
+                title + _preview(b.data[b.cells()]) for b in inputs[:1] if b.data is not None
+            )
 
 
 def _preview(values: Array) -> str:
     """A vector is wrapped into rows. Each row is labelled with the index of its first value."""
+    values = np.atleast_1d(values)
     if values.ndim == 1:
         rows = [(f"{k}…", values[k : k + _COLUMNS]) for k in range(0, min(values.size, _ROWS * _COLUMNS), _COLUMNS)]
     else:

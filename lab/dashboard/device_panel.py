@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from html import escape
 from typing import Any
 
@@ -10,6 +11,7 @@ import panel as pn
 from lab.analysis.trace import edited
 from lab.dashboard import look
 from lab.dashboard.background import in_background
+from lab.dashboard.glossary import decisions
 from lab.dashboard.outcome import verdict_on
 from lab.dashboard.parts import TONES, alert, badge, brief, button, column, html, note
 from lab.dashboard.settings import Settings
@@ -41,7 +43,7 @@ class DevicePanel(pn.viewable.Viewer):
         state.param.watch(self._forget, ["settings", "device", "edits", "own_kernel"])
 
     def __panel__(self) -> pn.Column:
-        return column(self._select, self._run, self._answer, html(_driver_advice(), margin=4))
+        return column(self._select, self._run, self._answer, html(_driver_advice(), margin=4), margin=(8, 0, 0, 0))
 
     def _forget(self, *events: Any) -> None:
         self._select.value, self._answer.object = self._state.device.name, ""
@@ -73,7 +75,9 @@ def _driver_advice() -> str:
     if len(list_devices()) > 1:
         return ""
     advice = "".join(note(line.removeprefix("- ")) for line in [*DRIVER_ADVICE.splitlines(), *survey().problems])
-    return f"{alert('There is no OpenCL driver here.', 'info')}<details><summary>How to get one</summary>{advice}</details>"
+    advice = re.sub("`(.+?)`", r"<code>\1</code>", advice)
+    missing = alert("There is no OpenCL driver here, so all but the timings runs on the simulator.", "info")
+    return f"{missing}<details><summary>How to get a driver</summary>{advice}</details>"
 
 
 def _contained(plan: Plan, device: Device) -> dict[str, Array]:
@@ -90,8 +94,7 @@ def _solve(settings: Settings, edit: str | None, device: Device) -> str:
     value = read_value(problem, plan, _contained(plan, device.with_warp_width(settings.warp_width)))
     verdict = verdict_on(problem, plan, value)
     mark = badge(verdict.status, TONES[verdict.status], verdict.reason) if verdict else ""
-    notes = "".join(note(f"{name.capitalize()}: {text}") for name, text in plan.notes.items() if name != "strategy")
-    return f"<p>All {problem.size:,} values give <b>{escape(brief(value, 8))}</b> {mark}</p>{notes}"
+    return f"<p>All {problem.size:,} values give <b>{escape(brief(value, 8))}</b> {mark}</p>{decisions(plan)}"
 
 
 def _launch(plan: Plan, device: Device) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import io
+from html import escape
 from pathlib import PurePosixPath
 from typing import Any
 
 import panel as pn
 
-from lab.dashboard.editor import Draft, mark
+from lab.dashboard.editor import Draft, beside, mark
 from lab.dashboard.findings_list import verdict_list
 from lab.dashboard.own_kernel_page import OwnKernelPage
 from lab.dashboard.parts import alert, button, column, download, follow, html, note, row, sections
@@ -32,6 +33,11 @@ def edit_tab(state: State) -> pn.Column:
     return sections(state, "Edit", {CATALOGUE: lambda: StrategyEditor(state), OWN: lambda: OwnKernelPage(state)})
 
 
+def _map_of(state: State) -> str:
+    """Run vouches for the map too, so it is shown in full."""
+    return f"<p>The map is <code>{escape(state.settings.map)}</code></p>" if state.settings.map else ""
+
+
 class StrategyEditor(pn.viewable.Viewer):
     """Each strategy has an editor of its own, so that no keystroke or undo can land in another's text."""
 
@@ -39,14 +45,14 @@ class StrategyEditor(pn.viewable.Viewer):
         super().__init__()
         self._state = state
         self._drafts: dict[str, Draft] = {}
-        self._editor, self._undo, self._results = column(), pn.Row(), column(sizing_mode=None, width=340)
+        self._editor, self._undo, self._results = column(), pn.Row(), column(css_classes=["lab-findings"])
         self._download = download("Download as one file", self._file)
         follow(state, "Edit", self._show, "settings", "outcome", "busy")
 
     def __panel__(self) -> pn.Column:
-        run = button("Run", lambda: self._state.run_edit(self._draft.text), primary=True, width=90)
+        run = button("Run", self._run, primary=True, width=90)
         buttons = row(run, self._download, button("Back to the shipped kernel", self._reset), self._undo)
-        return column(buttons, row(self._editor, self._results, styles={"gap": "14px"}))
+        return column(buttons, beside(self._editor, self._results))
 
     @property
     def _draft(self) -> Draft:
@@ -56,9 +62,13 @@ class StrategyEditor(pn.viewable.Viewer):
             self._drafts[strategy.name].replace(strategy.source if state.edit is None else state.edit)
         return self._drafts[strategy.name]
 
+    def _run(self) -> None:
+        self._state.run_edit(self._draft.text)
+        self._state.vouch()
+
     def _reset(self) -> None:
         self._draft.replace(self._state.strategy.source)
-        self._state.run_edit(self._draft.text)
+        self._run()
 
     def _file(self) -> io.BytesIO:
         return io.BytesIO(strategy_file(self._state.settings, self._draft.text).encode())
@@ -78,4 +88,4 @@ class StrategyEditor(pn.viewable.Viewer):
             self._results.objects = [html(alert(remedy, "doubtful"))]
         else:
             mark(draft.editor, [finding for finding in state.outcome.findings if finding.file in (file, None)])
-            self._results.objects = [*verdict_list(state, draft.editor), html(note(_HOW))]
+            self._results.objects = [*verdict_list(state, draft.editor), html(_map_of(state) + note(_HOW))]

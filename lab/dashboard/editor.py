@@ -10,12 +10,20 @@ import panel as pn
 
 from lab.analysis.findings import Finding
 from lab.dashboard import look
-from lab.dashboard.parts import button
+from lab.dashboard.parts import button, row
 
 
 def code_editor(text: str, **params: Any) -> pn.widgets.CodeEditor:
-    defaults = {"language": "c_cpp", "theme": "textmate", "height": 540, "sizing_mode": "stretch_width"}
-    return pn.widgets.CodeEditor(value=text, stylesheets=[look.EDITOR], margin=(4, 0), **defaults | params)
+    defaults = {"language": "c_cpp", "theme": "textmate", "height": 430, "sizing_mode": "stretch_width"}
+    return pn.widgets.CodeEditor(
+        value=text, stylesheets=[look.EDITOR], margin=(4, 0), soft_tabs=True, **defaults | params
+    )
+
+
+def beside(editor: pn.Column, results: pn.Column) -> pn.Row:
+    """The results move below the editor where the page is too narrow for a whole line of source beside them."""
+    editor.styles, results.styles = {"flex": "3 1 960px", "min-width": "0"}, {"flex": "2 1 440px", "min-width": "0"}
+    return row(editor, results, styles={"flex-wrap": "wrap", "gap": "0 16px"})
 
 
 def mark(editor: pn.widgets.CodeEditor, findings: Iterable[Finding]) -> None:

@@ -8,11 +8,9 @@ from typing import Any
 
 from lab.analysis.findings import Finding, plural
 from lab.dashboard.glossary import explained
-from lab.dashboard.outcome import Outcome
-from lab.dashboard.parts import alert, button, column, html, note, row
+from lab.dashboard.parts import alert, button, html, note, row
 from lab.dashboard.state import State
 
-_MOST = 12
 _GO_TO_LINE = "const ace = Bokeh.index.find_one(editor)._editor; ace.gotoLine(line, 0, true); ace.focus()"
 
 
@@ -21,31 +19,30 @@ def finding_markup(finding: Finding) -> str:
     return f"<p class='alert bad lab-finding'><b>{escape(finding.kind)}{place}:</b> {explained(finding.message)}</p>"
 
 
-def findings_list(state: State, outcome: Outcome, editor: Any = None) -> list[Any]:
-    entries: list[Any] = []
-    for finding in outcome.findings[:_MOST]:
+def findings_list(state: State, editor: Any = None, most: int = 40) -> list[Any]:
+    outcome, entries = state.outcome, []
+    for finding in outcome.findings[:most]:
         buttons = []
-        if finding.step is not None and outcome.trace:
-            buttons.append(button("Show its step", partial(state.show, finding), align="center"))
         if finding.line is not None and editor is not None:
             buttons.append(button(f"Go to line {finding.line}", lambda: None))
             buttons[-1].js_on_click({"editor": editor, "line": finding.line}, _GO_TO_LINE)
-        text = html(finding_markup(finding), margin=(2, 8, 2, 0))
-        entries.append(row(text, *buttons) if editor is None else column(text, row(*buttons)))
-    more = [f"And {len(outcome.findings) - _MOST} more."] * (len(outcome.findings) > _MOST)
-    if notes := [*more, *outcome.notes]:
-        entries.append(html("".join(map(note, notes))))
-    return entries
+        if finding.step is not None and outcome.trace:
+            buttons.append(button("Show its step", partial(state.show, finding)))
+        text = html(finding_markup(finding), margin=(0, 8, 0, 0), styles={"flex": "1 1 380px"})
+        entries.append(row(text, *buttons, styles={"flex-wrap": "wrap"}))
+    more = [f"And {len(outcome.findings) - most} more."] * (len(outcome.findings) > most)
+    notes = "".join(map(note, [*more, *outcome.notes]))
+    return [*entries, html(notes, margin=0)] if notes else entries
 
 
 def verdict_list(state: State, editor: Any) -> list[Any]:
     """The findings or, if there are none, what the kernel cost."""
-    outcome, entries = state.outcome, findings_list(state, state.outcome, editor)
+    outcome, entries = state.outcome, findings_list(state, editor)
     if outcome.findings or outcome.trace is None:
         return entries
     counts = outcome.trace.counts
     cost = (
         f"{plural(counts.useful_combines, 'combination')}, depth {counts.depth}, {plural(counts.barriers, 'barrier')}"
     )
-    watch = button("Watch it run", lambda: state.param.update(tab="Work"))
-    return [html(alert(f"No findings. {cost}.", "good")), watch, *entries]
+    watch = button("Watch it run", lambda: state.turn_to("Work"))
+    return [row(html(alert(f"No findings. {cost}.", "good"), margin=(0, 8, 0, 0)), watch), *entries]

@@ -16,8 +16,7 @@ from lab.dashboard.background import in_background
 from lab.dashboard.editor import code_editor, mark
 from lab.dashboard.findings_list import finding_markup
 from lab.dashboard.glossary import explained
-from lab.dashboard.link import TASK_FIELDS
-from lab.dashboard.outcome import Outcome, OwnKernel, check_kernel
+from lab.dashboard.outcome import TASK_FIELDS, Outcome, OwnKernel, check_kernel
 from lab.dashboard.parts import alert, button, column, heading, html, note, row
 from lab.dashboard.state import State
 from lab.plan import Source, kernel_text
@@ -65,14 +64,15 @@ class GalleryPage(pn.viewable.Viewer):
         self._repair = pn.pane.HTML(stylesheets=[STYLESHEET], sizing_mode="stretch_width", margin=0, disable_math=True)
         self._question = column(html(heading("What goes wrong?")), self._guess, button("Reveal", self._reveal, True))
         self._after = column(self._answer, button("Step through it, and mend it yourself", self._open))
+        self._which.value = numbered.get(f"Kernel {state.mistake} of {len(numbered)}", mistakes()[0])
         self._which.param.watch(self._ask, "value")
         self._ask()
 
     def __panel__(self) -> pn.Column:
-        side = column(self._question, self._after, sizing_mode=None, width=380)
+        side = column(self._question, self._after, sizing_mode=None, width=370, styles={"flex": "none"})
         return column(
             row(self._which, button("Next kernel", self._next), self._task),
-            row(column(self._source, self._repair), side, styles={"gap": "16px"}),
+            row(column(self._source, self._repair, styles={"min-width": "0"}), side, styles={"gap": "16px"}),
         )
 
     def _next(self) -> None:
@@ -80,6 +80,7 @@ class GalleryPage(pn.viewable.Viewer):
 
     def _ask(self, *events: Any) -> None:
         mistake = self._which.value
+        self._state.mistake = str(mistakes().index(mistake) + 1) if events else self._state.mistake
         self._source.param.update(value=mistake.broken, annotations=[])
         self._task.object, self._repair.object = _task(_kernel(mistake)), ""
         self._question.visible, self._after.visible = True, False
@@ -106,12 +107,13 @@ class GalleryPage(pn.viewable.Viewer):
 
     def _open(self) -> None:
         self._state.run_own_kernel(_kernel(self._which.value))
-        self._state.tab = "Edit"
+        self._state.turn_to("Edit")
 
 
 def _task(kernel: OwnKernel) -> str:
     if kernel.launch is not None:
-        return f"<details><summary>Its launch, and what it should compute</summary><pre>{escape(kernel.launch)}</pre></details>"
+        summary = "<summary>Its launch, and what it should compute</summary>"
+        return f"<details>{summary}<pre>{escape(kernel.launch)}</pre></details>"
     task = dict(kernel.task)
     goal = {"partials": "one result a group", "total": "the total"}.get(task["task"], f"an {task['task']}")
     launch = f"{task['groups']} × {task['group_size']} work-items"

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from html import escape
 
+from lab.plan import Plan
+
 TERMS = {
     "work-item": "One thread of a kernel. All run the same code, and each knows its own index.",
     "group": "Work-items that share local memory and can wait for one another. CUDA calls it a block.",
@@ -36,3 +38,10 @@ _TERM = re.compile(rf"\b({'|'.join(TERMS)})(?:e?s)?\b", re.IGNORECASE)
 def explained(text: str) -> str:
     """The text as markup, in which each term shows its meaning under the pointer."""
     return _TERM.sub(lambda term: f'<abbr title="{escape(TERMS[term[1].lower()])}">{term[0]}</abbr>', escape(text))
+
+
+def decisions(plan: Plan) -> str:
+    """What the strategy decided, such as which kind of shuffle runs."""
+    notes = [(name.capitalize(), text) for name, text in plan.notes.items() if name != "strategy"]
+    listed = " · ".join(f"<b>{explained(name)}:</b> {explained(text)}" for name, text in notes)
+    return f"<p class='note lab-notes'>{listed}</p>" if notes else ""

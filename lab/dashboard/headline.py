@@ -10,23 +10,40 @@ from lab.dashboard.settings import Settings
 from lab.dashboard.state import State
 
 
-def headline(state: State) -> str:
+def headline(state: State, hidden: bool = False) -> str:
     if state.own_kernel:
-        name, subject = state.own_kernel.source.name, "a kernel from outside the catalogue"
+        name, subject = state.own_kernel.source.name, _own_launch(state)
     else:
         name, subject = state.strategy.name, described(state.settings)
     edited = badge("edited", "info") if state.edit is not None and not state.own_kernel else ""
     finished = "" if state.busy else f"data-strategy='{escape(name)}'"
     answer = badge("simulating…", "info") if state.busy else _answer(state)
     return (
-        f"<div class='lab-result' {finished}><h2>{escape(name)}</h2>{edited}<span class='note'>{escape(subject)}</span>"
-        f"<span class='answer'>{answer}</span></div>{alert(state.message)}{alert(state.outcome.error)}"
+        f"<div class='lab-result' {finished} {'hidden' * hidden}><h2>{escape(name)}</h2>{edited}"
+        f"<span class='note'>{escape(subject)}</span><span class='answer'>{answer}</span></div>"
     )
+
+
+def messages(state: State) -> str:
+    return f"<div class='lab-message'>{alert(state.message)}{alert('' if state.busy else state.outcome.error)}</div>"
+
+
+def _own_launch(state: State) -> str:
+    if state.busy or state.trace is None:
+        return "your own kernel"
+    plan = state.trace.plan
+    values = sum(buffer.cells().size for buffer in plan.buffers if buffer.is_input)
+    of = f" of {state.data.name}" if state.data else ""
+    return f"your own kernel on {plural(values, 'value')}{of}, in groups of {_by(plan.launches[0].local_size)}"
+
+
+def _by(shape: tuple[int, ...]) -> str:
+    return " × ".join(f"{extent:,}" for extent in shape)
 
 
 def described(settings: Settings) -> str:
     problem = settings.problem()
-    values = f"{' × '.join(f'{extent:,}' for extent in problem.shape)} {settings.dtype} values"
+    values = f"{_by(problem.shape)} {settings.dtype} values"
     if settings.data is not None:
         values = f"{'the first ' * settings.is_cut_short}{values} of {settings.data.name}"
     task = settings.op if isinstance(settings.op, str) else " and ".join(settings.op)

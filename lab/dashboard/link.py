@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
 import zlib
 from collections.abc import Mapping
@@ -10,8 +11,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from lab import limits
-from lab.dashboard.outcome import OwnKernel
-from lab.dashboard.settings import OwnData, settle
+from lab.dashboard.outcome import TASK_FIELDS, OwnKernel
+from lab.dashboard.settings import OwnData, Settings, settle
 from lab.dashboard.state import FIRST_STRATEGY, PICKS, State
 from lab.dashboard.tabs import TABS
 from lab.devices import list_devices, select_device
@@ -19,18 +20,9 @@ from lab.errors import LabError
 from lab.files import read_numbers
 from lab.plan import Source
 
-TASK_FIELDS = {
-    "task": str,
-    "op": str,
-    "dtype": str,
-    "kernel": str,
-    "n": int,
-    "group_size": int,
-    "groups": int,
-    "scratch": int,
-}
 _VIEW = ("strategy", "tab", "section", "step", "item", "device", "data", "code", *PICKS)
 _MOST_VALUES = limits.LINK_CHARACTERS // 2
+_MOST_FIELDS = 40
 
 
 def query_of(state: State, tab: str) -> tuple[str, list[str]]:
@@ -56,8 +48,8 @@ def query_of(state: State, tab: str) -> tuple[str, list[str]]:
 
 def _attachments(state: State) -> dict[str, str | None]:
     attachments: dict[str, str | None] = {}
-    if data := state.settings.data:
-        attachments["data"] = str(data.values.tolist()).replace(" ", "") if data.values.size <= _MOST_VALUES else None
+    if data := state.data:
+        attachments["data"] = _listed(data) if data.values.size <= _MOST_VALUES else None
     if kernel := state.own_kernel:
         content = {"name": kernel.source.name, "launch": kernel.launch, "task": dict(kernel.task)}
         attachments["code"] = _packed({"text": kernel.source.text, **content})
@@ -66,44 +58,73 @@ def _attachments(state: State) -> dict[str, str | None]:
     return attachments
 
 
+def _listed(data: OwnData) -> str:
+    values = data.values.astype(int) if data.values.dtype == bool else data.values
+    return str(values.tolist()).replace(" ", "")
+
+
 def _packed(content: dict[str, Any]) -> str:
     return base64.urlsafe_b64encode(zlib.compress(json.dumps(content).encode())).decode()
 
 
 def restore(state: State, query: Mapping[str, str]) -> None:
-    """A link that cannot be followed leaves the opening view, with a message."""
+    """As much of the view as can still be had. A message says what could not."""
+    complaints: list[str] = []
     try:
-        state.restore(**_view(query))
+        state.restore(**_view(query, complaints))
     except LabError as error:
-        state.message = f"This link cannot be followed, so here is the opening view. {error}"
+        state.say(f"This link cannot be followed, so here is the opening view. {error}")
         return
     if (name := query.get("device")) in [device.name for device in list_devices()]:
         state.device = select_device(name)
     elif name is not None:
-        state.message = f"The link's device, {name}, is not on this machine. {state.device} takes its place."
+        complaints.append(f"There is no device {name} here, so {state.device} takes its place.")
+    if complaints:
+        state.say(f"Part of this link was left out. {' '.join(complaints[:3])}")
 
 
-def _view(query: Mapping[str, str]) -> dict[str, Any]:
-    if sum(map(len, query.values())) > limits.LINK_CHARACTERS:
-        raise LabError(f"It is longer than the limit of {limits.LINK_CHARACTERS:,} characters.")
-    strategy, tab = query.get("strategy", FIRST_STRATEGY), query.get("tab", "Work")
+def known_tab(tab: str) -> str:
     if tab not in TABS:
         raise LabError(f"There is no tab {tab!r}. The tabs are {', '.join(TABS)}.")
-    choices = {name: text for name, text in query.items() if name not in _VIEW}
+    return tab
+
+
+def _view(query: Mapping[str, str], complaints: list[str]) -> dict[str, Any]:
+    if sum(map(len, query.values())) > limits.LINK_CHARACTERS or len(query) > _MOST_FIELDS:
+        raise LabError(f"A link has at most {limits.LINK_CHARACTERS:,} characters and {_MOST_FIELDS} settings.")
+    strategy, tab = query.get("strategy", FIRST_STRATEGY), known_tab(query.get("tab", "Work"))
     data = OwnData("the link's data", read_numbers(query["data"])) if "data" in query else None
-    if data and "dtype" not in choices:
-        choices["dtype"] = data.natural_type
-    view = {
-        "settings": settle(strategy, choices, data),
+    code = _code(query["code"], strategy, data) if "code" in query else {}
+    data = None if "own_kernel" in code else data
+    choices = {"dtype": data.natural_type} if data else {}
+    choices |= {name: text for name, text in query.items() if name not in _VIEW}
+    return {
+        "settings": _as_far_as_possible(strategy, choices, data, complaints),
         "choices": choices,
         "tab": tab,
         "sections": {tab: query["section"]} if "section" in query else {},
         "step": _index(query, "step"),
         "item": _index(query, "item") or 0,
-        "from_link": "code" in query or "map" in query,
         **{name: query[name] for name in PICKS if name in query},
+        **code,
     }
-    return view | (_code(query["code"], strategy) if "code" in query else {})
+
+
+def _as_far_as_possible(
+    strategy: str, choices: dict[str, str], data: OwnData | None, complaints: list[str]
+) -> Settings:
+    """Removes from `choices` those that the strategy cannot take."""
+    with contextlib.suppress(LabError):
+        return settle(strategy, choices, data)
+    kept: dict[str, str] = {}
+    for name, text in list(choices.items()):
+        try:
+            settle(strategy, kept | {name: text}, data)
+            kept[name] = text
+        except LabError as error:
+            complaints.append(str(error))
+            del choices[name]
+    return settle(strategy, kept, data)
 
 
 def _index(query: Mapping[str, str], name: str) -> int | None:
@@ -112,15 +133,16 @@ def _index(query: Mapping[str, str], name: str) -> int | None:
     return int(query[name]) if name in query else None
 
 
-def _code(packed: str, strategy: str) -> dict[str, Any]:
+def _code(packed: str, strategy: str, data: OwnData | None) -> dict[str, Any]:
     try:
         content = json.loads(zlib.decompressobj().decompress(base64.urlsafe_b64decode(packed), limits.SOURCE_BYTES))
+        json.dumps(content, ensure_ascii=False).encode()  # Half a surrogate pair could not be sent to the page.
     except (ValueError, zlib.error, RecursionError):
         content = None
     match content:
         case {"text": str(text), "name": str(name), "launch": str() | None as launch, "task": dict(task)}:
             if all(type(value) is TASK_FIELDS.get(field) for field, value in task.items()):
-                return {"own_kernel": OwnKernel(Source(name, text), launch, tuple(task.items()))}
+                return {"own_kernel": OwnKernel(Source(name, text), launch, tuple(task.items()), data)}
         case {"text": str(text)}:
             return {"edits": {strategy: text}}
     raise LabError("The kernel in it is damaged or cut short. Ask for the whole link.")

@@ -5,18 +5,28 @@ from lab.views.style import tint
 
 SHADE = "#f4f6f8"
 
+_HEADER_HEIGHT = 44
+
 PAGE = {
     "--bokeh-base-font": style.FONT,
     "--bokeh-font-size": "14px",
     "--panel-primary-color": style.BLUE,
     "font-family": style.FONT,
     "color": style.INK,
-    "min-height": "100vh",
+    "background": style.PAPER,
+}
+HEADER = {"background": style.INK, "position": "sticky", "top": "0", "z-index": "20"}
+SIDEBAR = {
+    "background": SHADE,
+    "padding": "8px",
+    "align-self": "stretch",
+    "flex": "none",
+    "min-height": f"calc(100vh - {_HEADER_HEIGHT}px)",
 }
 
 TEXT = f"""
 :host {{ font: 14px/1.45 {style.FONT}; overflow-wrap: anywhere; }}
-h1 {{ margin: 0; font-size: 20px; line-height: 46px; color: white; white-space: nowrap; }}
+h1 {{ margin: 0; font-size: 20px; line-height: {_HEADER_HEIGHT}px; color: white; white-space: nowrap; }}
 h2 {{ margin: 6px 0 4px; font-size: 17px; }}
 p {{ margin: 3px 0; max-width: 120em; }}
 code, pre {{ font: 0.93em {style.MONOSPACE}; }}
@@ -24,7 +34,7 @@ pre {{ margin: 4px 0; padding: 8px 10px; background: {SHADE}; border-radius: 6px
 abbr {{ text-decoration: underline dotted {style.MUTED}; text-underline-offset: 3px; cursor: help; }}
 summary {{ cursor: pointer; color: {style.BLUE}; }}
 .note {{ color: {style.MUTED}; }}
-.lesson {{ font-size: 15.5px; }}
+.lesson {{ margin: 1px 0; font-size: 14.5px; line-height: 1.4; }}
 .alert {{ padding: 7px 12px; border-left: 4px solid; border-radius: 4px; white-space: pre-line; }}
 .badge {{ padding: 1px 9px; border-radius: 10px; font-weight: 600; white-space: nowrap; }}
 .good {{ background: {tint(style.GOOD, 0.2)}; border-color: {style.GOOD}; }}
@@ -33,18 +43,22 @@ summary {{ cursor: pointer; color: {style.BLUE}; }}
 .info {{ background: {tint(style.SKY, 0.18)}; border-color: {style.BLUE}; }}
 .lab-result {{ display: flex; flex-wrap: wrap; gap: 2px 12px; align-items: baseline; font-size: 15px; }}
 .lab-result h2 {{ margin: 0; font: 700 19px {style.MONOSPACE}; }}
+.lab-result[hidden] {{ display: none; }}
 .answer {{ margin-left: auto; }}
 .scroll {{ overflow-x: auto; }}
 table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal; }}
 th, td {{ padding: 3px 16px 3px 0; text-align: left; border-bottom: 1px solid {style.RULE}; }}
 th {{ color: {style.MUTED}; font-weight: 600; vertical-align: bottom; }}
+.current {{ font-weight: 700; }}
+tr:has(.current) {{ background: {SHADE}; }}
+td > code {{ white-space: pre; }}
 .matrix :is(th, td):not(:first-child) {{ padding: 3px 5px; text-align: center; font-size: 13px; }}
 """
 
 TABS = f"""
 .bk-btn-group {{ flex-wrap: wrap; }}
 :host .bk-btn-group .bk-btn.bk-btn {{
-  flex: none; height: 46px; padding: 0 13px; border: 0; border-radius: 0; box-shadow: none;
+  flex: none; height: {_HEADER_HEIGHT}px; padding: 0 13px; border: 0; border-radius: 0; box-shadow: none !important;
   background: none; color: {style.RULE}; font-size: 15px;
 }}
 :host .bk-btn-group .bk-btn.bk-btn:hover {{ background: {style.MUTED}; }}
@@ -53,30 +67,39 @@ TABS = f"""
 
 SECTIONS = f"""
 :host .bk-btn-group .bk-btn.bk-btn {{
-  flex: none; padding: 5px 2px; margin-right: 22px; border: 0; border-bottom: 3px solid transparent;
-  border-radius: 0; box-shadow: none; background: none; color: {style.MUTED}; font-size: 15px;
+  flex: none; padding: 3px 2px; margin-right: 22px; border: 0; border-bottom: 3px solid transparent;
+  border-radius: 0; box-shadow: none !important; background: none; color: {style.MUTED}; font-size: 15px;
 }}
 :host .bk-btn-group .bk-btn.bk-btn.bk-active {{ border-color: {style.BLUE}; color: {style.INK}; font-weight: 600; }}
 """
 
 BUTTON = f"""
-:host .bk-btn.bk-btn-primary {{ background: {style.BLUE}; border-color: {style.BLUE}; color: white; }}
-:host .bk-btn.bk-btn-default {{ background: white; border: 1px solid {style.WIRE}; color: {style.INK}; }}
-:host .bk-btn:hover {{ filter: brightness(0.94); }}
+.bk-btn.bk-btn-primary {{ background: {style.BLUE} !important; border: 1px solid {style.BLUE} !important; }}
+.bk-btn.bk-btn-default {{ background: white !important; border: 1px solid {style.WIRE} !important; }}
+.bk-btn {{ height: 32px !important; padding: 0 12px !important; }}
+.bk-btn a {{ padding: 0 !important; line-height: 30px; }}
+.bk-btn:hover {{ filter: brightness(0.94); }}
 """
 
-CONTROL = f"label {{ font-size: 12.5px; color: {style.MUTED}; }} .bk-input {{ text-overflow: ellipsis; }}"
+CONTROL = f"""
+label {{ font-size: 12.5px; color: {style.MUTED}; }}
+.bk-input {{ padding-left: 7px !important; font-size: 13px !important; text-overflow: ellipsis; }}
+select.bk-input {{ padding-right: 17px !important; background-position: right 5px center !important; }}
+"""
 
 FOLD = f"""
-:host(.card) {{ box-shadow: none; outline: none; border: 0; }}
-.card-header {{ box-shadow: none; outline: none; border: 0; }}
-h3 {{ margin: 0; font-size: 14px; font-weight: 400; color: {style.BLUE}; }}
+.bk-btn {{
+  padding: 2px 0 !important; border: 0 !important; box-shadow: none !important; background: none !important;
+  color: {style.BLUE} !important;
+}}
+.bk-btn::before {{ content: "▸" / ""; margin-right: 5px; }}
+.bk-btn.bk-active::before {{ content: "▾" / ""; }}
 """
 
 UPLOAD = f"""
 label {{
-  display: block; position: relative; padding: 6px 12px; border: 1px solid {style.WIRE}; border-radius: 4px;
-  font-size: 14px; line-height: 1.43; white-space: nowrap; cursor: pointer;
+  display: block; position: relative; padding: 0 12px; border: 1px solid {style.WIRE}; border-radius: 4px;
+  font-size: 14px; line-height: 30px; white-space: nowrap; cursor: pointer;
 }}
 label:hover, label:focus-within {{ background: {SHADE}; }}
 input {{ position: absolute; width: 1px; opacity: 0; }}
@@ -85,6 +108,7 @@ input {{ position: absolute; width: 1px; opacity: 0; }}
 EDITOR = f"""
 :host {{ border: 1px solid {style.WIRE}; }}
 .ace_editor {{ font: 13px/1.35 {style.MONOSPACE} !important; }}
+.ace_comment {{ color: {style.MUTED} !important; }}
 """
 
 GUESSES = "label { padding: 3px 0; cursor: pointer; }"

@@ -1,26 +1,36 @@
-"""Runs settings, or a visitor's own kernel, on the simulator. All of this is slow, so it is for a thread."""
+"""Runs settings, or a visitor's own kernel, in a worker process. The callers wait, so they belong in a thread."""
 
 from __future__ import annotations
 
+import json
 import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from lab.analysis.checker import check
+from lab.analysis.checker import Report, check, not_compiled
 from lab.analysis.description import Description
-from lab.analysis.findings import Finding, from_error
+from lab.analysis.findings import Finding
 from lab.analysis.trace import Trace, trace_plan
-from lab.dashboard.settings import Settings
+from lab.dashboard.settings import OwnData, Settings
 from lab.errors import LabError
+from lab.limits import PICTURE_ELEMENTS
 from lab.plan import Plan, Source
 from lab.problem import Problem, Verdict, has_reference, judge
 from lab.sandbox import WorkerStopped, isolated
 from lab.simulator import Schedule, SourceError
 from lab.strategies import depth_bound
 
-SMALL = 512
-"""Up to so many work-items and values, a shipped kernel runs in the server's process, and its trace is shared."""
+TASK_FIELDS = {
+    **dict.fromkeys(("task", "op", "dtype", "kernel"), str),
+    **dict.fromkeys(("n", "group_size", "groups", "scratch", "warp_width"), int),
+}
+"""The keywords of `lab.check` that a visitor may set."""
+
+_SHARED_SIZE = 512
+"""Up to so many work-items and values, a shipped kernel's trace is kept for all visitors."""
+_WATCHED_SIZE = 4096
+"""Up to so many, the work-items' variables are recorded."""
 
 
 @dataclass(frozen=True)
@@ -36,56 +46,46 @@ class Outcome:
 
 @dataclass(frozen=True)
 class OwnKernel:
-    """A kernel outside the catalogue, with a launch description or with the keywords of a task for `lab.check`."""
+    """A kernel outside the catalogue, with a launch description or with a task for `lab.check`."""
 
     source: Source
     launch: str | None = None
     task: tuple[tuple[str, Any], ...] = ()
+    data: OwnData | None = None
 
     @property
     def description(self) -> Description | None:
-        return None if self.launch is None else Description.parse(self.launch)
+        """The visitor's data goes into the input that `expect` names, or else into the first."""
+        description = None if self.launch is None else Description.parse(self.launch)
+        if self.launch is None or description is None or self.data is None:
+            return description
+        inputs = [description.purpose.source] if description.purpose else [b for b in description.buffers if b.is_input]
+        if not inputs or inputs[0].cells().size != self.data.values.size:
+            wanted = f"{inputs[0].cells().size:,} values" if inputs else "no input"
+            raise LabError(
+                f"The launch description takes {wanted}, and {self.data.name} has {self.data.values.size:,}. "
+                "Change the description in the Edit tab, or the data."
+            )
+        content = json.loads(self.launch.removeprefix("\ufeff"))
+        content["buffers"][inputs[0].name]["data"] = self.data.values.ravel().tolist()
+        return Description.from_dict(content)
 
 
-def check_kernel(kernel: OwnKernel, warp_width: int = 32) -> Outcome:
-    try:
-        report = check(kernel.source, launch=kernel.description, warp_width=warp_width, watch=True, **dict(kernel.task))
-    except LabError as error:
-        return Outcome(error=str(error))
-    return Outcome(report.trace, tuple(report.findings), tuple(report.notes))
+def check_kernel(kernel: OwnKernel) -> Outcome:
+    return _guarded(isolated, _check, kernel)
 
 
 def simulate(settings: Settings, edit: str | None = None) -> Outcome:
     """`edit` takes the place of the strategy's kernel file."""
-    problem = settings.problem()
-    plan = settings.plan(problem)
-    largest = max(problem.size, *(math.prod(launch.global_size) for launch in plan.launches))
-    is_ours = edit is None and settings.map == settings.strategy.lesson.problem.get("map")
-    try:
-        if is_ours and largest <= SMALL and settings.data is None:
-            return _shared(settings)
-        if is_ours and largest <= SMALL:
-            return _examine(problem, plan, settings.warp_width, None, True)
-        return isolated(_examine, problem, plan, settings.warp_width, edit, largest <= 8 * SMALL)
-    except SourceError as error:
-        return Outcome(findings=(from_error(error, settings.strategy.file),))
-    except WorkerStopped as error:
-        return Outcome(findings=(Finding("step-limit", None, str(error)),))
-    except LabError as error:
-        return Outcome(error=str(error))
+    is_shipped = edit is None and not has_own_map(settings) and settings.data is None
+    if is_shipped and _size(problem := settings.problem(), settings.plan(problem)) <= _SHARED_SIZE:
+        return _guarded(_shared, settings)
+    return _guarded(isolated, _simulate, settings, edit)
 
 
-@lru_cache(maxsize=128)
-def _shared(settings: Settings) -> Outcome:
-    problem = settings.problem()
-    return _examine(problem, settings.plan(problem), settings.warp_width, None, True)
-
-
-def _examine(problem: Problem, plan: Plan, warp_width: int, edit: str | None, watch: bool) -> Outcome:
-    trace = trace_plan(problem, plan, Schedule(warp_width), edit, watch)
-    trace.counts.as_dict()  # Worked out here, so that the event loop only looks them up.
-    verdict = None if trace.findings or edit is not None else verdict_on(problem, plan, trace.value)
-    return Outcome(trace, tuple(trace.findings), tuple(trace.notes), verdict=verdict)
+def has_own_map(settings: Settings) -> bool:
+    """A map is C, so one that a visitor typed is trusted no more than an edit."""
+    return settings.map not in (None, settings.strategy.lesson.problem.get("map"))
 
 
 def verdict_on(problem: Problem, plan: Plan, value: Any) -> Verdict | None:
@@ -94,3 +94,46 @@ def verdict_on(problem: Problem, plan: Plan, value: Any) -> Verdict | None:
         return None
     is_shipped = all(launch.source.trusted for launch in plan.launches)
     return judge(problem, value, depth_bound(problem, plan) if is_shipped else problem.size)
+
+
+def _guarded(job: Any, *args: Any) -> Outcome:
+    try:
+        outcome: Outcome = job(*args)
+    except WorkerStopped as error:
+        return Outcome(findings=(Finding("step-limit", None, str(error)),))
+    except LabError as error:
+        return Outcome(error=str(error))
+    return outcome
+
+
+@lru_cache(maxsize=192)
+def _shared(settings: Settings) -> Outcome:
+    return isolated(_simulate, settings, None)
+
+
+def _size(problem: Problem, plan: Plan) -> int:
+    return max(problem.size, *(math.prod(launch.global_size) for launch in plan.launches))
+
+
+def _simulate(settings: Settings, edit: str | None) -> Outcome:
+    problem = settings.problem()
+    plan = settings.plan(problem)
+    try:
+        trace = trace_plan(problem, plan, Schedule(settings.warp_width), edit, _size(problem, plan) <= _WATCHED_SIZE)
+    except SourceError as error:
+        return _outcome(not_compiled(Source(settings.strategy.file, edit or ""), error))
+    verdict = None if trace.findings or edit is not None else verdict_on(problem, plan, trace.value)
+    return _outcome(Report(trace.findings, trace.notes, trace), verdict)
+
+
+def _check(kernel: OwnKernel) -> Outcome:
+    task = dict(kernel.task)
+    if kernel.data is not None and kernel.launch is None:
+        task |= {"data": kernel.data.values.ravel()[:PICTURE_ELEMENTS], "n": None}
+    return _outcome(check(kernel.source, launch=kernel.description, watch=True, **task))
+
+
+def _outcome(report: Report, verdict: Verdict | None = None) -> Outcome:
+    if report.trace:
+        report.trace.counts.as_dict()  # Worked out here, so that the event loop only looks them up.
+    return Outcome(report.trace, tuple(report.findings), tuple(report.notes), verdict=verdict)

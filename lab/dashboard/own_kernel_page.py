@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-import json
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +13,9 @@ from lab import limits
 from lab.analysis.expectation import TASKS
 from lab.analysis.sources import load_source
 from lab.dashboard import look
-from lab.dashboard.editor import Draft, mark
+from lab.dashboard.editor import Draft, beside, mark
 from lab.dashboard.findings_list import verdict_list
-from lab.dashboard.outcome import OwnKernel
+from lab.dashboard.outcome import TASK_FIELDS, OwnKernel
 from lab.dashboard.parts import button, column, download, follow, html, note, row
 from lab.dashboard.standalone import one_file
 from lab.dashboard.state import State
@@ -25,11 +25,21 @@ from lab.plan import Source
 
 DESCRIBED = "a described launch"
 _OPERATORS = ["sum", "prod", "min", "max", "bitand", "bitor", "bitxor", "compose"]
-_BLANKS = {"n": "Size", "group_size": "Group size", "groups": "Groups", "scratch": "Scratch", "kernel": "Kernel's name"}
+_BLANKS = {
+    "dtype": "Type",
+    "n": "Size",
+    "group_size": "Group size",
+    "groups": "Groups",
+    "scratch": "Scratch",
+    "kernel": "Kernel's name",
+    "warp_width": "Warp width",
+}
+_IF_BLANK = {"dtype": "its own", "group_size": "64", "kernel": "the only one", "warp_width": "32", "n": "swept"}
 _SIGNATURE = (
     "The kernel takes (global const T *in, global T *out, uint n), and may take a last local T *scratch. "
-    "Sizes that you leave open are swept. For any other parameters, choose the task 'a described launch'."
+    "For any other parameters, choose the task 'a described launch'."
 )
+_FORM = "The kernel is at the left, and its launch description at the right. docs/checker.md gives the format."
 _KERNEL = """\
 // Paste or upload a kernel. This one adds up the input with one atomic a work-item.
 kernel void total(global const int *in, global int *out, uint n)
@@ -38,15 +48,22 @@ kernel void total(global const int *in, global int *out, uint n)
         atomic_add(out, in[get_global_id(0)]);
 }
 """
-_LAUNCH = {
-    "version": 1,
-    "buffers": {
-        "in": {"role": "input", "dtype": "int32", "shape": [12]},
-        "out": {"role": "output", "dtype": "int32", "shape": [1], "data": [0]},
-    },
-    "launches": [{"global_size": [16], "group_size": [8], "args": ["in", "out", 12]}],
-    "expect": {"op": "sum"},
+_LAUNCH = """\
+{
+  "version": 1,
+  "buffers": {
+    "in": {"role": "input",
+           "dtype": "int32", "shape": [12]},
+    "out": {"role": "output", "data": [0],
+            "dtype": "int32", "shape": [1]}
+  },
+  "launches": [
+    {"global_size": [16], "group_size": [8],
+     "args": ["in", "out", 12]}
+  ],
+  "expect": {"op": "sum"}
 }
+"""
 
 
 class OwnKernelPage(pn.viewable.Viewer):
@@ -54,21 +71,23 @@ class OwnKernelPage(pn.viewable.Viewer):
         super().__init__()
         self._state, self._name = state, "kernel.cl"
         self._known: OwnKernel | None = None
-        self._kernel = Draft(_KERNEL, height=430, css_classes=["lab-own-kernel"])
-        self._launch = Draft(json.dumps(_LAUNCH, indent=1), height=430, language="text", css_classes=["lab-launch"])
+        self._kernel = Draft(_KERNEL, height=360, css_classes=["lab-own-kernel"])
+        self._launch = Draft(_LAUNCH, height=360, language="text", css_classes=["lab-launch"])
         small = {"margin": (0, 8, 4, 0), "stylesheets": [look.CONTROL]}
-        self._task = pn.widgets.Select(label="Task", options=[*TASKS, DESCRIBED], width=180, **small)
-        self._op = pn.widgets.Select(label="Operator", options=_OPERATORS, width=110, **small)
+        self._task = pn.widgets.Select(label="Task", options=[*TASKS, DESCRIBED], width=160, **small)
+        self._op = pn.widgets.Select(label="Operator", options=_OPERATORS, width=90, **small)
         self._blanks = {
-            name: pn.widgets.TextInput(label=label, placeholder="open", width=104, **small)
+            name: pn.widgets.TextInput(label=label, placeholder=_IF_BLANK.get(name, "enough"), width=96, **small)
             for name, label in _BLANKS.items()
         }
         self._download = download("Download as one file", self._file, filename=self._name)
-        self._results = column(sizing_mode=None, width=340)
+        self._results = column(css_classes=["lab-findings"])
+        if state.last_own_kernel:
+            self._fill_in(state.last_own_kernel)
         follow(state, "Edit", self._show, "outcome", "busy", "own_kernel")
 
     def __panel__(self) -> pn.Column:
-        shared = {"refuse": self._refuse, "limit": limits.SOURCE_BYTES}
+        shared: dict[str, Any] = {"refuse": self._state.say, "limit": limits.SOURCE_BYTES}
         buttons = row(
             button("Check", self._check, primary=True, width=90),
             Upload(self._take_kernel, title="Upload a kernel…", accept=".cl,.cu,.c,.h,.txt", **shared),
@@ -76,22 +95,21 @@ class OwnKernelPage(pn.viewable.Viewer):
             self._download,
             self._kernel.undo,
         )
-        simple = row(self._op, *self._blanks.values())
-        signature = html(note(_SIGNATURE), margin=0)
-        described = column(html(note("The launch description. docs/checker.md has the format.")), self._launch.editor)
-        described.append(self._launch.undo)
+        *simple, warp_width = self._op, *self._blanks.values()
+        signature, form = html(note(_SIGNATURE), margin=0), html(note(_FORM), margin=0)
+        described = column(self._launch.editor, self._launch.undo, styles={"flex": "2 1 0", "min-width": "0"})
 
         def show_task(task: str) -> None:
-            described.visible = task == DESCRIBED
-            simple.visible = signature.visible = task != DESCRIBED
+            for part in (*simple, signature):
+                part.visible = task != DESCRIBED
+            described.visible = form.visible = task == DESCRIBED
 
         show_task(self._task.value)
         self._task.param.watch(lambda event: show_task(event.new), "value")
-        editors = column(self._kernel.editor, described)
-        return column(buttons, row(self._task, simple), signature, row(editors, self._results, styles={"gap": "14px"}))
-
-    def _refuse(self, message: str) -> None:
-        self._state.message = message
+        kernel = column(self._kernel.editor, styles={"flex": "3 1 0", "min-width": "0"})
+        fields = row(self._task, *simple, warp_width, styles={"flex-wrap": "wrap"})
+        editors = column(row(kernel, described, styles={"gap": "12px"}))
+        return column(buttons, fields, signature, form, beside(editors, self._results))
 
     def _take_kernel(self, name: str, content: bytes) -> None:
         self._name = self._download.filename = name
@@ -104,26 +122,24 @@ class OwnKernelPage(pn.viewable.Viewer):
         self._check()
 
     def _check(self) -> None:
-        source = Source(self._name, self._kernel.text)
+        state, is_described = self._state, self._task.value == DESCRIBED
         try:
-            is_described = self._task.value == DESCRIBED
-            self._known = (
-                OwnKernel(source, self._launch.text) if is_described else OwnKernel(source, task=self._simple())
-            )
+            task = tuple(field for field in self._fields() if not is_described or field[0] == "warp_width")
         except LabError as error:
-            self._refuse(str(error))
-        else:
-            self._state.param.update(from_link=False)
-            self._state.run_own_kernel(self._known)
+            state.say(str(error))
+            return
+        source, launch = Source(self._name, self._kernel.text), self._launch.text if is_described else None
+        self._known = OwnKernel(source, launch, task)
+        state.run_own_kernel(replace(self._known, data=state.own_kernel.data if state.own_kernel else None))
+        state.vouch()
 
-    def _simple(self) -> tuple[tuple[str, Any], ...]:
-        task = {"task": self._task.value, "op": self._op.value}
+    def _fields(self) -> Iterator[tuple[str, Any]]:
+        yield from (("task", self._task.value), ("op", self._op.value))
         for name, blank in self._blanks.items():
-            if text := blank.value.strip():
-                if name != "kernel" and not (text.isdecimal() and len(text) < 10):
-                    raise LabError(f"{_BLANKS[name]} cannot be {text!r}. Type a whole number, or leave it open.")
-                task[name] = text if name == "kernel" else int(text)
-        return tuple(task.items())
+            if text := (blank.value or "").strip():
+                if TASK_FIELDS[name] is int and not (text.isdecimal() and len(text) < 10):
+                    raise LabError(f"{_BLANKS[name]} cannot be {text!r}. Type a whole number, or leave it empty.")
+                yield name, TASK_FIELDS[name](text)
 
     def _file(self) -> io.BytesIO:
         """The run knows the definitions, and the operator that a header may state."""
@@ -134,7 +150,7 @@ class OwnKernelPage(pn.viewable.Viewer):
 
     def _show(self) -> None:
         state = self._state
-        if state.own_kernel and state.own_kernel != self._known:
+        if state.own_kernel and replace(state.own_kernel, data=None) != self._known:
             self._fill_in(state.own_kernel)
         if not state.own_kernel:
             self._results.objects = [html(note("Press Check. Findings appear here, and every tab shows the run."))]
@@ -146,7 +162,7 @@ class OwnKernelPage(pn.viewable.Viewer):
 
     def _fill_in(self, kernel: OwnKernel) -> None:
         """For one that came with a link or from the gallery."""
-        self._known, task = kernel, dict(kernel.task)
+        self._known, task = replace(kernel, data=None), dict(kernel.task)
         self._name = self._download.filename = kernel.source.name
         self._kernel.replace(kernel.source.text)
         if kernel.launch is not None:

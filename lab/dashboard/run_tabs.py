@@ -7,8 +7,8 @@ from typing import Any
 import panel as pn
 
 from lab.dashboard.findings_list import findings_list
-from lab.dashboard.glossary import explained
-from lab.dashboard.parts import button, column, follow, html, note, sections
+from lab.dashboard.glossary import decisions, explained
+from lab.dashboard.parts import column, follow, html, sections
 from lab.dashboard.state import State
 
 
@@ -37,15 +37,12 @@ def lesson(state: State) -> str:
     """What to see and to try next, and what the strategy decided."""
     trace, taught = state.trace, state.strategy.lesson
     if state.own_kernel:
-        return note("The controls at the left belong to the catalogue. This kernel is changed in the Edit tab.")
-    decided = [(name, text) for name, text in (trace.plan.notes if trace else {}).items() if name != "strategy"]
-    notes = " · ".join(f"<b>{explained(name.capitalize())}:</b> {explained(text)}" for name, text in decided)
+        return ""
+    decided = decisions(trace.plan) if trace else ""
     is_example = not state.choices and state.settings.data is None and state.edit is None
     return (
-        f"<p class='lesson'>{'' if is_example else '<b>In the lesson&apos;s example:</b> '}{explained(taught.see)}</p>"
-        f"<p class='lesson'><b>Try next:</b> {explained(taught.try_next)}</p>"
-        + f"<p class='note lab-notes'>{notes}</p>"
-        * bool(notes)
+        f"<p class='lesson'>{'' if is_example else '<b>In the lesson&apos;s example:</b> '}{explained(taught.see)} "
+        f"<b>Try&nbsp;next:</b> {explained(taught.try_next)}</p>{decided}"
     )
 
 
@@ -53,15 +50,13 @@ def work_tab(state: State) -> pn.Column:
     from lab.dashboard.work import WorkView
 
     words, findings = html(margin=0), column()
-    leave = button("Back to the catalogue", lambda: state.run_own_kernel(None))
 
     def explain() -> None:
-        words.object, leave.visible = lesson(state), state.own_kernel is not None
-        findings.objects = findings_list(state, state.outcome)
+        words.object, findings.objects = lesson(state), findings_list(state, most=3)
 
     follow(state, "Work", explain, "outcome", "own_kernel")
     view = WorkView(trace=state.trace, step=state.step, item=state.item, finding=state.finding)
-    return column(words, leave, findings, _tied(view, state, "Work", "step", "item", "finding"))
+    return column(words, findings, _tied(view, state, "Work", "step", "item", "finding"))
 
 
 def memory_tab(state: State) -> pn.Column:

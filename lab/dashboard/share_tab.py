@@ -10,17 +10,20 @@ from lab.dashboard.background import in_background
 from lab.dashboard.link import query_of
 from lab.dashboard.parts import alert, button, column, download, follow, heading, html, note, row
 from lab.dashboard.state import IN_A_LINK, State
+from lab.dashboard.tabs import TABS
 from lab.errors import LabError
 
 _LINK = (
     "The address bar always holds this view: strategy, settings, tab, step, your numbers and your edit. "
-    "This link opens the Work tab. Nothing is stored on the server, and a link never runs code on OpenCL."
+    "Nothing is stored on the server, and a link never runs code on OpenCL."
 )
 _OFFLINE = "One HTML file that steps through this run with no server and no network, for slides and hand-ins."
 _TOO_LONG = {
     "data": "Your data is too long for a link, so the link shows the sample data. Send the file with it.",
     "code": "Your kernel is too long for a link, so the link shows the shipped one. Download it in the Edit tab.",
 }
+_OWN_SERVER = "http://localhost:5006/"
+"""Where a link from a notebook leads: to `lab serve` on the reader's machine."""
 _COPY = """
 const field = Bokeh.index.find_one(link).input_el
 field.select()
@@ -35,14 +38,19 @@ class ShareTab(pn.viewable.Viewer):
         self._link = pn.widgets.TextInput(sizing_mode="stretch_width", margin=(4, 8, 4, 0), css_classes=["lab-link"])
         self._copy = button("Copy", lambda: None, primary=True, width=90)
         self._copy.js_on_click({"link": self._link}, _COPY)
+        self._opens = pn.widgets.Select(
+            options={f"Opens on {tab}": tab for tab in TABS if tab != "Share"}, width=210, margin=(4, 8, 4, 0)
+        )
+        self._opens.param.watch(lambda event: self._show(), "value")
         self._left_out = html()
         self._download = download("Download the trace as HTML", self._offline, filename="trace.html")
+        follow(state, "Share", lambda: self._opens.param.update(value=state.earlier_tab), "tab")
         follow(state, "Share", self._show, "trace", *IN_A_LINK)
 
     def __panel__(self) -> pn.Column:
         return column(
             html(heading("A link to this view") + note(_LINK)),
-            row(self._link, self._copy),
+            row(self._opens, self._link, self._copy),
             self._left_out,
             html(heading("A file that steps offline") + note(_OFFLINE)),
             self._download,
@@ -51,8 +59,9 @@ class ShareTab(pn.viewable.Viewer):
 
     def _show(self) -> None:
         state, location = self._state, pn.state.location
-        query, left_out = query_of(state, "Work")
-        self._link.value = f"{location.href.partition('?')[0] if location else ''}?{query}"
+        is_served = pn.state.curdoc and pn.state.curdoc.session_context
+        query, left_out = query_of(state, self._opens.value)
+        self._link.value = f"{location.href.partition('?')[0] if is_served and location else _OWN_SERVER}?{query}"
         self._copy.label = "Copy"
         self._left_out.object = "".join(alert(_TOO_LONG[name], "doubtful") for name in left_out)
         self._download.disabled = state.trace is None
@@ -64,5 +73,5 @@ class ShareTab(pn.viewable.Viewer):
         try:
             return io.BytesIO((await in_background(to_html, self._state.trace)).encode())
         except LabError as error:
-            self._state.message = str(error)
+            self._state.say(str(error))
             return None

@@ -18,10 +18,11 @@ _INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">](.*)')
 
 def strategy_file(settings: Settings, text: str) -> str:
     """`text` in place of the strategy's kernel file, with the operator and the types of these settings."""
-    plan = settings.plan(settings.problem(), _PLAIN_DEVICE)
+    problem = settings.problem()
+    plan = settings.plan(problem, SIMULATOR if settings.strategy.refusal(problem, _PLAIN_DEVICE) else _PLAIN_DEVICE)
     sources = [launch.source for launch in plan.launches]
     source = next((source for source in sources if source.name == settings.strategy.file), None)
-    title = f"{settings.strategy.name} from Reduction Lab, for {settings.problem().fold.name} of {settings.dtype}."
+    title = f"{settings.strategy.name} from Reduction Lab, for {problem.fold.name} of {settings.dtype}."
     comments = [title, *_launches(plan, source or sources[0])]
     return "".join(f"// {line}\n" for line in comments) + one_file(replace(source, text=text) if source else sources[0])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import panel as pn
@@ -10,7 +11,7 @@ import param
 from lab.analysis.findings import Finding
 from lab.analysis.trace import Trace
 from lab.dashboard.background import in_background
-from lab.dashboard.outcome import Outcome, OwnKernel, check_kernel, simulate
+from lab.dashboard.outcome import Outcome, OwnKernel, check_kernel, has_own_map, simulate
 from lab.dashboard.settings import OwnData, Settings, fitting, settle
 from lab.devices import Device, select_device
 from lab.errors import LabError
@@ -49,7 +50,8 @@ class State(param.Parameterized):
     mistake: str = param.String(doc="The number of the gallery's kernel.")  # type: ignore[assignment]
 
     native_allowed: bool = param.Boolean(constant=True, doc="Whether a visitor's C may run on OpenCL.")  # type: ignore[assignment]
-    from_link: bool = param.Boolean(doc="The C came with a link, and the visitor has not run it since.")  # type: ignore[assignment]
+    linked_code: frozenset[str] = param.Parameter(frozenset())  # type: ignore[assignment]
+    """The C that came with a link, as far as the visitor has not pressed Run on it."""
 
     def __init__(self, **params: Any) -> None:
         settings = settle(FIRST_STRATEGY, {})
@@ -58,6 +60,8 @@ class State(param.Parameterized):
         super().__init__(**{"device": select_device(), **start, **params})
         self._shown = self._request
         self._wanted_step: int | None = None
+        self.earlier_tab = "Work"
+        self.last_own_kernel: OwnKernel | None = None
 
     @property
     def strategy(self) -> Strategy:
@@ -68,15 +72,27 @@ class State(param.Parameterized):
         return self.edits.get(self.strategy.name)
 
     @property
+    def data(self) -> OwnData | None:
+        return self.own_kernel.data if self.own_kernel else self.settings.data
+
+    @property
+    def own_code(self) -> set[str]:
+        """The C on show that is not the lab's. A launch description counts, since it may hold definitions."""
+        if self.own_kernel:
+            return {self.own_kernel.source.text + (self.own_kernel.launch or "")}
+        texts = self.edit, self.settings.map if has_own_map(self.settings) else None
+        return {text for text in texts if text is not None}
+
+    @property
     def native_refusal(self) -> str | None:
         """Why the current kernel may not run on an OpenCL device, or None if it may."""
-        if not self.own_kernel and self.edit is None and self.settings.map == self.strategy.lesson.problem.get("map"):
+        if not self.own_code:
             return None
         if not self.native_allowed:
             return (
                 "This server runs your own code on the simulator only. `lab serve` on your machine runs it on OpenCL."
             )
-        if self.from_link:
+        if self.own_code & self.linked_code:
             return "This code came with a link. Read it in the Edit tab and press Run there, before it runs on OpenCL."
         if self.busy or self.trace is None:
             return "Your code runs on OpenCL once it has compiled on the simulator."
@@ -89,14 +105,20 @@ class State(param.Parameterized):
         if not self._adopt(name, choices, self.settings.data, {}) and self.settings.data is not None:
             refusal = self.message
             self._adopt(name, choices, None, {})
-            self.message = f"Your data is set aside. {refusal}"
+            self.say(f"Your data is set aside. {refusal}")
 
     def choose(self, **choices: str) -> None:
         """Sets controls by their text, as in `choose(op="max", shape="100")`. Choices that clash give way."""
         self._adopt(self.strategy.name, self.choices, self.settings.data, choices)
 
-    def use_data(self, data: OwnData | None, dtype: str | None = None) -> bool:
-        return self._adopt(self.strategy.name, self.choices, data, {"dtype": dtype} if dtype else {})
+    def use_data(
+        self,
+        data: OwnData | None,
+    ) -> None:
+        if self.own_kernel:
+            self.run_own_kernel(replace(self.own_kernel, data=data))
+        else:
+            self._adopt(self.strategy.name, self.choices, data, {"dtype": data.natural_type} if data else {})
 
     def back_to_lesson(self) -> None:
         self._adopt(self.strategy.name, {}, None, {})
@@ -105,18 +127,32 @@ class State(param.Parameterized):
         edits = {name: edit for name, edit in self.edits.items() if name != self.strategy.name}
         if text != self.strategy.source:
             edits[self.strategy.name] = text
-        self._start(edits=edits, own_kernel=None, from_link=False)
+        self._start(edits=edits, own_kernel=None)
 
     def run_own_kernel(self, kernel: OwnKernel | None) -> None:
         self._start(own_kernel=kernel)
 
+    def vouch(self) -> None:
+        """The visitor has the code before them, and has asked for it to run."""
+        self.linked_code -= self.own_code
+
     def restore(self, step: int | None, **values: Any) -> None:
         """Takes a whole view, as a link describes it."""
         self._start(problem=values["settings"].problem(), **values)
+        self.linked_code = frozenset(self.own_code)
         if self.busy:
             self._wanted_step = step
         else:
             self.step = self._within(step, self.trace)
+
+    def say(self, message: str) -> None:
+        self.message = ""  # The same refusal twice is news twice.
+        self.message = message
+
+    def turn_to(self, tab: str) -> None:
+        if tab != self.tab:
+            self.earlier_tab = self.tab
+            self.param.update(tab=tab, message="")
 
     def open(self, tab: str, section: str) -> None:
         self.param.update(tab=tab, sections={**self.sections, tab: section})
@@ -128,8 +164,7 @@ class State(param.Parameterized):
         try:
             choices = fitting(name, choices, data, needed)
         except LabError as error:
-            self.message = ""  # The same refusal twice is news twice.
-            self.message = str(error)
+            self.say(str(error))
             return False
         settings = settle(name, choices, data)
         self._start(settings=settings, problem=settings.problem(), choices=choices, own_kernel=None)
@@ -143,6 +178,7 @@ class State(param.Parameterized):
         was_busy, self._wanted_step = self.busy, None
         with pn.io.hold(), param.parameterized.batch_call_watchers(self):
             self.param.update(message="", **values)
+            self.last_own_kernel = self.own_kernel or self.last_own_kernel
             self.busy = was_busy or self._request != self._shown
         if self.busy and not was_busy:
             pn.state.execute(self._catch_up, schedule=False)

@@ -112,7 +112,8 @@ class Visitors:
 
 def settled(page, strategy=None):
     """Waits until the page shows a finished run, of that strategy if one is named."""
-    page.locator(f".lab-result[data-strategy='{strategy}']" if strategy else ".lab-result[data-strategy]").wait_for()
+    mark = f"[data-strategy='{strategy}']" if strategy else "[data-strategy]"
+    page.locator(f".lab-result{mark}").wait_for(state="attached")
 
 
 def open_tab(page, name):
