@@ -1,5 +1,7 @@
 """Reduction Lab: parallel reductions and scans from real OpenCL kernels."""
 
+from typing import Any
+
 from lab.analysis.checker import Report, check
 from lab.analysis.description import Description
 from lab.analysis.trace import Trace, trace
@@ -31,3 +33,10 @@ __all__ = [
     "segmented_scan",
     "trace",
 ]
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext lab` calls."""
+    from lab.notebook.magics import set_up
+
+    set_up(shell)

@@ -1,4 +1,4 @@
-"""Tables and listings for notebooks. They are plain HTML, so they also show where no kernel runs."""
+"""Tables and listings for notebooks. They are plain HTML, so they also show where no Python runs."""
 
 from __future__ import annotations
 
@@ -12,11 +12,18 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer
 
+from lab.analysis import cuda
 from lab.analysis.counts import DEFINITIONS
 from lab.analysis.trace import Trace
 from lab.errors import LabError
 from lab.plan import kernel_text
 from lab.strategies import get_strategy
+from lab.views import style
+
+_EVERYDAY_CUDA = (
+    "__global__", "__shared__", "threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize", "__syncthreads",
+    "__threadfence", "__shfl_down_sync", "__shfl_xor_sync", "atomicAdd", "atomicCAS",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,7 @@ def written(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        return f"{value:,.0f}" if float(value).is_integer() and abs(value) < 1e15 else f"{value:.3g}"
+        return f"{value:,.0f}" if 1000 <= abs(float(value)) < 1e15 else f"{value:.3g}"
     if isinstance(value, list | tuple | np.ndarray):
         return " ".join(written(element).replace(",", "") for element in np.ravel(value))
     return str(value)
@@ -49,28 +56,26 @@ def written(value: Any) -> str:
 def table(rows: Iterable[Mapping[str, Any]]) -> Printout:
     """One line for each row. The first row's keys are the headings."""
     found = list(rows)
-    headings = list(found[0]) if found else []
-    cells = [[written(row.get(heading, "")) for heading in headings] for row in found]
-    sides = ["left" if isinstance(found[0][heading], str) else "right" for heading in headings]
+    first = found[0] if found else {}
+    headings = [str(key).replace("_", " ") for key in first]
+    cells = [[written(row.get(key, "")) for key in first] for row in found]
+    sides = ["left" if isinstance(value, str) else "right" for value in first.values()]
 
     def line(tag: str, texts: list[str]) -> str:
         pairs = zip(texts, sides, strict=True)
         return "".join(f'<{tag} style="text-align:{side}">{escape(text)}</{tag}>' for text, side in pairs)
 
     body = "".join(f"<tr>{line('td', row)}</tr>" for row in cells)
-    html = f"<table><thead><tr>{line('th', headings)}</tr></thead><tbody>{body}</tbody></table>"
+    html = f'<table style="font-size:13px"><thead><tr>{line("th", headings)}</tr></thead><tbody>{body}</tbody></table>'
     return Printout(html, "\n".join(" | ".join(row) for row in [headings, *cells]))
 
 
-def compare(runs: Iterable[Trace] | Mapping[Any, Trace], *counts: str) -> Printout:
+def costs(runs: Iterable[Trace] | Mapping[Any, Trace], *counts: str) -> Printout:
     """Some counts of several runs, side by side, and what each count means. A dict's keys name its runs."""
     if unknown := [name for name in counts if name not in DEFINITIONS]:
         raise LabError(f"There is no count called {unknown[0]!r}. The counts are {', '.join(DEFINITIONS)}.")
     named = runs.items() if isinstance(runs, Mapping) else [(run.strategy, run) for run in runs]
-    figures = table(
-        {"": str(label), **{name.replace("_", " "): getattr(run.counts, name) for name in counts}}
-        for label, run in named
-    )
+    figures = table({"": str(label), **{name: getattr(run.counts, name) for name in counts}} for label, run in named)
     terms = "".join(f"<div><b>{name.replace('_', ' ')}</b>: {escape(DEFINITIONS[name])}</div>" for name in counts)
     return Printout(f"{figures.html}<details><summary>What is counted</summary>{terms}</details>", figures.text)
 
@@ -79,5 +84,13 @@ def listing(source: str) -> Printout:
     """A kernel with line numbers. Give its text, a strategy's name, or a file such as `include/group.h`."""
     if "\n" not in source:
         source = kernel_text(source) if source.endswith((".h", ".cl")) else get_strategy(source).source
-    style = HtmlFormatter(noclasses=True, linenos="inline", style="xcode", prestyles="padding:8px;color:#000")
-    return Printout(highlight(source, CLexer(stripnl=False), style), source)
+    box = f"padding:8px;color:{style.INK};background:{style.PAPER};border:1px solid {style.RULE}"
+    formatter = HtmlFormatter(noclasses=True, linenos="inline", style="xcode", prestyles=box)
+    return Printout(highlight(source, CLexer(stripnl=False), formatter), source)
+
+
+def cuda_glossary() -> Printout:
+    """CUDA's words and its commonest constructs, as OpenCL has them."""
+    spellings = cuda.WORDS | cuda.CALLS
+    pairs = [*cuda.TERMS.items(), *((name, spellings[name]) for name in _EVERYDAY_CUDA)]
+    return table({"CUDA": theirs, "OpenCL": ours} for theirs, ours in pairs)
