@@ -48,6 +48,7 @@ class State(param.Parameterized):
     rival: str = param.String(doc="The strategy that the current one is compared with.")  # type: ignore[assignment]
     exercise: str = param.String(doc="The exercise that is open.")  # type: ignore[assignment]
     mistake: str = param.String(doc="The number of the gallery's kernel.")  # type: ignore[assignment]
+    runs: Any = param.Parameter(doc="The timings that the Timings and Compare tabs share, once one is opened.")
 
     native_allowed: bool = param.Boolean(constant=True, doc="Whether a visitor's C may run on OpenCL.")  # type: ignore[assignment]
     linked_code: frozenset[str] = param.Parameter(frozenset())  # type: ignore[assignment]
