@@ -240,7 +240,7 @@ def _seems_right(
 
 
 def _examine(plan: Plan, expectation: Expectation | None, data_name: str, settings: _Settings) -> Report:
-    trace = Trace(record(plan, settings.schedule, watch=settings.watch, ticks=settings.ticks))
+    trace = Trace(record(plan, settings.schedule, watch=settings.watch, ticks=settings.ticks), expectation=expectation)
     run = trace.recording
     findings = trace.findings or list(islice(_unwritten_outputs(run), 1))
     if not findings and expectation:
