@@ -5,91 +5,105 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
 import panel as pn
-import param
 
-from lab.devices import Device
+from lab.analysis.findings import plural
+from lab.dashboard.background import in_background
+from lab.dashboard.latest import is_served
+from lab.dashboard.parts import alert, button, column, html, note, row
+from lab.dashboard.runs import Runs
+from lab.devices import DRIVER_ADVICE, Device, list_devices
 from lab.errors import LabError
-from lab.timing import Budget, Progress, Results, Stopwatch, Sweep, benchmark
-from lab.timing.described import DescribedKernel
-from lab.views import style
+from lab.timing import Budget, Progress, Results, Stopwatch, benchmark, timing_device
+from lab.timing.running import Timed
 
 QUICK = Budget(seconds=0.1)
+_NO_DRIVER = "There is no OpenCL driver here, so nothing can be measured. How to get one"
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to time and where. `name` and `code` are those of the learner's kernel, if it is among the sweeps."""
+
+    sweeps: Sequence[Timed]
+    device: Device
+    name: str = ""
+    code: object = None
 
 
 class StopwatchView(pn.viewable.Viewer):
-    """Asks `sweeps` what to time when it is clicked, and at no other moment."""
+    """Asks for an `order` at each click. `runs` get the times at the end, since drawing would slow the kernels."""
 
-    results = param.ClassSelector(class_=Results, default=None)
-    """Set when a run has ended. Drawing during the run would take processor time from the kernels."""
-    running = param.Boolean(default=False)
-
-    def __init__(
-        self, label: str, sweeps: Callable[[], Sequence[Sweep | DescribedKernel]], device: Callable[[], Device]
-    ) -> None:
+    def __init__(self, label: str, order: Callable[[], Order], runs: Runs, *beside: Any) -> None:
         super().__init__()
-        self._sweeps, self._device, self._cancel = sweeps, device, threading.Event()
-        running = self.param.running
-        self._start = pn.widgets.Button(label=label, color="primary", disabled=running, on_click=self.run)
-        self._stop = pn.widgets.Button(label="Cancel", visible=running, on_click=self.cancel)
-        self._bar = pn.indicators.Progress(value=0, max=100, width=160, visible=running, align="center")
-        self._status = pn.pane.HTML(align="center", sizing_mode="stretch_width", css_classes=["stopwatch-status"])
-        if pn.state.curdoc and pn.state.curdoc.session_context:
-            pn.state.on_session_destroyed(self.cancel)
+        self._order, self._runs, self._cancel = order, runs, threading.Event()
+        has_driver = len(list_devices()) > 1
+        self._start = button(label, self.measure, primary=True, disabled=not has_driver, align="end")
+        self._stop = button("Cancel", self._cancel.set, visible=False, align="end")
+        self._bar = pn.indicators.Progress(
+            value=0, max=100, width=110, visible=False, align="end", margin=(4, 0, 10, 0)
+        )
+        self._status = html("" if has_driver else _driver_advice(), margin=0, css_classes=["lab-stopwatch"])
+        self._layout = column(row(*beside, self._start, self._stop, self._bar), self._status)
+        if is_served():
+            pn.state.on_session_destroyed(lambda session: self._cancel.set())
 
-    def __panel__(self) -> pn.Row:
-        return pn.Row(self._start, self._stop, self._bar, self._status, sizing_mode="stretch_width")
+    def __panel__(self) -> pn.Column:
+        return self._layout
 
-    @property
-    def status(self) -> str:
-        return str(self._status.object or "")
-
-    def cancel(self, event: Any = None) -> None:
-        self._cancel.set()
-
-    async def run(self, event: Any = None) -> None:
-        if self.running:
+    async def measure(self) -> None:
+        if self._stop.visible:
             return
-        self.running, self._bar.value = True, 0
         self._cancel.clear()
-        self._say("Starting.")
+        self._stop.visible = self._bar.visible = True
+        self._bar.value, self._status.object = 0, note("Starting.")
         try:
-            results = await self._measure(self._sweeps(), Stopwatch(self._device(), QUICK, self._cancel.is_set))
-            if results.measurements or not self._cancel.is_set():
-                self.results = results
-            done = f"{len(results.measurements)} measurements"
-            self._say(
-                f"Cancelled after {done}." if self._cancel.is_set() else f"Done: {done} on {results.setup.device}."
-            )
+            order = await in_background(self._order)
+            results = await self._follow(order)
+            if results.measurements:
+                self._runs.add(results, order.name, order.code)
+            self._status.object = _summary(results, self._cancel.is_set())
         except LabError as error:
-            self._say(str(error), style.BAD)
+            self._status.object = alert(str(error))
         finally:
-            self.running = False
+            self._stop.visible = self._bar.visible = False
 
-    async def _measure(self, sweeps: Sequence[Sweep | DescribedKernel], stopwatch: Stopwatch) -> Results:
-        """In a thread of its own, so that visitors who wait in the queue use up no shared pool."""
+    async def _follow(self, order: Order) -> Results:
+        """The simulator has no times to give, so the default OpenCL device takes its place."""
+        device = timing_device(None if order.device.is_simulator else order.device)
         reports: list[Progress] = []
-        thread = ThreadPoolExecutor(1)
-        work = asyncio.wrap_future(thread.submit(benchmark, sweeps, stopwatch, reports.append))
-        thread.shutdown(wait=False)
+        stopwatch = Stopwatch(device, QUICK, self._cancel.is_set)
+        work = asyncio.ensure_future(in_background(benchmark, order.sweeps, stopwatch, reports.append))
         while not work.done():
-            await asyncio.wait([work], timeout=0.25)
             if reports:
-                self._show(reports[-1])
+                self._bar.value = 100 * reports[-1].done // reports[-1].steps
+                self._status.object = note(_progress_text(reports[-1], self._cancel.is_set()))
+            await asyncio.wait([work], timeout=0.25)
         return work.result()
 
-    def _show(self, progress: Progress) -> None:
-        self._bar.value = 100 * progress.done // progress.steps
-        if self._cancel.is_set():
-            self._say("Cancelling, once the kernel that runs has ended.")
-        elif progress.ahead:
-            self._say(f"Waiting for other timings to end, which would spoil yours: {progress.ahead} ahead.")
-        else:
-            self._say(f"Compiling and timing: {progress.done} of {progress.steps} done.")
 
-    def _say(self, text: str, colour: str = style.MUTED) -> None:
-        self._status.object = f'<span style="color: {colour}">{escape(text)}</span>'
+def _progress_text(progress: Progress, is_cancelled: bool) -> str:
+    if is_cancelled:
+        return "Cancelling, once the kernel that runs has ended."
+    if progress.ahead:
+        return f"Waiting for other timings to end, which would spoil yours: {progress.ahead} ahead."
+    return f"Compiling and timing: {progress.done} of {progress.steps} done."
+
+
+def _summary(results: Results, is_cancelled: bool) -> str:
+    made = plural(len(results.measurements), "measurement")
+    markup = note(f"Cancelled after {made}." if is_cancelled else f"Done: {made} on {results.setup.device}.")
+    if wrong := dict.fromkeys(row.strategy for row in results.measurements if row.check == "wrong"):
+        markup += alert(f"{', '.join(wrong)} gave a wrong result at a timed size, so that time proves nothing.")
+    if results.skipped:
+        markup += alert("\n".join(f"Left out: {reason}" for reason in results.skipped), "doubtful")
+    return markup
+
+
+def _driver_advice() -> str:
+    advice = "".join(note(line.removeprefix("- ")) for line in DRIVER_ADVICE.splitlines())
+    return f"<details><summary>{escape(_NO_DRIVER)}</summary>{advice}</details>"

@@ -13,6 +13,10 @@ def duration(seconds: float) -> str:
     return f"{value:.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
+def rate(gigabytes_per_second: float) -> str:
+    return f"{gigabytes_per_second:.3g}" if gigabytes_per_second < 100 else f"{gigabytes_per_second:.0f}"
+
+
 def count(number: int) -> str:
     """Large powers of two as such."""
     return f"2^{number.bit_length() - 1}" if number >= 1024 and number.bit_count() == 1 else f"{number:,}"
@@ -45,9 +49,7 @@ def measurement_row(row: Measurement) -> dict[str, str]:
         "Group": str(row.group_size or ""),
         "Median": duration(row.time.median),
         "Spread": f"±{row.time.spread / 2:.0%}",
-        "GB/s": f"{row.gigabytes_per_second:.3g}"
-        if row.gigabytes_per_second < 100
-        else f"{row.gigabytes_per_second:.0f}",
+        "GB/s": rate(row.gigabytes_per_second),
         "Compile": duration(row.compile_seconds) if on_device else "",
         "Transfer": duration(row.transfer_seconds) if on_device else "",
         "Result": row.check,

@@ -1,50 +1,49 @@
-"""How much faster each rung of the ladder is than the first: here, and as Harris published it."""
+"""How much faster each rung of the ladder is than the first: as measured, and as Harris published it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import holoviews as hv
+from bokeh.models import HoverTool
 
-from lab.timing.ladder import HARRIS_MILLISECONDS, RUNGS
+from lab.timing.ladder import HARRIS_MILLISECONDS, HARRIS_SETUP, RUNGS
+from lab.timing.report import duration
 from lab.views import style
-from lab.views.timings import FONT_SIZES
+from lab.views.timings import Shown, dashes, frame, raised
 
-HARRIS = "Harris's published figures (CUDA, NVIDIA G80)"
+HARRIS = "Harris's published figures"
+HARRIS_SECONDS = [milliseconds / 1e3 for milliseconds in HARRIS_MILLISECONDS.values()]
 
 
-def speedup_plot(label: str, seconds: Mapping[str, float]) -> Any:
-    """`seconds` has a time for each rung, or is empty."""
-    series = [(HARRIS, HARRIS_MILLISECONDS, style.MUTED, "dashed", "square")]
-    if seconds:
-        series.append((label, dict(seconds), style.BLUE, "solid", "circle"))
-    layers, heights = [], [1.0]
-    for name, times, colour, dash, marker in series:
-        points = [(k, times[RUNGS[0]] / times[rung], rung) for k, rung in enumerate(RUNGS, start=1)]
-        heights += [point[1] for point in points]
-        curve = hv.Curve(points, "Rung", ["Speed-up", "Strategy"], label=name)
-        dots = hv.Scatter(points, "Rung", ["Speed-up", "Strategy"], label=name)
-        layers += [
-            curve.opts(color=colour, line_dash=dash, line_width=2),
-            dots.opts(color=colour, marker=marker, size=10, tools=["hover"]),
-        ]
-    gain = {name: times[RUNGS[0]] / times[RUNGS[-1]] for name, times, *_ in series}
+def speedup_plot(runs: Sequence[Shown]) -> Any:
+    """Each run has one row a rung."""
+    layers = list(_line(HARRIS, HARRIS_SECONDS, style.MUTED, "dashdot", "square"))
+    sources = [f"{HARRIS}: {HARRIS_SETUP}"]
+    finding = f"Rung 7 is {HARRIS_SECONDS[0] / HARRIS_SECONDS[-1]:.0f} times as fast as rung 1 on Harris's GPU"
+    for k, (shown, dash) in enumerate(zip(runs, dashes(runs), strict=True)):
+        first, seconds = shown.rows[0], [row.time.median for row in shown.rows]
+        label = f"{shown.origin.split()[0]} on a {shown.run.setup.kind.upper()[:11]}" + f" ({k + 1})" * (len(runs) > 1)
+        layers += _line(label, seconds, style.series_colour(k), dash, "circle")
+        sources.append(f"{label}: {shown.run.setup.device}, {first.problem}, {raised(first.size)} elements")
+        finding += f", and {seconds[0] / seconds[-1]:.1f} times in the {shown.origin.split()[0].lower()} run" * (k == 0)
+    heights = [height for layer in layers for height in layer.range(1)]
     return hv.Overlay(layers).opts(
-        title=f"The seven rungs made Harris's GPU {gain[HARRIS]:.0f} times as fast"
-        + (f", and this device {gain[label]:.1f} times" if seconds else ""),
+        **frame(finding, sources, 280),
         xlabel="Rung",
-        ylabel="Speed-up over rung 1 (log scale)",
-        logy=True,
-        ylim=(min(heights) / 1.3, max(heights) * 1.4),
-        yticks=[(2.0**power, f"{2.0**power:g}×") for power in range(-4, 10)],
-        xticks=[(k, f"{k}\n{rung}") for k, rung in enumerate(RUNGS, start=1)],
+        ylabel="Speed-up (log scale)",
         xlim=(0.5, len(RUNGS) + 0.5),
+        ylim=(min(heights) / 1.3, max(heights) * 1.4),
+        xticks=[(k, f"{k} {rung}") for k, rung in enumerate(RUNGS, start=1)],
+        yticks=[(2.0**power, f"{2.0**power:g}×") for power in range(-4, 12)],
         legend_position="top_left",
-        show_grid=True,
-        fontsize=FONT_SIZES,
-        responsive=True,
-        height=330,
-        toolbar=None,
-        active_tools=[],
     )
+
+
+def _line(label: str, seconds: Sequence[float], colour: str, dash: str, marker: str) -> Iterator[Any]:
+    points = [(k + 1, seconds[0] / time, RUNGS[k], duration(time), label) for k, time in enumerate(seconds)]
+    hover = HoverTool(tooltips=[("Rung", "@name"), ("Time", "@time"), ("Speed-up", "@y{0.0}×"), ("From", "@run")])
+    dots = hv.Scatter(points, "x", ["y", "name", "time", "run"], label=label)
+    yield hv.Curve(dots, label=label).opts(color=colour, line_dash=dash, line_width=2, backend="bokeh")
+    yield dots.opts(color=colour, marker=marker, size=10, tools=[hover], backend="bokeh")

@@ -66,5 +66,5 @@ def test_no_shipped_run_has_a_wrong_result_or_an_unknown_strategy():
     import lab
 
     known = {strategy.name for strategy in lab.list_strategies()} | {"NumPy"}
-    assert not [run.setup for run in shipped_runs() if run.has_wrong_result]
-    assert {row.strategy for run in shipped_runs() for row in run.measurements} <= known
+    assert not [run.setup for run in shipped_runs().values() if run.has_wrong_result]
+    assert {row.strategy for run in shipped_runs().values() for row in run.measurements} <= known

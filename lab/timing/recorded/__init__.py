@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 from importlib import resources
 
@@ -10,7 +11,7 @@ from lab.timing.storage import from_json
 
 
 @cache
-def shipped_runs() -> tuple[Results, ...]:
-    """Every JSON file in this folder, in the order of their names."""
+def shipped_runs() -> Mapping[str, Results]:
+    """Every JSON file in this folder, by its name without the ending."""
     files = sorted((f for f in resources.files(__name__).iterdir() if f.name.endswith(".json")), key=lambda f: f.name)
-    return tuple(from_json(file.name, file.read_bytes()) for file in files)
+    return {file.name.removesuffix(".json"): from_json(file.name, file.read_bytes()) for file in files}

@@ -1,0 +1,37 @@
+"""The strategies that a kernel can be compared with, and how they are set up for it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from lab.dashboard.settings import Settings
+from lab.dashboard.subject import Subject
+from lab.devices import SIMULATOR
+from lab.errors import LabError
+from lab.strategies import Strategy, list_strategies
+
+
+def rivals_of(subject: Subject) -> list[str]:
+    """Those that take its problem, the most telling first: an edit's original, or else the strategy taught before."""
+    strategy, problem = subject.settings.strategy, subject.settings.problem()
+    family = list_strategies(strategy.family)
+    place = family.index(strategy)
+    order = [*[strategy] * (subject.code is not None), *reversed(family[:place]), *family[place + 1 :]]
+    return [other.name for other in order if not other.refusal(problem, SIMULATOR)] or [strategy.name]
+
+
+def rival_settings(settings: Settings, rival: Strategy) -> Settings:
+    """The same problem, with the rival's own options and the nearest group size that it takes."""
+    if rival is settings.strategy:
+        return settings
+    problem, device = settings.problem(), SIMULATOR.with_warp_width(settings.warp_width)
+    if reason := rival.refusal(problem, device):
+        raise LabError(f"{reason}. Compare {settings.strategy.name} with a strategy that takes its problem.")
+    wanted = rival.lesson.group_size if settings.strategy.largest_group == 1 else settings.group_size
+    group_size = min(rival.group_sizes(problem, device), key=lambda size: abs(size - wanted))
+    taught = replace(settings, strategy=rival, group_size=group_size, options=Settings.of_lesson(rival).options)
+    try:
+        taught.plan(problem)
+    except LabError:  # Its lesson's options are made for its lesson's group size.
+        return replace(taught, options=())
+    return taught

@@ -1,0 +1,82 @@
+"""A visitor's timings: measured here, loaded from files, or shipped with the lab."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import param
+
+from lab.dashboard.state import State
+from lab.errors import LabError
+from lab.timing import Measurement, Results, from_json
+from lab.timing.recorded import shipped_runs
+from lab.timing.selection import merged
+from lab.views.timings import Shown
+
+Picker = Callable[[Results], Sequence[Measurement]]
+MOST_LOADED = 4
+
+
+class Runs(param.Parameterized):
+    """The views that share one all show a measurement, or a file, that any of them has got."""
+
+    measured: dict[str, Results] = param.Dict({}, doc="By device, the latest first.")  # type: ignore[assignment]
+    loaded: dict[str, Results] = param.Dict({}, doc="By the file's name.")  # type: ignore[assignment]
+    overlaid: list[str] = param.List([], doc="The keys of `recorded` that are drawn.")  # type: ignore[assignment]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._code: dict[str, object] = {}
+
+    @classmethod
+    def of(cls, state: State) -> Runs:
+        state.runs = runs = state.runs or cls()
+        return runs
+
+    @property
+    def recorded(self) -> dict[str, Results]:
+        return {**self.loaded, **_shipped()}
+
+    def on_change(self, callback: Callable[[], None]) -> None:
+        self.param.watch(lambda *events: callback(), ["measured", "loaded", "overlaid"], onlychanged=False)
+
+    def add(self, results: Results, name: str = "", code: object = None) -> None:
+        """`code` is the learner's that was timed under `name`. The times of its earlier versions are dropped."""
+        runs = self.measured
+        if code is not None and self._code.get(name) != code:
+            self._code[name], runs = code, {device: _without(run, {name}) for device, run in runs.items()}
+        device = results.setup.device
+        others = {other: run for other, run in runs.items() if other != device}
+        self.measured = {device: merged(runs[device], results) if device in runs else results, **others}
+
+    def load(self, name: str, content: bytes) -> Results:
+        run = from_json(name, content)
+        if not run.measurements:
+            raise LabError(f"{name} holds no times of strategies. Use a file from `lab bench --record` or this tab.")
+        loaded = dict([*{**self.loaded, name: run}.items()][-MOST_LOADED:])
+        kept = [key for key in self.overlaid if key != name and key in {**loaded, **_shipped()}]
+        self.param.update(loaded=loaded, overlaid=[*kept, name])
+        return run
+
+    def shown(self, of_own: Picker, of_recorded: Picker, name: str = "", code: object = None) -> list[Shown]:
+        """The rows that the pickers find. Where there are none, the shipped runs stand in.
+
+        Of the learner's kernels only `name` is shown, and only if it was `code` that was timed.
+        """
+        stale = {other for other, timed in self._code.items() if (other, timed) != (name, code)}
+        own = [Shown(run, of_own(_without(run, stale)), "Measured here", False) for run in self.measured.values()]
+        recorded = {
+            key: Shown(run, of_recorded(run), f"Recorded in {key}" if key in self.loaded else "Recorded", True)
+            for key, run in self.recorded.items()
+        }
+        chosen = [shown for shown in (*own, *(recorded[key] for key in self.overlaid)) if shown.rows]
+        return chosen or [recorded[key] for key in _shipped() if recorded[key].rows]
+
+
+def _shipped() -> dict[str, Results]:
+    return {f"the lab's {name.upper()} run": run for name, run in shipped_runs().items()}
+
+
+def _without(run: Results, names: set[str]) -> Results:
+    return replace(run, measurements=tuple(row for row in run.measurements if row.strategy not in names))
