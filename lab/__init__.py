@@ -5,18 +5,21 @@ from typing import Any
 from lab.analysis.checker import Report, check
 from lab.analysis.description import Description
 from lab.analysis.trace import Trace, trace
-from lab.api import reduce
+from lab.api import fill, reduce
 from lab.devices import list_devices
 from lab.errors import LabError
-from lab.problem import Operator, Span
+from lab.norms import error_norm, norm, residual_norm
+from lab.problem import Box, Layout, Operator, Span
 from lab.reducer import Reducer
 from lab.scans import compact, scan, segmented, segmented_scan
 from lab.search import any_of
 from lab.strategies import list_strategies
 
 __all__ = [
+    "Box",
     "Description",
     "LabError",
+    "Layout",
     "Operator",
     "Reducer",
     "Report",
@@ -25,9 +28,13 @@ __all__ = [
     "any_of",
     "check",
     "compact",
+    "error_norm",
+    "fill",
     "list_devices",
     "list_strategies",
+    "norm",
     "reduce",
+    "residual_norm",
     "scan",
     "segmented",
     "segmented_scan",

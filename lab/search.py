@@ -9,6 +9,7 @@ import numpy as np
 from lab.api import reduce
 from lab.devices import Device
 from lab.errors import LabError
+from lab.problem import Box
 from lab.problem.c_types import function_body
 from lab.problem.operators import require_code
 
@@ -18,16 +19,16 @@ def any_of(
 ) -> np.bool_:
     """Whether `predicate`, in OpenCL C, holds anywhere in an array or a box.
 
-    Over an array it sees the value `x` and the flat index `i`. A box is one to three slices, such as
-    `np.s_[-4:4, 0:10]`. It has no data: the predicate sees a cell's coordinates `i`, `j` and `k`.
+    Over an array it sees the value `x` and the flat index `i`, and `domain=` narrows the search. A box is a `lab.Box`
+    or one to three slices, such as `np.s_[-4:4, 0:10]`. It has no data: the predicate sees the coordinates `i`, `j`
+    and `k` of a cell.
     """
     require_code(predicate, "predicate", "x < 0")
-    sides = x if isinstance(x, tuple) else (x,)
+    sides = x.slices if isinstance(x, Box) else x if isinstance(x, tuple) else (x,)
     if any(isinstance(side, slice) for side in sides):
         x, predicate = _over_box(sides, predicate)
-    found: np.bool_ = reduce(
-        x, "any", map=predicate, strategy="any_of", device=device, group_size=group_size, **options
-    )
+    options.setdefault("strategy", "any_of" if options.get("domain") is None else "auto")
+    found: np.bool_ = reduce(x, "any", map=predicate, device=device, group_size=group_size, **options)
     return found
 
 

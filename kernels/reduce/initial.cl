@@ -1,11 +1,12 @@
-// Folds the caller's initial value into each result, once and from the left.
+// Folds the caller's initial value into each result, once and from the left. Rows of results lie `pitch` apart.
 #include "operator.h"
 
-kernel void fold_initial(global const value_t *initial, global value_t *results, ulong n)
+kernel void fold_initial(global const value_t *initial, global value_t *results, ulong n, ulong columns, ulong pitch)
 {
     const size_t i = get_global_id(0);
+    const size_t cell = i / columns * pitch + i % columns;
     if (i < n)
-        results[i] = combine(*initial, results[i]);
+        results[cell] = combine(*initial, results[cell]);
 }
 
 // Starts each result from the identity, where that is C text, which the host cannot evaluate.

@@ -17,12 +17,12 @@ from lab.analysis.hazards import hazards
 from lab.devices import SIMULATOR, on_host
 from lab.errors import LabError
 from lab.plan import Array, Plan
-from lab.problem import Problem, has_reference, judge, make_problem
+from lab.problem import Problem, has_reference, judge
 from lab.simulator import Recording, Schedule, record
 from lab.simulator.recording import Printed
-from lab.strategies import Strategy, depth_bound, get_strategy, make_plan, read_value
+from lab.strategies import Strategy, depth_bound, get_strategy, make_plan, problem_for, read_value
 
-_PROBLEM_KEYWORDS = ("axis", "domain", "layout", "initial", "dtype", "map", "scan", "exclusive")
+_PROBLEM_KEYWORDS = "axis domain layout factors into fill initial dtype map scan exclusive"
 
 
 @dataclass(eq=False)
@@ -158,13 +158,13 @@ def trace(
         keywords: Those of `lab.reduce` or `lab.scan`, such as `axis` or `exclusive`, and the strategy's options.
     """
     schedule = schedule or Schedule(warp_width)
-    asked = {name: keywords.pop(name) for name in _PROBLEM_KEYWORDS if name in keywords}
+    asked = {name: keywords.pop(name) for name in _PROBLEM_KEYWORDS.split() if name in keywords}
     asked.setdefault(
         "scan", asked.get("exclusive", False) if strategy == "auto" else get_strategy(strategy).family == "scan"
     )
     if keywords.pop("device", None) not in (None, "simulator", SIMULATOR):
         raise LabError("Only the simulator records a trace. Leave device= out.")
-    problem = make_problem(x, op, **asked)
+    problem = problem_for(strategy, x, op, **asked)
     plan = make_plan(problem, strategy, SIMULATOR.with_warp_width(schedule.warp_width), group_size, **keywords)
     return trace_plan(problem, on_host(plan), schedule, source, watch)
 

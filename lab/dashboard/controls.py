@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 from lab.dashboard.glossary import TERMS
-from lab.dashboard.settings import AUTOMATIC, Settings, with_choice
+from lab.dashboard.region import ALL_AXES, AUTOMATIC
+from lab.dashboard.settings import Settings, with_choice
 from lab.devices import SIMULATOR, WARP_WIDTHS
 from lab.errors import LabError
-from lab.problem import OPERATOR_NAMES, PATTERNS, TYPE_NAMES, patterns_for
+from lab.problem import OPERATOR_NAMES, PATTERNS, TYPE_NAMES, Layout, patterns_for
+from lab.problem.domain import domain_text
+from lab.problem.layout import LAYOUT_NAMES
 
 _OPERATORS = (*OPERATOR_NAMES, "sum and max", "sum and min and max")
 _GROUP_SIZES = sorted({3, 6, 12, 24, 48, 96, *(2**k for k in range(11))})
@@ -29,13 +33,17 @@ class Control:
 
 
 def controls_for(settings: Settings) -> list[Control]:
-    return [*_problem_controls(settings), *_launch_controls(settings), *_option_controls(settings)]
+    region = [] if settings.is_flat else [*_domain_controls(settings), *_layout_controls(settings)]
+    return [*_problem_controls(settings), *region, *_option_controls(settings), *_launch_controls(settings)]
 
 
 def _problem_controls(settings: Settings) -> Iterator[Control]:
     op = settings.op if isinstance(settings.op, str) else " and ".join(settings.op)
     meaning = "How two values are combined. Those joined by 'and' share one pass over the input."
-    yield Control("op", "Operator", meaning, op, _accepted(settings, "op", _OPERATORS, op))
+    if settings.region.fill is None:
+        yield Control("op", "Operator", meaning, op, _accepted(settings, "op", _OPERATORS, op))
+    else:
+        yield Control("fill", "Value", "The number that is written over the box.", str(settings.region.fill))
     types = _accepted(settings, "dtype", TYPE_NAMES, settings.dtype)
     yield Control("dtype", "Type", "Of the input. Integers wrap around, and floats round.", settings.dtype, types)
     if settings.data is None:
@@ -50,7 +58,49 @@ def _problem_controls(settings: Settings) -> Iterator[Control]:
         yield Control("scan", "Scan", TERMS[kind], kind, kinds)
     if "map" in settings.strategy.lesson.problem:
         meaning = "An OpenCL C expression in the value x and its index i, applied to each input as it is read."
-        yield Control("map", "Map", meaning, settings.map or "")
+        if not settings.is_flat:
+            meaning += " A sum of x * x gives the square of the l2 norm, and a max that of the uniform norm."
+        yield Control("map", "Map", meaning, settings.map or "", is_rare=not settings.is_flat)
+
+
+def _domain_controls(settings: Settings) -> Iterator[Control]:
+    region, problem = settings.region, settings.problem()
+    if settings.strategy.family == "domain":
+        meaning = "The part of the array, as one slice for each axis. 1:4 is the cells 1, 2 and 3."
+        yield Control("box", "Box", meaning, region.box or domain_text(tuple(slice(0, n) for n in problem.shape)))
+    if region.factors is not None:
+        meaning = "The shape of a block that becomes one result. Each factor must divide its side of the box."
+        yield Control("factors", "Factors", meaning, " × ".join(map(str, region.factors)))
+    elif region.fill is None:
+        axes = range(len(problem.domain_shape))
+        some = (chosen for count in range(1, min(len(axes), 3)) for chosen in combinations(axes, count))
+        current, offered = _axis_text(problem.axis), [*map(_axis_text, some), ALL_AXES]
+        meaning = "The axes that are reduced away, as in NumPy. Axis 0 is the first number of the shape."
+        yield Control("axis", "Axis", meaning, current, _accepted(settings, "axis", offered, current))
+
+
+def _axis_text(axes: tuple[int, ...] | None) -> str:
+    return ALL_AXES if axes is None else " and ".join(map(str, axes))
+
+
+def _layout_controls(settings: Settings) -> Iterator[Control]:
+    if settings.region.fill is not None:
+        return
+    layout, is_rare = settings.region.layout or Layout("soa"), settings.strategy.family == "domain"
+    meaning = (
+        "How the last two axes, variables and elements, lie in memory. SoA keeps each variable together, "
+        "AoS each element, and AoSoA interleaves the variables in blocks of elements."
+    )
+    name = LAYOUT_NAMES[layout.kind]
+    yield Control(
+        "layout", "Layout", meaning, name, _accepted(settings, "layout", LAYOUT_NAMES.values(), name), is_rare
+    )
+    if layout.kind == "aosoa" or layout.width:
+        meaning = "The elements in a block." if layout.kind == "aosoa" else "Each row is padded to a multiple of this."
+        yield Control("width", "Width", meaning, str(layout.width), is_rare=is_rare)
+    least = layout.row_length(settings.shape)
+    meaning = f"The cells from one row of the input to the next. A row takes {least}, and the rest is padding."
+    yield Control("input_pitch", "Input pitch", meaning, str(layout.pitch or AUTOMATIC), is_rare=is_rare)
 
 
 def _launch_controls(settings: Settings) -> Iterator[Control]:
@@ -81,7 +131,7 @@ def _accepted(settings: Settings, name: str, values: Iterable[Any], current: str
 
 def _runs(settings: Settings, name: str, text: str) -> bool:
     try:
-        changed = with_choice(settings, name, text)
+        changed = with_choice(settings, name, text).fitted((name, "axis", "box", "factors"))
         changed.plan(changed.problem())
     except LabError:
         return False

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from lab import limits
+from lab.dashboard.region import AUTOMATIC, REGION_CHOICES, Region, whole_number
 from lab.devices import SIMULATOR, Device, on_host
 from lab.errors import LabError
 from lab.plan import Array, Plan
 from lab.problem import TYPE_NAMES, Problem, make_problem, patterns_for, sample
+from lab.problem.inputs import converted
+from lab.problem.layout import all_but_variables
 from lab.strategies import Strategy, get_strategy, make_plan
 
-AUTOMATIC = "automatic"
 Choices = Mapping[str, str]
+_MOST_CELLS = 4 * limits.PICTURE_ELEMENTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +56,16 @@ class Settings:
     options: tuple[tuple[str, Any], ...] = ()
     data: OwnData | None = None
     """It takes the place of `shape` and `pattern`."""
+    region: Region = field(default_factory=Region)
 
     @classmethod
     def of_lesson(cls, strategy: Strategy) -> Settings:
         lesson = strategy.lesson
         shape = lesson.size if isinstance(lesson.size, tuple) else (lesson.size,)
         basics = (lesson.op, lesson.dtype, shape, lesson.pattern, lesson.group_size, lesson.warp_width)
-        return cls(strategy, *basics, options=tuple(sorted(lesson.options.items())), **lesson.problem)
+        options, region = tuple(sorted(lesson.options.items())), Region.of_lesson(lesson.problem)
+        exclusive = lesson.problem.get("exclusive", False)
+        return cls(strategy, *basics, exclusive, lesson.problem.get("map"), options, region=region)
 
     @property
     def is_flat(self) -> bool:
@@ -79,12 +85,35 @@ class Settings:
 
     def resized(self, size: int) -> Settings:
         """With a last axis of that length."""
-        return replace(self, shape=(*self.shape[:-1], size))
+        return replace(self, shape=(*self.shape[:-1], size)).fitted()
+
+    def fitted(self, chosen: Collection[str] = ()) -> Settings:
+        """With the axis, pitches, box and factors adapted to the shape, unless the visitor has `chosen` them."""
+        if self.is_flat:
+            return self
+        lesson, shape = Settings.of_lesson(self.strategy), self.shape if self.data is None else self.data.values.shape
+        region = self.region
+        if self.strategy.keeps_variables and "axis" not in chosen:
+            region = replace(region, axis=all_but_variables(len(shape)))
+        if region.layout and region.layout.kind == "aosoa" and region.layout.width is None:
+            region = replace(region, layout=replace(region.layout, width=self.warp_width))
+        region = region.fitted(shape, lesson.shape, lesson.region, chosen)
+        if region.layout and region.layout.size(shape) > _MOST_CELLS:
+            raise LabError(f"A picture takes {_MOST_CELLS:,} cells, padding included. Use a smaller pitch or width.")
+        settings, options = replace(self, shape=shape, region=region), dict(self.options)
+        if options.get("output_pitch") and "output_pitch" not in chosen:
+            options["output_pitch"] = (1, *make_problem(np.empty(shape), **region.keywords).result_shape)[-1] + 1
+        return replace(settings, options=tuple(sorted(options.items())))
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """For `make_problem`, beside the data and the operator."""
+        scan = self.strategy.family == "scan"
+        return {"map": self.map, "scan": scan, "exclusive": self.exclusive, **self.region.keywords}
 
     def problem(self, whole: bool = False) -> Problem:
         """The problem that is drawn or, if `whole`, the one with all of the visitor's data."""
-        scan = self.strategy.family == "scan"
-        return make_problem(self._values(whole), self.op, map=self.map, scan=scan, exclusive=self.exclusive)
+        return make_problem(self._values(whole), self.op, **self.keywords)
 
     def plan(self, problem: Problem, device: Device = SIMULATOR) -> Plan:
         device = device.with_warp_width(self.warp_width)
@@ -98,18 +127,7 @@ class Settings:
             values = values.ravel()[: None if whole else limits.PICTURE_ELEMENTS]
         elif self.is_cut_short:
             raise LabError(f"A picture of rows and columns takes {limits.PICTURE_ELEMENTS:,} values. Use fewer.")
-        return _converted(values, self.dtype)
-
-
-def _converted(values: Array, dtype: str) -> Array:
-    """Floats may round. Any other change of a value is refused."""
-    with np.errstate(all="ignore"):
-        converted = values.astype(dtype)
-    rounds = converted.dtype.kind == "f"
-    changed = np.isfinite(converted) != np.isfinite(values) if rounds else converted != values
-    if changed.any():
-        raise LabError(f"{dtype} cannot hold your value {values[changed][0]}. Choose another type.")
-    return converted
+        return converted(values, self.dtype)
 
 
 def settle(strategy: str, choices: Choices, data: OwnData | None = None) -> Settings:
@@ -119,9 +137,12 @@ def settle(strategy: str, choices: Choices, data: OwnData | None = None) -> Sett
         settings = with_choice(settings, name, text.strip())
     if "pattern" not in choices and settings.pattern not in patterns_for(settings.dtype):
         settings = replace(settings, pattern="small_integers")
+    settings = settings.fitted(choices)
     plan = settings.plan(settings.problem())
-    if max(math.prod(launch.global_size) for launch in plan.launches) > 4 * limits.PICTURE_ELEMENTS:
-        raise LabError(f"A picture takes {4 * limits.PICTURE_ELEMENTS:,} work-items. Use fewer or smaller groups.")
+    if max(math.prod(launch.global_size) for launch in plan.launches) > _MOST_CELLS:
+        raise LabError(f"A picture takes {_MOST_CELLS:,} work-items. Use fewer or smaller groups.")
+    if any(buffer.storage and buffer.size > _MOST_CELLS for buffer in plan.buffers):
+        raise LabError(f"A picture takes {_MOST_CELLS:,} cells, padding included. Use a smaller output pitch.")
     return settings
 
 
@@ -142,6 +163,8 @@ def with_choice(settings: Settings, name: str, text: str) -> Settings:
             name, value = "exclusive", _one_of(text, ("inclusive", "exclusive"), "kind of scan") == "exclusive"
         case "map" if "map" in settings.strategy.lesson.problem:
             value = text or None
+        case _ if name in REGION_CHOICES and not settings.is_flat:
+            name, value = "region", settings.region.with_choice(name, text)
         case _:
             name, value = "options", tuple(sorted((dict(settings.options) | _option(settings, name, text)).items()))
     return replace(settings, **{name: value})
@@ -163,12 +186,6 @@ def _one_of(text: str, allowed: tuple[str, ...], what: str) -> str:
     if text not in allowed:
         raise LabError(f"Unknown {what} {text!r}. Use one of {', '.join(allowed)}.")
     return text
-
-
-def whole_number(text: str, name: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", text) or int(text) > limits.PAGE_SETTING:
-        raise LabError(f"The {name.replace('_', ' ')} cannot be {text!r}. Use a whole number to {limits.PAGE_SETTING}.")
-    return int(text)
 
 
 def _shape(text: str, is_flat: bool) -> tuple[int, ...]:

@@ -1,7 +1,9 @@
 """What is to be computed: data, operators, and the right answers."""
 
 from lab.problem.c_types import TYPE_NAMES
+from lab.problem.domain import Box
 from lab.problem.fold import Fold, make_fold
+from lab.problem.layout import Layout
 from lab.problem.operators import OPERATOR_NAMES, Operator, Span
 from lab.problem.problem import Problem, make_problem
 from lab.problem.reference import has_reference, reference
@@ -12,7 +14,9 @@ __all__ = [
     "OPERATOR_NAMES",
     "PATTERNS",
     "TYPE_NAMES",
+    "Box",
     "Fold",
+    "Layout",
     "Operator",
     "Problem",
     "Span",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -106,11 +106,11 @@ def side_by_side(parts: Sequence[Part]) -> Part:
     )
 
 
-def to_numpy(part: Part, values: Array) -> Any:
+def to_numpy(part: Part, values: Array, position: Callable[[Array], Array] = np.asarray) -> Any:
     """What the user gets for the device's values: a scalar for a 0-d array, and a tuple for several results."""
     match part.name:
         case "tuple":
-            return tuple(to_numpy(member, values[f"part_{k}"]) for k, member in enumerate(part.members))
+            return tuple(to_numpy(member, values[f"part_{k}"], position) for k, member in enumerate(part.members))
         case "span":
             return to_numpy(part.members[0], values["cell"])
         case "optional":
@@ -120,7 +120,7 @@ def to_numpy(part: Part, values: Array) -> Any:
         case "minmax":
             return values["low"].astype(part.operand_dtype)[()], values["high"].astype(part.operand_dtype)[()]
         case "argmin" | "argmax":
-            return values["index"].astype(np.intp)[()]
+            return np.asarray(position(values["index"])).astype(np.intp)[()]
         case _:
             return values.astype(part.operand_dtype, copy=False)[()]
 

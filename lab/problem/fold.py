@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -13,8 +14,9 @@ from lab.errors import LabError
 from lab.plan import Array
 from lab.problem.c_types import DType, c_name, declarations, device_dtype, function, function_body, leaves, literal
 from lab.problem.compose import identity_body, one_each, optional, require_small, side_by_side, spread, to_numpy
+from lab.problem.domain import with_coordinates
 from lab.problem.operators import OPERATOR_NAMES, Operator, Span, require_code
-from lab.problem.parts import Part, make_part
+from lab.problem.parts import Part, convert, make_part
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +83,9 @@ class Fold:
             return self
         return replace(self, part=replace(self.part, lift="return x;"), progression=None, input_dtype=self.value_dtype)
 
-    def to_numpy(self, values: Array) -> Any:
-        """The user's result for an array of device values, of any shape."""
-        return to_numpy(self.part, values)
+    def to_numpy(self, values: Array, position: Callable[[Array], Array] = np.asarray) -> Any:
+        """The user's result for an array of device values. `position` converts the flat indices that they hold."""
+        return to_numpy(self.part, values, position)
 
     @cached_property
     def header(self) -> str:
@@ -146,8 +148,11 @@ def _finds_position(part: Part) -> bool:
     return part.name in ("argmin", "argmax") or any(_finds_position(member) for member in part.members)
 
 
-def make_fold(op: Any, input_dtype: Any, dtype: Any = None, map: Any = None) -> Fold:
-    """The fold for `lab.reduce`'s arguments. With a tuple of operators, `dtype` and `map` may be tuples too."""
+def make_fold(op: Any, input_dtype: Any, dtype: Any = None, map: Any = None, span_apart: bool = True) -> Fold:
+    """The fold for `lab.reduce`'s arguments. With a tuple of operators, `dtype` and `map` may be tuples too.
+
+    The reductions of a lone span are kept apart if `span_apart`. Otherwise they make one struct, as in a tuple.
+    """
     several = isinstance(op, tuple | list)
     ops = tuple(op) if several else (op,)
     if not ops or not all(isinstance(one, str | Operator | Span) for one in ops):
@@ -158,7 +163,19 @@ def make_fold(op: Any, input_dtype: Any, dtype: Any = None, map: Any = None) -> 
         if code is not None:
             require_code(code, "map", "x * x")
     dtypes = tuple(None if one is None else device_dtype(one) for one in dtypes)
-    return _make_fold(ops, device_dtype(input_dtype), dtypes, maps, several)
+    return _make_fold(ops, device_dtype(input_dtype), dtypes, maps, several, span_apart and not several)
+
+
+def fill_fold(value: Any, dtype: DType, shape: tuple[int, ...]) -> Fold:
+    """A fold whose map gives what is to be written over a cell: a number, or C text in `x`, `i`, `j` and `k`."""
+    overwrite = Operator("b", np.zeros((), dtype), name="fill")
+    if not isinstance(value, str):
+        constant = f"const input_t value = {literal(convert(value, dtype, 'value'))};\n    return value;"
+        return replace(make_fold(overwrite, dtype, dtype, constant), trusted=not dtype.names, uses_index=False)
+    require_code(value, "value", "2 * x")
+    if len(shape) > 3 and re.search(r"\b[ijk]\b", value):
+        raise LabError(f"i, j and k name three axes, and the array has {len(shape)}. Reshape it, or use x alone.")
+    return make_fold(overwrite, dtype, dtype, with_coordinates(function_body(value), shape))
 
 
 @lru_cache(maxsize=256)
@@ -168,16 +185,17 @@ def _make_fold(
     dtypes: tuple[DType | None, ...],
     maps: tuple[str | None, ...],
     several: bool,
+    span_apart: bool,
 ) -> Fold:
     spans = [op for op in ops if isinstance(op, Span)]
-    span = spans[0] if spans and not several else None
+    span = spans[0] if spans and span_apart else None
     plain = [op.op if isinstance(op, Span) else op for op in ops]
     parts = []
     for k, (op, dtype, map) in enumerate(zip(plain, dtypes, maps, strict=True)):
         prefix = f"part_{k}_" if several else "user_"
         part = make_part(op, source, dtype, map, prefix)
         part = optional(part, prefix) if part.identity is None else part
-        parts.append(spread(part, own, prefix) if several and isinstance(own := ops[k], Span) else part)
+        parts.append(spread(part, own, prefix) if not span_apart and isinstance(own := ops[k], Span) else part)
     names = [op if isinstance(op, str) else op.name for op in plain]
     codes = [code for code in (*maps, *(op.map for op in plain if isinstance(op, Operator))) if code]
     texts = [*codes, *(span.index for span in spans)]

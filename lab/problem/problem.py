@@ -13,8 +13,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from lab.errors import LabError
 from lab.plan import Array, Buffer
 from lab.problem.compose import from_numpy, one_each
-from lab.problem.fold import Fold, make_fold
+from lab.problem.domain import Domain, as_domain, as_factors, shape_within
+from lab.problem.fold import Fold, fill_fold, make_fold
 from lab.problem.inputs import as_data, is_device_array, shape_of
+from lab.problem.layout import Layout, as_layout, dense_storage
 
 NEED_A_VALUE = ("min", "max", "minmax", "argmin", "argmax", "optional")
 
@@ -36,18 +38,22 @@ class Problem:
     initial: Any = None
     """As the user gave it. `initial_value` is what the device takes."""
     axis: tuple[int, ...] | None = None
-    """Sorted and not negative. None if all axes are reduced."""
-    domain: Any = None
-    layout: Any = None
+    """Of the domain, sorted and not negative. None if all axes are reduced."""
+    domain: Domain | None = None
+    layout: Layout | None = None
     scan: bool = False
     exclusive: bool = False
+    factors: tuple[int, ...] | None = None
+    """The extents of the blocks of a partial reduction, each of which gives one result."""
+    fill: Any = None
+    """A number or C text. With it nothing is reduced: the result is the array, with this written over the domain."""
 
     @property
     def family(self) -> str:
         """The family of the strategies that solve it."""
         if self.scan:
             return "scan"
-        if self.domain is not None:
+        if self.domain is not None or self.factors is not None:
             return "domain"
         return "reduce" if self.axis is None and self.layout is None else "axis"
 
@@ -58,6 +64,42 @@ class Problem:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def domain_shape(self) -> tuple[int, ...]:
+        return self.shape if self.domain is None else shape_within(self.domain, self.shape)
+
+    @property
+    def grouping(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """A shape for the domain, and the axes of it that are reduced. Factors split each axis in two."""
+        shape = self.domain_shape
+        if self.factors is None:
+            return shape, tuple(range(len(shape))) if self.axis is None else self.axis
+        pairs = ((length // factor, factor) for length, factor in zip(shape, self.factors, strict=True))
+        return tuple(length for pair in pairs for length in pair), tuple(range(1, 2 * len(shape), 2))
+
+    @property
+    def result_shape(self) -> tuple[int, ...]:
+        """Of a reduction."""
+        shape, axes = self.grouping
+        return tuple(length for axis, length in enumerate(shape) if axis not in axes)
+
+    @property
+    def inputs_per_result(self) -> int:
+        shape, axes = self.grouping
+        return math.prod(shape[axis] for axis in axes)
+
+    def grouped(self, values: Array) -> Array:
+        """The domain of an array that is shaped like the data, in the shape of `grouping`."""
+        return (values if self.domain is None else values[(*self.domain, ...)]).reshape(self.grouping[0])
+
+    def position_of(self, indices: Array) -> Array:
+        """Turns flat indices within the domain into places among the inputs of their own results."""
+        shape, axes = self.grouping
+        position = np.zeros_like(indices)
+        for axis in axes if position.size else ():
+            position = position * shape[axis] + indices // math.prod(shape[axis + 1 :]) % shape[axis]
+        return position
 
     @property
     def array(self) -> Array:
@@ -86,6 +128,20 @@ class Problem:
         flat = self.data.ravel("A" if any_order else "C")
         return Buffer(name, dtype, flat.size, flat, is_input=True)
 
+    def stored_input(self, any_order: bool = True) -> Buffer:
+        """The data in its layout. Without one, a contiguous array stays as it lies, if `any_order` of axes will do."""
+        shape, dtype = self.shape, self.fold.input_dtype
+        if self.layout is not None and not (is_device_array(self.data) and self.layout == Layout("soa")):
+            memory = self.layout.pack(self.array)
+            return Buffer("in", dtype, memory.size, memory, is_input=True, storage=self.layout.storage(shape))
+        if isinstance(self.data, range):
+            return self.input_buffer()
+        if is_device_array(self.data):
+            return replace(self.input_buffer(), storage=dense_storage(shape))
+        order = _memory_order(self.data) if any_order else None
+        memory = self.data.transpose(order or range(len(shape))).ravel()
+        return Buffer("in", dtype, memory.size, memory, is_input=True, storage=dense_storage(shape, order))
+
     def require_values(self, count: int) -> None:
         """NumPy's rule for a result that is made of `count` inputs: there is no minimum of nothing."""
         part, members = self.fold.part, self.fold.members
@@ -94,6 +150,12 @@ class Problem:
             if count == 0 and initial is None and member.name in NEED_A_VALUE:
                 remedy = "Pass at least one value" + ("." if member.name.startswith("arg") else ", or give initial=.")
                 raise LabError(f"The input is empty, and {self.fold.name} of nothing has no value. {remedy}")
+
+
+def _memory_order(array: Array) -> tuple[int, ...] | None:
+    """The axes from the slowest to the fastest, if they make the array contiguous and C's order does not."""
+    order = tuple(sorted(range(array.ndim), key=lambda axis: -array.strides[axis]))
+    return order if not array.flags.c_contiguous and array.transpose(order).flags.c_contiguous else None
 
 
 def make_problem(
@@ -108,22 +170,45 @@ def make_problem(
     map: Any = None,
     scan: bool = False,
     exclusive: bool = False,
+    factors: Any = None,
+    into: Any = None,
+    fill: Any = None,
 ) -> Problem:
-    """Checks a user's arguments. `domain` and `layout` pass through, for their families to check."""
+    """Checks a user's arguments."""
     data = as_data(x, mapped=map is not None)
-    if isinstance(data, range):
-        fold = _over_range(make_fold(op, np.int64, dtype, map), data.start, data.step)
-    else:
-        fold = make_fold(op, data.dtype, dtype, map)
-    shape = shape_of(data)
+    shape, layout = shape_of(data), as_layout(layout)
+    is_partial = factors is not None or into is not None
+    if scan and (axis is not None or domain is not None or layout or is_partial or fill is not None):
+        raise LabError("A scan runs over the whole flattened array. Leave out axis, domain, layout and factors.")
+    if fill is not None:
+        if is_partial or any(given is not None for given in (axis, layout, initial, dtype, map)):
+            raise LabError("A fill reduces nothing. Give it only the array, the value and the domain.")
+        whole = as_domain(... if domain is None else domain, shape)
+        return Problem(data, fill_fold(fill, data.dtype, shape), domain=whole, fill=fill)
+    if is_partial and axis is not None:
+        raise LabError("A partial reduction keeps every axis. Leave out axis=, or else factors= and into=.")
+    if layout is not None:
+        if isinstance(data, range):
+            raise LabError("A mapped range is computed, not stored, so it has no layout. Leave layout= out.")
+        layout.pitch_for(shape)
+    if domain is not None:
+        domain = as_domain(domain, shape)
+        shape = shape_within(domain, shape)
     axes = _axes(axis, len(shape))
-    if axes is not None and len(axes) == len(shape) and layout is None:
+    if axes is not None and len(axes) == len(shape):
         axes = None
-    problem = Problem(data, fold, initial, axes, domain, layout, scan, exclusive)
+    factors = as_factors(factors, into, shape) if is_partial else None
+
+    is_whole_array = all(given is None for given in (axes, domain, layout, factors))
+    if isinstance(data, range):
+        fold = _over_range(make_fold(op, np.int64, dtype, map, is_whole_array), data.start, data.step)
+    else:
+        fold = make_fold(op, data.dtype, dtype, map, is_whole_array)
+    problem = Problem(data, fold, initial, axes, domain, layout, scan, exclusive, factors)
     if initial is not None:
         _ = problem.initial_value
     if not scan and 0 in shape:
-        problem.require_values(math.prod(shape if axes is None else (shape[k] for k in axes)))
+        problem.require_values(problem.inputs_per_result)
     return problem
 
 

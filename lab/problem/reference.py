@@ -35,25 +35,26 @@ def has_reference(problem: Problem) -> bool:
     return problem.fold.trusted
 
 
-def reference(problem: Problem, reducer: Reducer | None = None) -> Any:
-    """The answer, shaped like the device's. Give a `reducer` for anything but a scan or a reduction along axes."""
+def reference(problem: Problem) -> Any:
+    """The answer, shaped like the device's."""
     if not has_reference(problem):
         raise LabError("There is no reference answer for OpenCL C of your own. Compare with the strategy 'naive'.")
-    part = problem.fold.part
+    if problem.fill is not None:
+        filled = problem.array.copy()
+        filled[problem.domain] = problem.fill
+        return filled
+    part, reducer = problem.fold.part, reducer_for(problem)
     if part.name != "tuple":
-        return _answer(problem, part, problem.initial, reducer or default_reducer(problem))
+        return _answer(problem, part, problem.initial, reducer)
     initials = one_each(problem.initial, len(part.members), "initial")
     pairs = zip(part.members, initials, strict=True)
-    return tuple(_answer(problem, member, own, reducer or default_reducer(problem)) for member, own in pairs)
+    return tuple(_answer(problem, member, own, reducer) for member, own in pairs)
 
 
-def default_reducer(problem: Problem) -> Reducer:
-    if problem.domain is not None:
-        raise LabError("The reference answer over a domain needs a reducer that selects the domain. Pass one.")
-
+def reducer_for(problem: Problem) -> Reducer:
     def along_axes(ufunc: np.ufunc, values: Array, initial: Any) -> Any:
         start = {} if initial is None else {"initial": initial}
-        return ufunc.reduce(values, axis=problem.axis, dtype=values.dtype, **start)
+        return ufunc.reduce(problem.grouped(values), axis=problem.grouping[1], dtype=values.dtype, **start)
 
     def running(ufunc: np.ufunc, values: Array, initial: Any) -> Any:
         first = np.array([_identity(ufunc, values) if initial is None else initial], values.dtype)
@@ -96,8 +97,6 @@ def _position(problem: Problem, name: str, values: Array) -> Any:
         best = (np.minimum if name == "argmin" else np.maximum).accumulate(flat)
         is_new = np.concatenate([[True], (best[1:] != best[:-1]) & (best[:-1] == best[:-1])])[: flat.size]
         return np.maximum.accumulate(np.where(is_new, np.arange(flat.size), 0))
-    if problem.axis is None:
-        return find(values)
-    moved = np.moveaxis(values, problem.axis, range(-len(problem.axis), 0))
-    kept = moved.shape[: values.ndim - len(problem.axis)]
-    return find(moved.reshape(*kept, int(np.prod(moved.shape[len(kept) :]))), axis=-1)
+    axes = problem.grouping[1]
+    moved = np.moveaxis(problem.grouped(values), axes, range(-len(axes), 0))
+    return find(moved.reshape(*problem.result_shape, problem.inputs_per_result), axis=-1)

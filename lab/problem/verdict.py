@@ -11,7 +11,7 @@ from lab.plan import Array
 from lab.problem.compose import one_each
 from lab.problem.parts import Part
 from lab.problem.problem import Problem
-from lab.problem.reference import UFUNCS, Reducer, default_reducer, reference, rounds
+from lab.problem.reference import UFUNCS, Reducer, reducer_for, reference, rounds
 
 Status = Literal["pass", "no guarantee", "fail"]
 _SEVERITY: tuple[Status, ...] = ("pass", "no guarantee", "fail")
@@ -28,10 +28,9 @@ class Verdict:
     reason: str
 
 
-def judge(problem: Problem, value: Any, depth: int, reducer: Reducer | None = None) -> Verdict:
+def judge(problem: Problem, value: Any, depth: int) -> Verdict:
     """Compares `value` with the reference. No input passes through more than `depth` combinations."""
-    expected = reference(problem, reducer)
-    reducer = reducer or default_reducer(problem)
+    expected, reducer = reference(problem), reducer_for(problem)
     part = problem.fold.part
     if part.name != "tuple":
         return _judge_part(problem, part, problem.initial, value, expected, depth, reducer)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -44,14 +45,17 @@ def shuffle_setup(device: Device, group_size: int) -> tuple[dict[str, object], d
 
 
 def with_initial(plan: Plan, problem: Problem) -> Plan:
-    """Adds a launch that folds `initial` into every cell of the buffer `result`, which must have no padding."""
+    """Adds a launch that folds `initial` into every cell of the buffer `result`, but for the padding of its rows."""
     initial = problem.initial_value
     if initial is None:
         return plan
-    cells = next(buffer.size for buffer in plan.buffers if buffer.name == "result")
+    result = next(buffer for buffer in plan.buffers if buffer.name == "result")
+    shape = result.storage.shape if result.storage else (result.size,)
+    cells = math.prod(shape)
+    rows = (shape[-1], result.size * shape[-1] // cells) if cells else (1, 1)
     source = kernel_source("reduce/initial.cl", problem.fold.of_partials)
     group = 1 if cells <= 1 else 64
     items = max(ceil_div(cells, group), 1) * group
-    launch = Launch(source, "fold_initial", (items,), (group,), ("initial", "result", np.uint64(cells)))
+    launch = Launch(source, "fold_initial", (items,), (group,), ("initial", "result", *map(np.uint64, (cells, *rows))))
     buffer = Buffer("initial", initial.dtype, 1, initial)
     return Plan((*plan.buffers, buffer), (*plan.launches, launch), plan.notes)

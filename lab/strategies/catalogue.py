@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -13,6 +14,8 @@ from lab.strategies.strategy import Strategy
 
 FAMILIES = {
     "reduce": "lab.strategies.reduce",
+    "axis": "lab.strategies.axis",
+    "domain": "lab.strategies.domain",
     "scan": "lab.strategies.scan",
 }
 """Each family's module has `STRATEGIES`, and `choose(problem, device)`, which names the strategy for `auto`."""
@@ -40,12 +43,15 @@ def get_strategy(name: str | Strategy, family: str | None = None) -> Strategy:
     return _by_name()[name]
 
 
-def choose_strategy(name: str | Strategy, problem: Problem, device: Device, group_size: object = None) -> Strategy:
+def choose_strategy(
+    name: str | Strategy, problem: Problem, device: Device, group_size: object = None, options: Iterable[str] = ()
+) -> Strategy:
     """The entry of that name, or the best one for `auto`."""
     if not (isinstance(name, str) and name == "auto"):
         return get_strategy(name, problem.family)
     choose = import_module(FAMILIES[problem.family]).choose
     best = get_strategy(choose(problem, device))
-    if best.largest_group == 1 and group_size not in (None, 1):  # Whoever asks for groups gets a GPU's kind of kernel.
+    # Whoever asks for groups, or for a pitched output, gets a GPU's kind of kernel.
+    if best.largest_group == 1 and (group_size not in (None, 1) or "output_pitch" in options):
         return get_strategy(choose(problem, replace(device, kind="gpu")))
     return best

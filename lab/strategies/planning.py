@@ -6,15 +6,24 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from lab.devices import Device, device_of, execute, select_device
 from lab.errors import LabError
 from lab.plan import Array, Plan
-from lab.problem import Problem
-from lab.problem.inputs import is_device_array
+from lab.problem import Problem, make_problem
+from lab.problem.inputs import is_device_array, is_whole
+from lab.problem.layout import all_but_variables
 from lab.strategies.catalogue import choose_strategy, get_strategy, list_strategies
 from lab.strategies.strategy import Job, Strategy
+
+
+def problem_for(strategy: str | Strategy, x: Any, op: Any = "sum", **keywords: Any) -> Problem:
+    """`make_problem`, with the axes that a strategy is made for if the user names it and gives none."""
+    problem = make_problem(x, op, **keywords)
+    is_open = keywords.get("axis") is None and problem.family in ("reduce", "axis") and len(problem.shape) > 1
+    if is_open and strategy != "auto" and get_strategy(strategy, problem.family).keeps_variables:
+        keywords["axis"] = all_but_variables(len(problem.shape))
+        return make_problem(problem.data, op, **keywords)
+    return problem
 
 
 def device_for(problem: Problem, wanted: Device | str | None = None) -> Device:
@@ -38,7 +47,7 @@ def make_plan(
 ) -> Plan:
     """The buffers and launches that solve `problem`. `notes["strategy"]` names the strategy."""
     device = device_for(problem, device)
-    chosen = choose_strategy(strategy, problem, device, group_size)
+    chosen = choose_strategy(strategy, problem, device, group_size, options)
     _require_capacity(problem, device)
     if reason := chosen.refusal(problem, device):
         able = ", ".join(other.name for other in list_strategies() if not other.refusal(problem, device))
@@ -87,14 +96,10 @@ def _group_size(strategy: Strategy, problem: Problem, device: Device, wanted: ob
     sizes = strategy.group_sizes(problem, device)
     if wanted is None:
         return sizes[max(bisect_right(sizes, strategy.default_group) - 1, 0)]
-    if _is_whole(wanted) and (size := int(str(wanted))) in sizes:
+    if is_whole(wanted) and (size := int(str(wanted))) in sizes:
         return size
     allowed = f"{sizes[0]} to {sizes[-1]}" if isinstance(sizes, range) and len(sizes) > 1 else str(list(sizes))[1:-1]
     raise LabError(f"{strategy.name} cannot run in groups of {wanted!r} on {device.name}. Allowed: {allowed}.")
-
-
-def _is_whole(value: object) -> bool:
-    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def _options(strategy: Strategy, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -107,7 +112,7 @@ def _options(strategy: Strategy, given: Mapping[str, Any]) -> dict[str, Any]:
         if value is None:
             continue
         choices = known[name].choices
-        if choices is None and not (_is_whole(value) and value >= 1):
+        if choices is None and not (is_whole(value) and value >= 1):
             raise LabError(f"{name} must be a whole number of at least 1, not {value!r}.")
         if choices is not None and value not in choices:
             raise LabError(f"{name} cannot be {value!r}. Use one of {', '.join(map(repr, choices))}.")

@@ -71,12 +71,8 @@ def longest_possible_chain(problem: Problem, plan: Plan) -> int:
 
 
 def read_result(problem: Problem, plan: Plan, outputs: Mapping[str, Array]) -> Any:
-    """The buffer `result`, in the shape of its storage if it has one."""
     values = outputs["result"]
-    buffer = next(buffer for buffer in plan.buffers if buffer.name == "result")
-    if buffer.storage is not None:
-        values = values[buffer.cells().ravel()].reshape(buffer.storage.shape)
-    elif problem.family == "reduce" and not problem.fold.span:
+    if problem.family == "reduce" and not problem.fold.span:
         values = values.reshape(())
     return problem.fold.to_numpy(values)
 
@@ -109,6 +105,9 @@ class Strategy:
     local_values: float = 1
     """The values that it keeps in local memory for each work-item, which bounds the group size."""
     takes_spans: bool = False
+    takes_fills: bool = False
+    keeps_variables: bool = False
+    """Called without `axis`, it gives one result for each variable."""
     other_families: tuple[str, ...] = ()
     """Families whose problems it solves too, when it is asked for by name."""
     chain: Callable[[Problem, Plan], int] = longest_possible_chain
@@ -132,6 +131,8 @@ class Strategy:
             )
         if problem.fold.span and not self.takes_spans:
             return f"{self.name} cannot reduce a span"
+        if problem.fill is not None and not self.takes_fills:
+            return f"{self.name} reduces, and cannot fill a domain"
         for need in self.needs:
             if not need.is_met(problem, device):
                 return f"{self.name} needs {need.text}"

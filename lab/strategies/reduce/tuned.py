@@ -21,7 +21,7 @@ COMPENSATED_EACH = 16
 VECTOR_OPERATORS = ("sum", "prod", "min", "max", "minmax", "any", "all", "bitand", "bitor", "bitxor")
 
 
-def _vector_defines(fold: Fold, lanes: int) -> dict[str, object]:
+def vector_defines(fold: Fold, lanes: int) -> dict[str, object]:
     """What kernels/include/vector.h needs."""
     if fold.part.name not in VECTOR_OPERATORS or (fold.is_plain and fold.value_dtype.names):
         return {"LANES": 1}
@@ -34,7 +34,7 @@ def _vector_defines(fold: Fold, lanes: int) -> dict[str, object]:
 @lru_cache(maxsize=256)
 def _cpu_defines(fold: Fold) -> dict[str, object]:
     """A vector fills a cache line."""
-    return {**_vector_defines(fold, 64 // fold.value_dtype.itemsize), "BLOCK_TURNS": BLOCK_TURNS}
+    return {**vector_defines(fold, 64 // fold.value_dtype.itemsize), "BLOCK_TURNS": BLOCK_TURNS}
 
 
 def _tuned_cpu(job: Job) -> Plan:
@@ -63,7 +63,7 @@ def _tuned_gpu(job: Job) -> Plan:
         job,
         lambda count, is_first: grid(job, count, 4) if is_first else 1,
         "tuned_gpu",
-        lambda fold: {**_vector_defines(fold, 4), **aligned},
+        lambda fold: {**vector_defines(fold, 4), **aligned},
     )
 
 

@@ -1,0 +1,99 @@
+// Tuned for a CPU: a group is one work-item, and always reads along memory, whichever axis is reduced.
+// A long axis is cut into pieces, whose partials the next launch reduces. That keeps the threads busy, and a
+// float's chain of roundings short. With one lane the order is kept, so any operator will do.
+#include "axes.h"
+#include "vector.h"
+
+#if LANES == 1
+#define load_lanes load_at
+#else
+#define load_lanes load_vector
+#endif
+
+// The reduced axis runs along memory: four streams of a piece go into four vector accumulators.
+// The pieces of all rows are numbered together, and each group takes `share` of them.
+kernel void along_rows(global const input_t *in, global value_t *out, place_t corner,
+                       axis_t rows, axis_t layers, long piece, long pieces, long share)
+{
+    const long last = min((long)(get_group_id(0) + 1) * share, rows.length * pieces);
+    for (long task = get_group_id(0) * share; task < last; task++) {
+        const long row = pieces == 1 ? task : task / pieces;
+        const place_t front = corner + along(rows, row);
+        const long begin = (task - row * pieces) * piece;
+        const long end = min(begin + piece, layers.length);
+        const long stream = (end - begin) / (4 * LANES) * LANES;
+
+        vector_t a = vector_identity(), b = a, c = a, d = a;
+        for (long k = begin; k < begin + stream; k += LANES) {
+            a = combine_vector(a, load_lanes(in, front + along(layers, k)));
+            b = combine_vector(b, load_lanes(in, front + along(layers, k + stream)));
+            c = combine_vector(c, load_lanes(in, front + along(layers, k + 2 * stream)));
+            d = combine_vector(d, load_lanes(in, front + along(layers, k + 3 * stream)));
+        }
+        vector_t lanes = combine_vector(combine_vector(a, b), combine_vector(c, d));
+
+        long k = begin + 4 * stream;
+        for (; k + LANES <= end; k += LANES)
+            lanes = combine_vector(lanes, load_lanes(in, front + along(layers, k)));
+        value_t total = fold_lanes(lanes);
+        for (; k < end; k++)
+            total = combine(total, load_at(in, front + along(layers, k)));
+        out[task] = total;
+    }
+}
+
+#ifdef SHORT_ROW
+// Rows of a few cells, one after another. Their length is a constant, so the compiler takes many rows at a time.
+kernel void short_rows(global const input_t *restrict in, global value_t *restrict out, place_t corner,
+                       long rows, long share)
+{
+    const long last = min((long)(get_group_id(0) + 1) * share, rows);
+    for (long row = get_group_id(0) * share; row < last; row++) {
+        value_t total = load_at(in, corner + row * SHORT_ROW);
+#pragma unroll
+        for (long k = 1; k < SHORT_ROW; k++)
+            total = combine(total, load_at(in, corner + row * SHORT_ROW + k));
+        out[row] = total;
+    }
+}
+#endif
+
+#ifdef TILE
+// The reduced axis runs across memory: a tile of totals stays in the cache, and absorbs four layers at a time.
+// Narrow layers are read several to a row, as one wide layer. Then `spare` cells are left after the last.
+kernel void across_columns(global const input_t *in, global value_t *out, place_t corner, axis_t planes,
+                           axis_t layers, long columns, long spare, long piece, long share)
+{
+    const long first = get_group_id(0) * TILE;
+    const long count = min((long)TILE, columns - first);
+    const long begin = get_group_id(1) * piece;
+    const long end = min(begin + piece, layers.length);
+    const long last = min((long)(get_group_id(2) + 1) * share, planes.length);
+
+    value_t totals[TILE];
+    for (long plane = get_group_id(2) * share; plane < last; plane++) {
+        const place_t front = corner + along(planes, plane) + first;
+        for (long j = 0; j < count; j++)
+            totals[j] = IDENTITY;
+
+        long k = begin;
+        for (; k + 4 <= end; k += 4) {
+            const place_t a = front + along(layers, k), b = front + along(layers, k + 1);
+            const place_t c = front + along(layers, k + 2), d = front + along(layers, k + 3);
+            for (long j = 0; j < count; j++)
+                totals[j] = combine(totals[j], combine(combine(load_at(in, a + j), load_at(in, b + j)),
+                                                       combine(load_at(in, c + j), load_at(in, d + j))));
+        }
+        for (; k < end; k++)
+            for (long j = 0; j < count; j++)
+                totals[j] = combine(totals[j], load_at(in, front + along(layers, k) + j));
+        if (end == layers.length)
+            for (long j = 0; j < min(count, spare - first); j++)
+                totals[j] = combine(totals[j], load_at(in, front + along(layers, end) + j));
+
+        global value_t *row = out + (plane * get_num_groups(1) + get_group_id(1)) * columns + first;
+        for (long j = 0; j < count; j++)
+            row[j] = totals[j];
+    }
+}
+#endif

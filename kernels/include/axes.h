@@ -1,0 +1,66 @@
+// Finding the cells of an array with several axes, in any layout.
+//
+// An axis_t says how far each of its coordinates lies from the first. The place of element (i, j, k) is
+//
+//   corner + along(planes, i) + along(rows, j) + along(columns, k)
+//
+// Mostly an axis has one step, which the pitch sets, and a place is simply the number of a cell.
+#ifndef AXES_H
+#define AXES_H
+#include "operator.h"
+
+// The input in a cell, as a value. A map or an argmin sees `index`, which does not depend on the layout.
+value_t load_as(global const input_t *in, long cell, long index)
+{
+#if INPUT_IS_VALUE
+    return in[cell];
+#else
+    return map_value(read_input(in, cell), index);
+#endif
+}
+
+#ifndef MOST_PARTS
+#define MOST_PARTS 1
+#endif
+
+#ifndef WIDE_PLACES
+typedef long place_t;
+#define cell_of(place) (place)
+#define index_of(place) (place)
+
+#else
+// A wide place keeps three sums apart: .x is a cell, .y is the flat index that a map or an argmin sees,
+// and .z is the element of an AoSoA array, which lies in block z / WIDTH.
+typedef long4 place_t;
+#define cell_of(place) ((place).x + (place).z / WIDTH * BLOCK_STEP + (place).z % WIDTH)
+#define index_of(place) ((place).y)
+#endif
+
+// Where no single step serves, as for the axes (0, 2) taken together, an axis has several parts, the fastest first.
+typedef struct {
+    place_t step[MOST_PARTS];
+    long part_length[MOST_PARTS];
+    long parts;
+    long length;
+} axis_t;
+
+#if MOST_PARTS == 1
+#define along(axis, i) ((long)(i) * (axis).step[0])
+#else
+place_t along(const axis_t axis, long i)
+{
+    place_t place = 0;
+    for (long part = 0; part < axis.parts - 1; part++) {
+        place += i % axis.part_length[part] * axis.step[part];
+        i /= axis.part_length[part];
+    }
+    return place + i * axis.step[axis.parts - 1];
+}
+#endif
+
+value_t load_at(global const input_t *in, place_t place)
+{
+    return load_as(in, cell_of(place), index_of(place));
+}
+
+#endif

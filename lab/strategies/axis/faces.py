@@ -1,0 +1,95 @@
+"""Reductions along axes for a GPU: one work-item for each result, or whole groups."""
+
+from __future__ import annotations
+
+from lab.plan import Local
+from lab.problem import Layout
+from lab.strategies.axis.grid import Grid, length_of
+from lab.strategies.axis.passes import (
+    GROUPS_PER_RESULT,
+    OUTPUT_PITCH,
+    Pass,
+    flat_group,
+    in_passes,
+    noted_depth,
+    output_pitch,
+    partials,
+    read_results,
+    teamwork,
+)
+from lab.strategies.building import ceil_div
+from lab.strategies.strategy import COMMUTATIVE, Job, Lesson, Strategy
+
+
+def _face(job: Job, grid: Grid) -> Pass:
+    rows, columns, layers = grid.kept[:-1], grid.kept[-1:], grid.reduced
+    across, down = flat_group(job.group_size, length_of(rows), length_of(columns))
+    groups = ceil_div(length_of(columns), across), ceil_div(length_of(rows), down)
+    arguments = (rows, columns, layers, output_pitch(job))
+    return Pass("axis_face", groups, (across, down), arguments, grid.kept, max(length_of(layers) - 1, 0))
+
+
+def _cooperative(job: Job, grid: Grid) -> Pass:
+    size, groups, depth = teamwork(job, grid)
+    columns = length_of(grid.kept[-1:])
+    pitch = output_pitch(job) if groups == 1 else columns
+    arguments = (grid.kept, grid.reduced, columns, pitch, Local(grid.fold.value_dtype, size))
+    output = (*grid.kept, partials(groups))
+    return Pass("axis_cooperative", (length_of(grid.kept), groups), (size, 1), arguments, output, depth)
+
+
+STRATEGIES = (
+    Strategy(
+        name="axis_face",
+        family="axis",
+        topic="Axes",
+        file="axis/axis_face.cl",
+        idea="One work-item for each element of the face walks through the layers",
+        work="n − r",
+        depth="m − 1",
+        traffic="n + r",
+        origin="sum_tensor3D of bnmf-algs",
+        lesson=Lesson(
+            see="Each work-item owns one cell of the result, and walks through the three layers behind it. "
+            "The input's rows and the output's are padded to different pitches, and no padding is touched.",
+            try_next="Set the axis to 2: neighbouring work-items now read a whole pitch apart.",
+            size=(3, 2, 4),
+            group_size=8,
+            warp_width=4,
+            problem={"axis": 0, "layout": Layout("soa", pitch=6)},
+            options={"output_pitch": 5},
+        ),
+        build=lambda job: in_passes(job, Grid.of(job.problem), _face),
+        options=(OUTPUT_PITCH,),
+        local_values=0,
+        other_families=("reduce", "domain"),
+        chain=noted_depth,
+        read=read_results,
+    ),
+    Strategy(
+        name="axis_cooperative",
+        family="axis",
+        topic="Axes",
+        file="axis/axis_cooperative.cl",
+        idea="Whole groups share the layers of one result",
+        work="n − r",
+        depth="m/(gW) + log gW",
+        traffic="n + 2gr",
+        origin="The usual kernel for long rows, as in CUB's segmented reduction",
+        lesson=Lesson(
+            see="There are only four results, too few to keep a device busy with one work-item each. "
+            "So a group shares each long row: its work-items read side by side, and then form a tree.",
+            try_next="Switch to axis_face, where four work-items do all of this alone.",
+            size=(2, 2, 12),
+            group_size=4,
+            warp_width=4,
+            problem={"axis": 2, "layout": Layout("soa", pitch=14)},
+        ),
+        build=lambda job: in_passes(job, Grid.of(job.problem), _cooperative),
+        needs=(COMMUTATIVE,),
+        options=(OUTPUT_PITCH, GROUPS_PER_RESULT),
+        other_families=("reduce", "domain"),
+        chain=noted_depth,
+        read=read_results,
+    ),
+)
