@@ -1,0 +1,75 @@
+"""A trace as one HTML file, which steps without a server and makes no request."""
+
+from __future__ import annotations
+
+import json
+from html import escape
+
+from lab.analysis.findings import Finding
+from lab.analysis.trace import Trace
+from lab.errors import LabError
+from lab.simulator import record
+from lab.views import style
+from lab.views.scene import pages, scene
+from lab.views.scene.shapes import result_text
+from lab.views.stepper import SCRIPT, STYLE
+
+MOST_PAGES = 8
+_MOST_ROWS_TO_WATCH = 50_000
+
+_HOST = """
+const pages = JSON.parse(document.getElementById("pages").textContent)
+const stepper = new Stepper((step, item) => {
+  const page = pages.find(({ steps }) => step !== null && step < steps[1]) ?? pages.at(-1)
+  const goesBack = stepper.scene === page && step === page.steps[0] - 1
+  if (goesBack && pages.at(-2).steps[1] <= step) stepper.show(pages.at(-2), pages.at(-2).steps[1] - 1, item)
+  else stepper.show(page, step === null ? null : Math.max(step, page.steps[0]), item)
+})
+document.body.append(stepper.element)
+stepper.show(pages.at(-1), null, 0)
+document.addEventListener("keydown", (event) => event.target === document.body && stepper.press(event))
+const frame = window.frameElement
+if (frame) new ResizeObserver(() => (frame.style.height = `${document.body.offsetHeight + 20}px`)).observe(document.body)
+"""
+
+_PAGE_STYLE = f"""
+body {{ margin: 8px 14px; font: 14px/1.4 {style.FONT}; color: {style.INK}; background: {style.PAPER}; }}
+h1 {{ display: inline; margin-right: 12px; font: 700 18px {style.MONOSPACE}; }}
+header {{ overflow-wrap: anywhere; }}
+header p {{ margin: 2px 0; color: {style.MUTED}; }}
+header .finding {{ padding: 3px 10px; background: {style.tint(style.BAD, 0.22)}; color: inherit; }}
+"""
+
+
+def to_html(trace: Trace, finding: Finding | None = None) -> str:
+    """The whole page. It draws `finding`, such as one of a `Report`, or else the trace's first."""
+    if not isinstance(trace, Trace):
+        raise LabError(f"Only a trace can be drawn, not {type(trace).__name__}. lab.trace makes one.")
+    findings = [finding] if finding else trace.findings
+    drawn = _with_variables(trace)
+    windows = pages(drawn.recording)
+    kept = windows if len(windows) <= MOST_PAGES else [*windows[: MOST_PAGES - 1], windows[-1]]
+    scenes = json.dumps([scene(drawn, window, next(iter(findings), None)) for window in kept], separators=(",", ":"))
+    notes = [f"{name.capitalize()}: {text}" for name, text in trace.plan.notes.items() if name != "strategy"]
+    if len(kept) < len(windows):
+        notes.append(f"Steps {kept[-2].steps.stop:,} to {kept[-1].steps.start - 1:,} are left out, to keep this small.")
+    title = escape(trace.strategy or ", ".join(dict.fromkeys(launch.kernel for launch in trace.plan.launches)))
+    result = f"Result <b>{escape(result_text(trace))}</b>" if trace.recording.finished else "The run did not finish."
+    remarks = "".join(f"<p class='finding'>{escape(str(finding))}</p>" for finding in findings)
+    data = scenes.replace("<", "\\u003c")
+    return (
+        f"<!doctype html><html lang='en'><meta charset='utf-8'><title>{title} · Reduction Lab</title>"
+        f"<link rel='icon' href='data:,'><style>{_PAGE_STYLE}{STYLE}</style>"
+        f"<body><header><h1>{title}</h1>{result}<p>{escape(' · '.join(notes))}</p>{remarks}</header>"
+        f"<script type='application/json' id='pages'>{data}</script>"
+        f"<script type='module'>{SCRIPT}{_HOST}</script></body></html>"
+    )
+
+
+def _with_variables(trace: Trace) -> Trace:
+    """The simulator is deterministic, so a small run can be made again, this time with its variables."""
+    run = trace.recording
+    is_small = len(run.accesses) + sum(len(block.items) + 16 for block in run.passes) <= _MOST_ROWS_TO_WATCH
+    if len(run.variables) or not (is_small and run.finished):
+        return trace
+    return Trace(record(run.plan, run.schedule, watch=True), trace.problem, trace.original)

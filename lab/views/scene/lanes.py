@@ -1,0 +1,108 @@
+"""What every work-item does in each step of a window. A large launch is gathered into columns."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from lab.analysis.findings import listing, plural
+from lab.plan import Array
+from lab.simulator.recording import Access, Meeting, NodeKind, Recording
+from lab.views.scene.shapes import cell_name
+from lab.views.scene.window import MOST_ITEMS, Window, cells_of, places
+
+
+class Doing(IntEnum):
+    """A work-item that does several of these in a step is shown doing the last."""
+
+    FINISHED = 0
+    WAITING = 1
+    """Its whole warp has nothing to do, and has not finished."""
+    IDLE = 2
+    """Other lanes of its warp are busy."""
+    WRITING = 3
+    READING = 4
+    COMBINING = 5
+    ATOMIC = 6
+    RETRYING = 7
+
+
+_OF_ACCESS = np.array([Doing.READING, Doing.READING, Doing.WRITING, Doing.ATOMIC, Doing.RETRYING], np.uint8)
+_MEETINGS = {
+    Meeting.BARRIER: "barrier",
+    Meeting.SUB_GROUP_BARRIER: "warp barrier",
+    Meeting.SHUFFLE: "shuffle",
+    Meeting.COLLECTIVE: "collective",
+}
+
+
+def lanes(window: Window, index: int) -> dict[str, Any]:
+    """One launch. Each row has a digit of `Doing` for each column, and the share of the column that is busy."""
+    run, record = window.run, window.run.launches[index]
+    count = record.groups * record.group_size
+    per_column = 1 if count <= MOST_ITEMS else 1 << (-(-2 * count // MOST_ITEMS) - 1).bit_length()
+    accesses, nodes, meetings = (table[table["launch"] == index] for table in (run.accesses, run.nodes, run.meetings))
+    nodes, meetings = nodes[nodes["kind"] == NodeKind.COMBINE], meetings[meetings["kind"] != Meeting.FENCE]
+    items = np.arange(count)
+    warps = items - items % record.group_size % record.warp_width
+    last_step = _last_steps(warps, record.group_size, accesses, nodes, meetings)
+    starts, rows = np.arange(0, count, per_column), []
+    for step in window.steps_of(index):
+        touched, combined, met = (table[table["step"] == step] for table in (accesses, nodes, meetings))
+        doing = np.zeros(count, np.uint8)
+        np.maximum.at(doing, touched["item"], _OF_ACCESS[touched["kind"]])
+        np.maximum.at(doing, combined["item"], np.uint8(Doing.COMBINING))
+        busy = doing > 0
+        warp_is_busy = np.bincount(warps[busy], minlength=count)[warps] > 0
+        resting = np.where(warp_is_busy, Doing.IDLE, np.where(last_step >= step, Doing.WAITING, Doing.FINISHED))
+        ends = [_MEETINGS[Meeting(kind)] for kind in np.unique(met["kind"])]
+        shares = np.add.reduceat(busy, starts, dtype=np.int64) / np.diff(starts, append=count)
+        rows.append({
+            "step": step,
+            "doing": "".join(map(str, np.maximum.reduceat(np.where(busy, doing, resting), starts).tolist())),
+            "shares": shares.round(3).tolist() if per_column > 1 else None,
+            "busy": int(busy.sum()),
+            "ends": ", ".join(ends),
+            "story": _story(run, count, touched, combined, ends),
+        })  # fmt: skip
+    return {"perColumn": per_column, "rows": rows}
+
+
+def _last_steps(warps: Array, group_size: int, accesses: Array, nodes: Array, meetings: Array) -> Array:
+    """For each work-item, the last step in which its warp does something, or its group meets."""
+    of_warp, of_group = np.full((2, len(warps)), -1, np.int32)
+    for table in (accesses, nodes, meetings):
+        np.maximum.at(of_warp, warps[table["item"]], table["step"])
+    whole = meetings[meetings["count"] == group_size]
+    np.maximum.at(of_group, whole["item"] // group_size, whole["step"])
+    latest: Array = np.maximum(of_warp[warps], of_group[warps // group_size])
+    return latest
+
+
+def _story(run: Recording, count: int, accesses: Array, nodes: Array, ends: list[str]) -> str:
+    """The step in a sentence or two."""
+    reads, writes = accesses[accesses["kind"] < Access.WRITE], accesses[accesses["kind"] == Access.WRITE]
+    atomics, deeds = accesses[accesses["kind"] >= Access.ATOMIC], []
+    for verb, rows in (("read", reads), ("combine", nodes), ("write", writes), ("update", atomics)):
+        if doers := len(np.unique(rows["item"])):
+            names = [] if rows is nodes else [run.regions[region].name for region in np.unique(rows["region"])]
+            deeds.append((doers, f"{verb}{'s' * (doers == 1)} {listing(names, 2)}".strip()))
+    clauses = [
+        deed if k and doers == deeds[k - 1][0] else f"{doers:,} {deed}" if k else f"{doers:,} of {count:,} {deed}"
+        for k, (doers, deed) in enumerate(deeds)
+    ]
+    ending = f"; then a {listing(ends)}" if ends else ""
+    return f"{', '.join(clauses) or 'Nothing is read or written'}{ending}.{_queue(run, atomics)}"
+
+
+def _queue(run: Recording, atomics: Array) -> str:
+    if len(atomics) < 2:
+        return ""
+    cells = np.stack([atomics["region"], *places(run, atomics)])
+    _, firsts, counts = np.unique(cells, axis=1, return_index=True, return_counts=True)
+    name = cell_name(run, cells_of(run, atomics[firsts[[counts.argmax()]]])[0])
+    failed = int((atomics["kind"] == Access.FAILED_SWAP).sum())
+    retries = f", and {plural(failed, 'swap')} must be tried again" if failed else ""
+    return f" {counts.max():,} atomics queue at {name}{retries}." if counts.max() > 1 else ""

@@ -1,0 +1,57 @@
+"""What shape a run has, to judge by its buffers: a reduction, a scan, or a grid."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from lab.analysis.trace import Trace
+from lab.plan import Array, Buffer
+from lab.simulator.recording import Recording
+from lab.views.scene.window import Cell
+
+
+def logical_cells(trace: Trace, buffer: Buffer) -> Array:
+    """The buffer's cells in the shape in which its user thinks of it. Of a domain's input, the whole array."""
+    problem = trace.problem
+    if problem and problem.domain is not None and buffer.is_input and buffer.size == problem.size:
+        return np.arange(buffer.size).reshape(problem.shape)
+    return buffer.cells()
+
+
+def is_grid(trace: Trace) -> bool:
+    ends = [buffer for buffer in trace.plan.buffers if buffer.is_input or buffer.is_output]
+    return not is_scan(trace) and any(logical_cells(trace, buffer).ndim > 1 for buffer in ends)
+
+
+def is_scan(trace: Trace) -> bool:
+    """Without a problem to say so, a run is taken for a scan if it combines one flat input into as many outputs."""
+    if trace.problem:
+        return trace.problem.scan
+    inputs = [buffer.cells().shape for buffer in trace.plan.buffers if buffer.is_input]
+    outputs = [buffer.cells().shape for buffer in trace.plan.buffers if buffer.is_output]
+    return len(inputs) == 1 == len(inputs[0]) and inputs[0] in outputs and trace.counts.useful_combines > 0
+
+
+def input_cell(run: Recording, tag: int) -> Cell:
+    region = next(k for k, buffer in enumerate(run.plan.buffers) if tag in run.input_tags.get(buffer.name, ()))
+    return Cell(region, 0, tag - run.input_tags[run.regions[region].name].start)
+
+
+def cell_name(run: Recording, cell: Cell) -> str:
+    region = run.regions[cell.region]
+    return region.cell(cell.index * region.dtype.itemsize)
+
+
+def value_text(value: Any) -> str:
+    """A number exactly, or the members of a struct or a vector."""
+    if isinstance(value, np.void | np.ndarray):
+        parts = [value[name] for name in value.dtype.names] if value.dtype.names else list(np.ravel(value))
+        return value_text(parts[0]) if len(parts) == 1 else f"({', '.join(map(value_text, parts))})"
+    return str(int(value) if isinstance(value, np.bool_) else value).removesuffix(".0")
+
+
+def result_text(trace: Trace) -> str:
+    with np.printoptions(threshold=16, edgeitems=3, legacy="1.25"):
+        return " ".join(str(trace.value).split())

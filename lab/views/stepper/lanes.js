@@ -1,0 +1,113 @@
+// Work-items against steps. The order of DOINGS is that of `Doing` in scene/lanes.py.
+
+const DOINGS = [
+  ["finished", "", "Its warp has nothing more to do."],
+  ["waiting", "", "Its whole warp has nothing to do, and waits for the others."],
+  ["idle", "", "Other lanes of its warp are busy, so this lane's turn is wasted."],
+  ["writing", "w", "It only writes to memory."],
+  ["reading", "r", "It reads from memory, and may store what it has read."],
+  ["combining", "+", "It applies the operator."],
+  ["atomic", "a", "It updates a cell atomically, in turn with the others."],
+  ["retrying", "✕", "Its compare-and-swap fails, and it has to try again."],
+]
+const FIRST_BUSY = 3
+
+// Lines between warps and between groups, where there is room for them.
+function boundaries(launch, pitch, x, top, bottom) {
+  const { groups, groupSize, warpWidth, perColumn } = launch
+  const line = (item) => `M${x(item / perColumn)} ${top}V${bottom}`, fits = (items) => (items / perColumn) * pitch >= 6
+  const starts = fits(groupSize) ? range(0, groups).map((group) => group * groupSize) : []
+  const inner = fits(warpWidth) ? range(1, Math.ceil(groupSize / warpWidth)) : []
+  const warps = starts.flatMap((start) => inner.map((warp) => start + warp * warpWidth))
+  return [svg("path", { class: "warp-edge", d: warps.map(line).join("") }),
+          svg("path", { class: "group-edge", d: starts.slice(1).map(line).join("") })]
+}
+
+function launchChart(scene, launch, pitch, rowHeight, stepper) {
+  const { rows, perColumn } = launch, columns = rows[0].doing.length, top = 14
+  const x = (column) => GUTTER + column * pitch, y = (step) => top + (step - rows[0].step) * rowHeight
+  const bottom = y(rows.at(-1).step + 1), gap = pitch > 5 ? 1 : 0, lettered = pitch >= 12 && rowHeight >= 12 && perColumn === 1
+  const paths = DOINGS.map(() => []), letters = []
+  for (const { step, doing, shares } of rows)
+    [...doing].forEach((code, column) => {
+      const block = (share) => `M${x(column)} ${y(step + 1) - 1}h${pitch - gap}v${-(rowHeight - 1) * share}h${gap - pitch}z`
+      const share = shares && code >= FIRST_BUSY ? Math.max(shares[column], 0.15) : 1
+      if (share < 1) paths[2].push(block(1))
+      paths[code].push(block(share))
+      if (lettered && code >= FIRST_BUSY)
+        letters.push(svg("text", { x: x(column + 0.5) - 0.5, y: y(step + 0.5) + 3 }, DOINGS[code][1]))
+    })
+  const everyColumn = tickEvery(pitch, String(itemCount(launch)).length * 6 + 7), everyRow = tickEvery(rowHeight, 10)
+  const axis = svg("g", { class: "axis" },
+    svg("text", { class: "row-name", x: GUTTER - 4, y: top - 4 }, "item"),
+    range(0, columns).map((column) =>
+      column % everyColumn ? null : svg("text", { x: x(column + 0.5), y: top - 4 }, String(column * perColumn))),
+    rows.map(({ step, ends }) => step % everyRow ? null : [
+      svg("text", { class: "row-name", x: GUTTER - 4, y: y(step + 0.5) + 3.5 }, step < 100 ? `step ${step}` : String(step)),
+      everyRow === 1 && svg("text", { class: "row-end", x: x(columns) + 5, y: y(step + 0.5) + 3.5 }, ends.split(",")[0])]))
+  const racing = (scene.fault?.accesses ?? []).filter(({ step }) => rows.some((row) => row.step === step))
+    .map(({ item, step }) => [x(Math.floor(item / perColumn) + 0.5), y(step + 0.5)])
+  const race = svg("g", { class: "racing" }, svg("polyline", { points: racing.join(" ") }),
+    racing.map(([cx, cy]) => svg("circle", { cx, cy, r: 8 })))
+  const [rowFrame, columnFrame] = ["current", "chosen"].map((name) => svg("rect", { class: name }))
+  const hint = svg("title"), area = svg("rect", { class: "area", x: x(0), y: top, width: columns * pitch, height: bottom - top }, hint)
+
+  function under({ clientX, clientY }) {
+    const box = area.getBoundingClientRect(), at = (share, count) => clamp(Math.floor(share * count), 0, count - 1)
+    return [rows[at((clientY - box.top) / box.height, rows.length)], at((clientX - box.left) / box.width, columns)]
+  }
+  area.addEventListener("click", (event) => {
+    const [row, column] = under(event)
+    stepper.go(row.step, column * perColumn)
+  })
+  area.addEventListener("mousemove", (event) => {
+    const [{ step, doing, shares }, column] = under(event), [name, , meaning] = DOINGS[doing[column]], first = column * perColumn
+    hint.textContent = shares
+      ? `Step ${step}, work-items ${first} to ${first + perColumn - 1}: ${Math.round(shares[column] * 100)}% busy`
+      : `Step ${step}, ${itemName(launch, column)}: ${name}\n${meaning}`
+  })
+
+  const element = svg("svg", { width: x(columns) + 62, height: bottom + 3, role: "img" },
+    paths.map((blocks, code) => svg("path", { class: DOINGS[code][0], d: blocks.join("") })),
+    svg("g", { class: "letters" }, letters), boundaries(launch, pitch, x, top - 3, bottom + 2), axis, rowFrame, columnFrame, race, area)
+
+  function update({ step, item, launch: current }) {
+    const isHere = current === launch, column = Math.floor(item / perColumn)
+    filled(rowFrame, { x: 1, y: y(step ?? 0) - 0.5, width: x(columns) - 1, height: isHere && step !== null ? rowHeight : 0 }, [])
+    filled(columnFrame, { x: x(column) - 0.5, y: top - 0.5, width: Math.max(pitch, 2), height: isHere && step !== null ? bottom - top : 0 }, [])
+    return isHere && step !== null ? rowFrame : null
+  }
+  return { element, update }
+}
+
+function launchHeading(scene, launch) {
+  const { kernel, groups, groupShape, groupSize, warpWidth, perColumn } = launch
+  const number = scene.launches.length > 1 ? `Launch ${scene.launches.indexOf(launch) + 1}, ` : ""
+  const warps = groupSize > warpWidth ? `, warps of ${warpWidth}` : ""
+  const gathered = perColumn > 1 ? `. A column gathers ${counted(perColumn)} work-items, and fills as they are busy.` : ""
+  return html("div", { class: "aside" }, number, html("code", {}, kernel), `: ${plural(groups, "group")} of ${groupShape.join(" × ")}${warps}${gathered}`)
+}
+
+function lanesPanel(scene, stepper) {
+  const launches = scene.launches.filter((launch) => launch.rows), rows = launches.flatMap((launch) => launch.rows)
+  const busy = rows.reduce((sum, row) => sum + row.busy, 0)
+  const turns = launches.reduce((sum, launch) => sum + itemCount(launch) * launch.rows.length, 0)
+  const entries = DOINGS.map(([name, , meaning]) => [name, name, meaning])
+    .filter((_, code) => rows.some((row) => row.doing.includes(code))).reverse()
+  if (launches.some((launch) => launch.groupSize > launch.warpWidth)) entries.push(["warp-edge", "warp"])
+  if (launches.some((launch) => launch.groups > 1)) entries.push(["group-edge", "group"])
+  const box = html("div", { class: "plot" })
+  const title = html("b", {}, `Work-items are busy in ${Math.round((100 * busy) / turns)}% of their steps`)
+  let charts = []
+  return {
+    element: figure("lanes", [title, legend(entries)], box),
+    draw() {
+      const pitch = Math.min((box.clientWidth - GUTTER - 64) / Math.max(...rows.map((row) => row.doing.length)), 56)
+      charts = launches.map((launch) => launchChart(scene, launch, pitch, clamp(110 / rows.length, rows.length > 24 ? 6 : 12, 19), stepper))
+      refill(box, charts.map((chart, k) => [launchHeading(scene, launches[k]), chart.element]))
+    },
+    update(view) {
+      for (const chart of charts) reveal(box, chart.update(view))
+    },
+  }
+}

@@ -1,0 +1,115 @@
+// Cells of global and local memory: as rows, and as the grids of an axis or a domain.
+
+const TOUCHES = ["reading", "reading", "writing", "atomic", "retrying"] // By `Access`.
+const MOST_COPIES = 4, OUTPUT_COLOURS = 6
+
+function valuesAt(array, step) {
+  const values = new Map()
+  for (const [when, cell, value] of array.changes) if (when <= (step ?? Infinity)) values.set(cell, value)
+  return values
+}
+
+// Makes the elements for an array's cells, and keeps them up to date.
+function cellsOf(scene, array, stepper) {
+  const made = [], letters = Math.max(2, ...array.changes.map(([, , value]) => short(value).length))
+  const touchesByStep = groupedBy(array.touches, ([, step]) => step), padding = new Set(array.padding)
+  return {
+    style: `--letters: ${letters}`,
+    make(cell, colour = "") {
+      const key = cellKey(array, cell), onclick = array.role === "output" ? () => stepper.select({ cell: key }) : () => {}
+      const element = html("span", { "data-cell": key, onclick })
+      made.push([cell, key, element, `cell ${array.role ?? ""} ${colour} ${padding.has(cell) ? "padding" : ""} ${scene.fault?.cells[key] ?? ""}`])
+      return element
+    },
+    update({ step, item, lit }) {
+      const values = valuesAt(array, step), touches = groupedBy(touchesByStep.get(step) ?? [], ([cell]) => cell)
+      for (const [cell, key, element, classes] of made) {
+        const value = values.get(cell), own = touches.get(cell) ?? []
+        const touch = own.length ? TOUCHES[Math.max(...own.map(([, , kind]) => kind))] : ""
+        const light = lit?.cells.has(key) ? "lit" : lit && array.role === "input" ? "unlit" : ""
+        element.className = `${classes} ${touch} ${light} ${own.some(([, , , who]) => who === item) ? "own" : ""}`
+        element.textContent = short(value ?? "")
+        const deeds = own.slice(0, 8).map(([, , kind, who]) => `work-item ${who}: ${TOUCHES[kind]}`)
+        element.title = [`${array.name}[${cell}] ${value === undefined ? "is unwritten" : `= ${value}`}`, ...deeds].join("\n")
+      }
+    },
+  }
+}
+
+function arrayRow(scene, array, stepper) {
+  const cells = cellsOf(scene, array, stepper), isLocal = array.space === "local"
+  const owner = isLocal && scene.launches[array.launch].groups > 1 ? `, group ${array.copy}` : ""
+  const part = array.cells.length < array.size ? `, ${array.cells.length} of ${counted(array.size)} cells` : ""
+  const boxes = array.cells.map((cell, k) =>
+    html("span", { class: k && cell > array.cells[k - 1] + 1 ? "slot after-gap" : "slot" }, html("small", {}, String(cell)), cells.make(cell)))
+  const element = html("div", { class: "array", "data-array": array.name },
+    html("div", { class: "name" }, html("code", {}, array.name), html("small", {}, array.space + owner + part)),
+    html("div", { class: "cells", style: cells.style }, boxes))
+  return { element, update: cells.update }
+}
+
+// Local memory belongs to a launch, and a few groups beside the chosen work-item's stand for all.
+function isOnShow(array, scene, { launch, item }) {
+  const page = (group) => Math.floor(group / MOST_COPIES)
+  const chosen = Math.floor(clamp(item, launch.items[0], launch.items[1] - 1) / launch.groupSize)
+  return array.space !== "local" || (scene.launches[array.launch] === launch && page(array.copy) === page(chosen))
+}
+
+function memoryPanel(scene, stepper) {
+  const rank = ({ role, space }) => (role === "input" ? 0 : space === "local" ? 1 : role === "output" ? 3 : 2)
+  const arrays = scene.arrays.filter((array) => array.cells.length).sort((a, b) => rank(a) - rank(b))
+  const rows = new Map(), title = html("b"), box = html("div", { class: "arrays" })
+  const kinds = new Set(arrays.flatMap((array) => array.touches.map(([, , kind]) => TOUCHES[kind])))
+  const entries = [["reading", "read"], ["writing", "written"], ["atomic", "atomic"]].filter(([kind]) => kinds.has(kind))
+  if (arrays.some((array) => array.padding?.length)) entries.push(["padding", "padding"])
+  entries.push(["own", "by the chosen work-item"])
+  let shown = []
+
+  function update(view) {
+    const wanted = arrays.filter((array) => isOnShow(array, scene, view))
+    for (const array of wanted) if (!rows.has(array)) rows.set(array, arrayRow(scene, array, stepper))
+    if (wanted.length !== shown.length || wanted.some((array, k) => array !== shown[k]))
+      refill(box, (shown = wanted).map((array) => rows.get(array).element))
+    for (const array of shown) rows.get(array).update(view)
+    title.textContent = view.step === null ? "Memory at the end" : `Memory after step ${view.step}`
+  }
+  return { element: figure("memory", [title, legend(entries)], box), update }
+}
+
+// By key, the colour of each output that holds input, and of the inputs that go into it.
+function outputColours(scene) {
+  const colours = new Map()
+  for (const array of scene.arrays.filter(({ grid, role }) => grid && role === "output"))
+    for (const [plane, rows] of array.grid.cells.entries())
+      for (const [row, cells] of rows.entries())
+        for (const [column, cell] of cells.entries()) {
+          const [mask] = scene.origins[cellKey(array, cell)] ?? [], bits = [...BigInt(mask ?? 0).toString(2)].reverse()
+          const turn = cells.length % OUTPUT_COLOURS ? cells.length : 2
+          const colour = `feeds-${((plane * rows.length + row) * turn + column) % OUTPUT_COLOURS}`
+          if (mask) colours.set(cellKey(array, cell), colour)
+          bits.forEach((bit, k) => bit === "1" && colours.set(scene.inputs[k], colour))
+        }
+  return colours
+}
+
+function gridPanel(scene, stepper) {
+  const arrays = scene.arrays.filter((array) => array.grid?.cells.length), colours = outputColours(scene)
+  if (!arrays.length) return null
+  const parts = arrays.map((array) => {
+    const cells = cellsOf(scene, array, stepper), { shape, cells: planes } = array.grid
+    const tables = planes.map((rows, plane) =>
+      html("table", {},
+        html("tr", {}, html("th", { class: "plane" }, shape.length > 2 ? `[${plane}]` : ""), rows[0].map((_, column) => html("th", {}, String(column)))),
+        rows.map((row, k) => html("tr", {}, html("th", {}, shape.length > 1 ? String(k) : ""),
+          row.map((cell) => html("td", {}, cells.make(cell, colours.get(cellKey(array, cell)))))))))
+    const corner = planes.flat(2).length < shape.reduce((a, b) => a * b, 1) ? ", of which this is a corner" : ""
+    const name = html("div", {}, html("code", {}, array.name), aside(` ${array.role}${shape.length ? `, ${shape.join(" × ")}` : ""}${corner}`))
+    return { cells, element: html("div", { class: `matrix ${array.role}`, style: cells.style }, name, html("div", { class: "planes" }, tables)) }
+  })
+  const title = colours.size ? "Each output gathers the inputs of its colour" : "The cells that the kernel writes"
+  return {
+    element: figure("grid", [html("b", {}, title), colours.size > 0 && aside("Click an output. White inputs reach none.")],
+      html("div", { class: "matrices" }, parts.map((part) => part.element))),
+    update: (view) => parts.forEach((part) => part.cells.update(view)),
+  }
+}

@@ -1,0 +1,98 @@
+// The kernel's source with the lines of the step, and the chosen work-item's variables.
+
+function sourceLine(markup, number) {
+  const code = html("code"), lanes = html("span", { class: "count" })
+  code.innerHTML = markup // Escaped by Pygments.
+  code.style.setProperty("--indent", `${Math.min(code.textContent.search(/\S|$/), 16) + 3}ch`)
+  return html("div", { class: "line", "data-line": number }, lanes, html("span", { class: "number" }, String(number)), code)
+}
+
+function markLine(element, places, bit) {
+  const mask = places.reduce((all, place) => all | BigInt(place.mask), 0n)
+  const count = mask.toString(2).replaceAll("0", "").length
+  element.classList.toggle("ran", count > 0)
+  element.classList.toggle("current", places.some((place) => place.busy))
+  filled(element.firstChild, { class: hasBit(mask, bit) ? "count own" : "count" }, [])
+  element.firstChild.textContent = count || ""
+  element.firstChild.title = count ? `${plural(count, "work-item")} ran this line, ${hasBit(mask, bit) ? "with" : "without"} the chosen one` : ""
+}
+
+function sourcePanel(scene, stepper) {
+  const tabs = html("span", { class: "files" }), box = html("div", { class: "listing" }), key = aside()
+  let shown = null, wanted = null, lines = []
+
+  function open(launch, file) {
+    if (shown === file) return
+    shown = file
+    lines = file.lines.map((markup, k) => sourceLine(markup, k + 1))
+    if (file.name === scene.fault?.file) for (const line of scene.fault.lines) lines[line - 1]?.classList.add("faulty")
+    refill(box, lines)
+    refill(tabs, launch.files.map(({ name }) =>
+      html("button", { "aria-pressed": String(name === file.name), onclick: () => ((wanted = name), stepper.update()) }, name)))
+  }
+
+  // Under a call, the lines of the headers in which it touches data.
+  function insets(launch, places, bit) {
+    return [...groupedBy(places, ({ file, line }) => `${file}:${line}`)].flatMap(([name, own]) => {
+      const header = launch.files.find((file) => file.name === own[0].file)
+      if (!header || header === shown) return []
+      const element = sourceLine((header.lines[own[0].line - 1] ?? "").replace(/^(<span class="w">)?\s+/, "$1"), "↳")
+      element.lastChild.prepend(html("span", { class: "place" }, name))
+      markLine(element, own, bit)
+      return filled(element, { class: "line inset" }, [])
+    })
+  }
+
+  function update({ step, item, launch }) {
+    open(launch, launch.files.find((file) => file.name === wanted) ?? launch.files[0])
+    const isMain = shown === launch.files[0], bit = item - launch.items[0]
+    const places = launch.lines.filter(([when]) => when === step).map(([, file, line, main, mask, busy]) => ({ file, line, main, mask, busy }))
+    const byLine = groupedBy(places.filter(({ file }) => isMain || file === shown.name), (place) => (isMain ? place.main : place.line))
+    for (const inset of box.querySelectorAll(".inset")) inset.remove()
+    lines.forEach((element, k) => {
+      const own = byLine.get(k + 1) ?? []
+      if (own.length || element.matches(".ran, .current")) markLine(element, own, bit)
+      if (step === null && isMain && launch.combining.includes(k + 1)) element.classList.add("current")
+      element.after(...insets(launch, own.filter((place) => place.busy), bit))
+    })
+    key.textContent = step === null ? "The marked lines combine." : "Marked lines touch data. The margin counts the work-items."
+    const isAtFault = step === null || step === scene.fault?.step
+    reveal(box, (isAtFault && lines[scene.fault?.lines[0] - 1]) || box.querySelector(".current") || box.querySelector(".ran"))
+  }
+
+  return { element: figure("source", [tabs, key], box), update }
+}
+
+function variablesPanel(scene, stepper) {
+  const field = html("input", { type: "number", min: 0, "aria-label": "Work-item", onchange: choose })
+  const place = aside(), list = html("div", { class: "values" })
+
+  function choose() {
+    field.value = clamp(Math.floor(field.valueAsNumber) || 0, 0, field.max)
+    stepper.go(stepper.step, field.valueAsNumber)
+  }
+
+  // A header's variables are shown only in the step that sets them.
+  function values({ step, item, launch }) {
+    if (!launch.variables) return aside("This run is too large for its variables to be kept. lab.trace(…, watch=True) records them.")
+    if (!within(item, launch.items)) return aside("This work-item lies outside the window.")
+    const latest = new Map()
+    for (const [when, name, header, value] of launch.variables[item] ?? [])
+      if (header ? when === step : when <= (step ?? Infinity)) {
+        const before = latest.get(`${header} ${name}`)
+        latest.set(`${header} ${name}`, { name, header, value, isNew: when === step && value !== before?.value })
+      }
+    return [...latest.values()].sort((a, b) => a.header.localeCompare(b.header)).map(({ name, header, value, isNew }) =>
+      html("span", { class: `variable ${isNew ? "new" : ""} ${header ? "inner" : ""}`, title: header && `in ${header}` }, `${name} = `, html("b", {}, value)))
+  }
+
+  function update(view) {
+    const { item, launch, step } = view
+    Object.assign(field, { max: itemCount(launch) - 1, value: item })
+    place.textContent = `${itemName(launch, item).replace(/^\S+ \d+ ?/, "")} ${step === null ? "at the end" : `after step ${step}`}`
+    const printed = scene.printed.filter(([index, who]) => scene.launches[index] === launch && who === item)
+    refill(list, values(view), printed.length > 0 && html("pre", { title: "What it prints in this launch" }, printed.map(([, , text]) => text)))
+  }
+
+  return { element: figure("variables", [html("label", {}, html("b", {}, "Variables of work-item "), field), place], list), update }
+}

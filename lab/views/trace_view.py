@@ -1,0 +1,32 @@
+"""What a trace shows in a notebook: the offline page in a frame, which needs no extension and no running kernel."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from lab.analysis.findings import Finding
+from lab.analysis.trace import Trace
+from lab.views.offline import to_html
+
+
+@dataclass(frozen=True, repr=False)
+class Shown:
+    page: str
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        size = "width: 100%; height: 720px; border: 0"
+        return f'<div><iframe title="{escape(self.text)}" style="{size}" srcdoc="{escape(self.page)}"></iframe></div>'
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
+        return {"text/html": self._repr_html_(), "text/plain": self.text}
+
+
+def show(trace: Trace, finding: Finding | None = None) -> Shown:
+    """The stepper, for a notebook. It draws `finding`, such as one of a `Report`, or else the trace's first."""
+    return Shown(to_html(trace, finding), repr(trace))
