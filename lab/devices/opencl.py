@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,14 +42,25 @@ def _queue(context: cl.Context, handle: cl.Device) -> cl.CommandQueue:
 
 def compile_source(queue: cl.CommandQueue, source: Source) -> cl.Program:
     """Compiles anew, past the lab's cache. The driver may have a cache of its own."""
-    program = cl.Program(queue.context, program_text(source))
+    text, options = program_text(source), ["-w", *language_options(queue.device)]
+    if _mistreats_structs(queue.device, source, text):
+        options.append("-cl-opt-disable")
+    program = cl.Program(queue.context, text)
     try:
-        program.build(["-w", *language_options(queue.device)], devices=[queue.device], cache_dir=False)
+        program.build(options, devices=[queue.device], cache_dir=False)
     except cl.Error as error:
         errors = dict.fromkeys(line.strip() for line in str(error).splitlines() if "error:" in line)
         detail = "\n".join(errors) or str(error)
         raise LabError(f"{source.name} does not compile on {queue.device.name}. Correct this:\n{detail}") from None
     return program
+
+
+def _mistreats_structs(handle: cl.Device, source: Source, text: str) -> bool:
+    """When it optimises, PoCL 3 can let a whole group share one copy of a private struct that outlives a barrier."""
+    if handle.platform.name != "Portable Computing Language" or not handle.driver_version.startswith("3."):
+        return False
+    own = (source.text, *dict(source.headers).values())
+    return "barrier(" in text and any(re.search(r"\bstruct\s*\w*\s*\{", part) for part in own)
 
 
 _program = lru_cache(maxsize=256)(compile_source)

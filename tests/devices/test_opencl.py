@@ -97,3 +97,15 @@ def test_an_array_on_the_device_is_taken_as_it_is(opencl):
     assert lab.reduce(x, device="simulator") == 4950
     with pytest.raises(lab.LabError, match="contiguous"):
         lab.reduce(x[::2])
+
+
+def test_each_work_item_keeps_its_own_struct_across_a_barrier(opencl):
+    """PoCL 3.0 gets this wrong if it is left to optimise. CI runs this file on it too."""
+    farthest = lab.Operator(
+        "fabs(a.value) >= fabs(b.value) ? a : b",
+        dtype=[("tag", "int16"), ("value", "float64")],
+        map="value_t v = {i, x}; return v;",
+    )
+    x = np.random.default_rng(0).normal(size=16)
+    found = lab.scan(x, farthest, strategy="shuffle_scan", device=opencl, group_size=16)
+    assert found["tag"].tolist() == [np.abs(x[: k + 1]).argmax() for k in range(x.size)]
