@@ -70,8 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     page()  # The first visitor does not wait for the imports.
     warm_up()
-    server: Any = pn.serve(
-        page, port=port, address=arguments.address, websocket_origin=allowed, title=TITLE,
+    server: Any = pn.serve(  # /lab is where `panel serve lab` has the page, so a link works on both.
+        {"/": page, "/lab": page}, port=port, address=arguments.address, websocket_origin=allowed, title=TITLE,
         show=False, start=False, verbose=False,
     )  # fmt: skip
     server.start()

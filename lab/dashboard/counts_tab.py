@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from html import escape
+from typing import Any
 
 import panel as pn
 
@@ -18,8 +19,6 @@ _NO_RUN = "There is nothing to count, because the kernel did not run. The Edit t
 
 
 def counts_tab(state: State) -> pn.Column:
-    from lab.views.networks import work_and_depth
-
     totals, lines = html(css_classes=["lab-counts"]), html()
 
     def show() -> None:
@@ -29,8 +28,14 @@ def counts_tab(state: State) -> pn.Column:
         lines.object = _by_line(trace) if trace else note(_NO_RUN)
 
     follow(state, "Counts", show, "trace")
-    pages = {"This run": lambda: totals, "Line by line": lambda: lines, "Scan networks compared": work_and_depth}
+    pages = {"This run": lambda: totals, "Line by line": lambda: lines, "Scan networks compared": _networks}
     return sections(state, "Counts", pages)
+
+
+def _networks() -> Any:
+    from lab.views.networks import work_and_depth
+
+    return work_and_depth()
 
 
 def _shown(name: str, count: float) -> str:

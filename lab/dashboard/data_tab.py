@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from html import escape
+from typing import Any
 
 import numpy as np
 import panel as pn
@@ -42,7 +43,7 @@ class DataTab(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         typed = button("Use these numbers", self._use_typed, primary=True)
-        accepted = {"accept": ".csv,.tsv,.txt,.npy", "limit": limits.UPLOAD_BYTES}
+        accepted: dict[str, Any] = {"accept": ".csv,.tsv,.txt,.npy", "limit": limits.UPLOAD_BYTES}
         upload = Upload(self._use_file, self._state.say, title="Upload a file…", **accepted)
         watch = button("Watch it run", lambda: self._state.turn_to("Work"))
         return column(html(note(_HOW)), self._typed, row(typed, upload, self._sample), self._preview, watch)

@@ -8,12 +8,14 @@ from html import escape
 from typing import Any
 
 import panel as pn
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import CLexer
 
-from lab.analysis.findings import KINDS
+from lab.analysis.findings import KINDS, Finding
 from lab.analysis.gallery import Mistake, mistakes
 from lab.dashboard import look
 from lab.dashboard.background import in_background
-from lab.dashboard.editor import code_editor, mark
 from lab.dashboard.findings_list import finding_markup
 from lab.dashboard.glossary import explained
 from lab.dashboard.outcome import TASK_FIELDS, Outcome, OwnKernel, check_kernel
@@ -45,6 +47,12 @@ def _kernel(mistake: Mistake) -> OwnKernel:
 
 
 @cache
+def _easiest_first() -> list[Mistake]:
+    """Those with one dimension come first, and of those the short ones."""
+    return sorted(mistakes(), key=lambda mistake: (_kernel(mistake).launch is not None, len(mistake.broken)))
+
+
+@cache
 def _diagnosis(mistake: Mistake) -> Outcome:
     return Outcome(findings=check_kernel(_kernel(mistake)).findings)
 
@@ -55,59 +63,70 @@ class GalleryPage(pn.viewable.Viewer):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        numbered = {f"Kernel {k} of {len(mistakes())}": mistake for k, mistake in enumerate(mistakes(), start=1)}
+        count = len(mistakes())
+        numbered = {f"Kernel {k} of {count}": mistake for k, mistake in enumerate(_easiest_first(), start=1)}
         self._which = pn.widgets.Select(options=numbered, width=170, margin=(4, 8, 4, 0), css_classes=["lab-mistake"])
-        guesses = {_GUESSES[kind]: kind for kind in KINDS if kind in _GUESSES}
+        self._which.value = numbered.get(f"Kernel {state.mistake} of {count}", _easiest_first()[0])
+        guesses = {_GUESSES[kind]: kind for kind in KINDS if kind in _GUESSES} | {"I cannot tell": ""}
         self._guess = pn.widgets.RadioBoxGroup(options=guesses, margin=(4, 0), stylesheets=[look.GUESSES])
-        self._source = code_editor("", readonly=True, height=400)
-        self._task, self._answer = html(align="center"), html(css_classes=["lab-diagnosis"])
+        self._source, self._answer = html(), html(css_classes=["lab-diagnosis"])
+        self._task = html(styles={"min-width": "0"}, margin=(6, 0))
         self._repair = pn.pane.HTML(stylesheets=[STYLESHEET], sizing_mode="stretch_width", margin=0, disable_math=True)
         self._question = column(html(heading("What goes wrong?")), self._guess, button("Reveal", self._reveal, True))
         self._after = column(self._answer, button("Step through it, and mend it yourself", self._open))
-        self._which.value = numbered.get(f"Kernel {state.mistake} of {len(numbered)}", mistakes()[0])
         self._which.param.watch(self._ask, "value")
         self._ask()
 
     def __panel__(self) -> pn.Column:
-        side = column(self._question, self._after, sizing_mode=None, width=370, styles={"flex": "none"})
+        side = column(self._question, self._after, sizing_mode=None, width=350, styles={"flex": "none"})
         return column(
             row(self._which, button("Next kernel", self._next), self._task),
             row(column(self._source, self._repair, styles={"min-width": "0"}), side, styles={"gap": "16px"}),
         )
 
+    @property
+    def _number(self) -> int:
+        return _easiest_first().index(self._which.value) + 1
+
     def _next(self) -> None:
-        self._which.value = mistakes()[(mistakes().index(self._which.value) + 1) % len(mistakes())]
+        self._which.value = _easiest_first()[self._number % len(mistakes())]
 
     def _ask(self, *events: Any) -> None:
-        mistake = self._which.value
-        self._state.mistake = str(mistakes().index(mistake) + 1) if events else self._state.mistake
-        self._source.param.update(value=mistake.broken, annotations=[])
-        self._task.object, self._repair.object = _task(_kernel(mistake)), ""
+        mistake, self._state.mistake = self._which.value, str(self._number)
+        self._source.object, self._task.object = _listing(mistake.broken), _task(_kernel(mistake))
+        self._guess.value = self._repair.object = ""
         self._question.visible, self._after.visible = True, False
 
     async def _reveal(self) -> None:
         mistake, guess = self._which.value, self._guess.value
-        findings = (await in_background(_diagnosis, mistake)).findings
+        findings = (await in_background(_diagnosis, mistake)).findings[:1]
         if mistake is not self._which.value:
             return
-        is_right = guess in mistake.kinds
-        judged = alert(
-            "Your guess is right." if is_right else f"Not quite. You said: {_GUESSES[guess].lower()}.",
-            "good" if is_right else "doubtful",
-        )
         self._answer.object = (
-            f"{judged}{heading(mistake.name.replace('-', ' ').capitalize())}<p>{explained(mistake.why)}</p>"
-            + "".join(map(finding_markup, findings[:1]))
-            + note("The kernel is right, and the repair is in its launch.") * (mistake.broken == mistake.fixed)
+            f"{_judged(guess, mistake)}{heading(mistake.name.replace('-', ' ').capitalize())}"
+            f"<p>{explained(mistake.why)}</p>{''.join(map(finding_markup, findings))}"
         )
-        mark(self._source, findings)
-        if mistake.broken != mistake.fixed:
+        self._source.object = _listing(mistake.broken, *findings)
+        if mistake.broken == mistake.fixed:
+            self._answer.object += note("The kernel is right, and the repair is in its launch.")
+        else:
             self._repair.object = difference("the mistake", mistake.broken, "the repair", mistake.fixed, context=1)
         self._question.visible, self._after.visible = False, True
 
     def _open(self) -> None:
         self._state.run_own_kernel(_kernel(self._which.value))
         self._state.turn_to("Edit")
+
+
+def _judged(guess: str, mistake: Mistake) -> str:
+    if guess in mistake.kinds:
+        return alert("Your guess is right.", "good")
+    return alert(f"Not quite. You said: {_GUESSES[guess].lower()}.", "doubtful") if guess else ""
+
+
+def _listing(text: str, *findings: Finding) -> str:
+    lines = [line for finding in findings for line in (finding.line, *finding.related_lines) if line]
+    return str(highlight(text, CLexer(), HtmlFormatter(noclasses=True, linenos="inline", hl_lines=lines, style="vs")))
 
 
 def _task(kernel: OwnKernel) -> str:

@@ -37,7 +37,14 @@ _TERM = re.compile(rf"\b({'|'.join(TERMS)})(?:e?s)?\b", re.IGNORECASE)
 
 def explained(text: str) -> str:
     """The text as markup, in which each term shows its meaning under the pointer."""
-    return _TERM.sub(lambda term: f'<abbr title="{escape(TERMS[term[1].lower()])}">{term[0]}</abbr>', escape(text))
+    is_about_floats = re.search("float|rounding", text)
+
+    def marked(term: re.Match[str]) -> str:
+        name = term[1].lower()
+        is_the_verb = name == "round" and is_about_floats
+        return term[0] if is_the_verb else f'<abbr title="{escape(TERMS[name])}">{term[0]}</abbr>'
+
+    return _TERM.sub(marked, escape(text))
 
 
 def decisions(plan: Plan) -> str:

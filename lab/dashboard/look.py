@@ -111,4 +111,4 @@ EDITOR = f"""
 .ace_comment {{ color: {style.MUTED} !important; }}
 """
 
-GUESSES = "label { padding: 3px 0; cursor: pointer; }"
+GUESSES = "label { padding: 3px 0; cursor: pointer; } input { margin-right: 7px !important; }"

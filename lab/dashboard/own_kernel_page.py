@@ -34,7 +34,7 @@ _BLANKS = {
     "kernel": "Kernel's name",
     "warp_width": "Warp width",
 }
-_IF_BLANK = {"dtype": "its own", "group_size": "64", "kernel": "the only one", "warp_width": "32", "n": "swept"}
+_IF_BLANK = {"dtype": "its own", "group_size": "64", "kernel": "the one", "warp_width": "32", "n": "swept"}
 _SIGNATURE = (
     "The kernel takes (global const T *in, global T *out, uint n), and may take a last local T *scratch. "
     "For any other parameters, choose the task 'a described launch'."
@@ -77,7 +77,7 @@ class OwnKernelPage(pn.viewable.Viewer):
         self._task = pn.widgets.Select(label="Task", options=[*TASKS, DESCRIBED], width=160, **small)
         self._op = pn.widgets.Select(label="Operator", options=_OPERATORS, width=90, **small)
         self._blanks = {
-            name: pn.widgets.TextInput(label=label, placeholder=_IF_BLANK.get(name, "enough"), width=96, **small)
+            name: pn.widgets.TextInput(label=label, placeholder=_IF_BLANK.get(name, "enough"), width=100, **small)
             for name, label in _BLANKS.items()
         }
         self._download = download("Download as one file", self._file, filename=self._name)

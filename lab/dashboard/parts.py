@@ -13,6 +13,7 @@ import panel as pn
 
 from lab.dashboard import look
 from lab.dashboard.state import State
+from lab.devices import Device
 
 TONES = {"pass": "good", "no guarantee": "doubtful", "fail": "bad"}
 _SYNC_SECONDS = 0.07
@@ -44,6 +45,10 @@ def table(head: Iterable[str], rows: Iterable[Iterable[str]], kind: str = "") ->
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     titles = "".join(f"<th>{title}</th>" for title in head)
     return f"<div class='scroll'><table class='{kind}'><thead><tr>{titles}</tr></thead>{body}</table></div>"
+
+
+def on(device: Device) -> str:
+    return "on the simulator" if device.is_simulator else f"on {device.name}"
 
 
 def brief(value: Any, most: int = 16) -> str:

@@ -10,7 +10,7 @@ import panel as pn
 from lab.analysis.rounding import Rounding, atomic_spread, errors
 from lab.dashboard.background import in_background
 from lab.dashboard.glossary import explained
-from lab.dashboard.parts import alert, button, column, html, note, row
+from lab.dashboard.parts import alert, button, column, follow, html, note, on, row
 from lab.dashboard.state import State
 from lab.devices import SIMULATOR, Device
 from lab.errors import LabError
@@ -52,6 +52,8 @@ class RoundingPage(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         larger = button("Go on to 4 million values on the chosen device", lambda: self._draw_errors(self._state.device))
+        state = self._state
+        follow(state, "Correctness", lambda: larger.param.update(visible=not state.device.is_simulator), "device")
         left = column(html(f"<p>{explained(_ERRORS)}</p>", min_height=84), self._errors)
         right = column(html(f"<p>{explained(_SPREAD)}</p>", min_height=84), self._spread)
         return column(row(left, right, styles={"gap": "24px"}), row(larger, self._where))
@@ -61,14 +63,14 @@ class RoundingPage(pn.viewable.Viewer):
         self._spread.objects = [_pane(spread_plot(await in_background(_spread)))]
 
     async def _draw_errors(self, device: Device) -> None:
-        self._where.object = note(f"Summing on {device}…")
+        self._where.object = note(f"Summing {on(device)}…")
         try:
             self._errors.objects = [_pane(error_plot(await in_background(_errors, device)))]
         except LabError as error:
             self._where.object = alert(str(error))
         else:
-            more = " Larger sizes need an OpenCL device." * device.is_simulator
-            self._where.object = note(f"The errors were measured on {device}.{more}")
+            more = " Larger sizes need an OpenCL device." * self._state.device.is_simulator
+            self._where.object = note(f"The errors were measured {on(device)}.{more}")
 
 
 def _pane(plot: Any) -> pn.pane.HoloViews:

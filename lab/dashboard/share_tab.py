@@ -22,7 +22,7 @@ _TOO_LONG = {
     "data": "Your data is too long for a link, so the link shows the sample data. Send the file with it.",
     "code": "Your kernel is too long for a link, so the link shows the shipped one. Download it in the Edit tab.",
 }
-_OWN_SERVER = "http://localhost:5006/"
+_OWN_SERVER = "http://localhost:5006/lab"
 """Where a link from a notebook leads: to `lab serve` on the reader's machine."""
 _COPY = """
 const field = Bokeh.index.find_one(link).input_el

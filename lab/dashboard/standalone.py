@@ -16,13 +16,18 @@ _PLAIN_DEVICE = replace(SIMULATOR, shuffles="local", features=SIMULATOR.features
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">](.*)')
 
 
+def portable_plan(settings: Settings) -> Plan:
+    """For OpenCL C 1.2, unless the strategy is about something newer."""
+    problem = settings.problem()
+    return settings.plan(problem, SIMULATOR if settings.strategy.refusal(problem, _PLAIN_DEVICE) else _PLAIN_DEVICE)
+
+
 def strategy_file(settings: Settings, text: str) -> str:
     """`text` in place of the strategy's kernel file, with the operator and the types of these settings."""
-    problem = settings.problem()
-    plan = settings.plan(problem, SIMULATOR if settings.strategy.refusal(problem, _PLAIN_DEVICE) else _PLAIN_DEVICE)
+    plan = portable_plan(settings)
     sources = [launch.source for launch in plan.launches]
     source = next((source for source in sources if source.name == settings.strategy.file), None)
-    title = f"{settings.strategy.name} from Reduction Lab, for {problem.fold.name} of {settings.dtype}."
+    title = f"{settings.strategy.name} from Reduction Lab, for {settings.problem().fold.name} of {settings.dtype}."
     comments = [title, *_launches(plan, source or sources[0])]
     return "".join(f"// {line}\n" for line in comments) + one_file(replace(source, text=text) if source else sources[0])
 

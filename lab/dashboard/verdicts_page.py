@@ -11,7 +11,7 @@ from lab.dashboard.background import in_background
 from lab.dashboard.cases import Case, Result, awkward_cases, failure, results
 from lab.dashboard.headline import described
 from lab.dashboard.outcome import has_own_map
-from lab.dashboard.parts import TONES, alert, badge, brief, button, column, follow, html, note, row, table
+from lab.dashboard.parts import TONES, alert, badge, brief, button, column, follow, html, note, on, row, table
 from lab.dashboard.settings import Settings
 from lab.dashboard.state import State
 from lab.devices import SIMULATOR, Device
@@ -102,7 +102,7 @@ class VerdictsPage(pn.viewable.Viewer):
         self._table.object, drawn = "", 0.0
         for label, strategy, text in entries:
             if time.monotonic() - drawn > _REDRAW_SECONDS:
-                self._progress.object = note(f"Running {len(rows) + 1} of {len(entries)} on {device}…")
+                self._progress.object = note(f"Running {len(rows) + 1} of {len(entries)} {on(device)}…")
                 self._table.object, drawn = self._markup(cases, rows), time.monotonic()
             try:
                 rows[label] = await in_background(results, strategy, tuple(c.settings for c in cases), device, text)
@@ -111,7 +111,7 @@ class VerdictsPage(pn.viewable.Viewer):
             if wanted != self._wanted or not self._is_open:
                 return
         self._table.object, self._done = self._markup(cases, rows), wanted
-        self._progress.object = note(f"All {len(entries)} ran on {SIMULATOR if has_own_map(settings) else device}.")
+        self._progress.object = note(f"All {len(entries)} ran {on(SIMULATOR if has_own_map(settings) else device)}.")
 
 
 class MatrixPage(VerdictsPage):

@@ -35,8 +35,11 @@ def error_plot(rows: Sequence[Rounding]) -> Any:
                 hover_tooltips=["size", "error", "bound", "depth"],
             ),
         ]  # fmt: skip
+    key = hv.Curve([], "size", "drawn", label="the most that rounding explains")
+    layers.append(key.opts(color=style.MUTED, line_dash="dashed", line_width=1.5, backend="bokeh"))
     return hv.Overlay(layers).opts(
-        logx=True, logy=True, legend_position="top_left", title="A long chain rounds more than a tree",
+        logx=True, logy=True, padding=(0.04, (0.08, 0.3)), legend_position="top_left",
+        title="A long chain rounds more than a tree",
         xlabel="values summed", ylabel="error relative to the exact sum", **_PLOT,
     )  # fmt: skip
 

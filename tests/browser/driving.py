@@ -97,7 +97,7 @@ class Visitors:
         self.contexts.append(context)
         page = context.new_page()
         page.on("pageerror", lambda error: self.faults.append(f"page error: {error}"))
-        page.goto(f"{url}?{query}" if query else url)
+        page.goto(f"{url}lab?{query}" if query else url)
         settled(page)
         return page
 
@@ -118,6 +118,34 @@ def settled(page, strategy=None):
 
 def open_tab(page, name):
     page.locator(".lab-tabs").get_by_role("button", name=name, exact=True).click()
+
+
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).first.click()
+
+
+def type_code(page, text, editor=0):
+    """Replaces the text of an editor, as a paste would."""
+    page.locator(".ace_content").nth(editor).click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(text)
+
+
+def upload(page, label, name, content):
+    content = content.encode() if isinstance(content, str) else content
+    page.get_by_label(label).set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def downloaded(page, label):
+    """The name and the text of the file that a button gives."""
+    with page.expect_download() as waiting:
+        page.get_by_text(label).click()
+    return waiting.value.suggested_filename, Path(waiting.value.path()).read_text(encoding="utf-8")
+
+
+def headline(page):
+    """The line above the tabs' pages, once its run has finished."""
+    return page.locator(".lab-result[data-strategy]")
 
 
 def control(page, name):
