@@ -11,6 +11,7 @@ from lab.devices import Device, execute
 from lab.errors import LabError
 from lab.plan import Array
 from lab.problem import Fold, make_problem
+from lab.problem.domain import as_domain, shape_within
 from lab.problem.inputs import as_data, shape_of
 from lab.problem.problem import Carried
 from lab.strategies import device_for, make_plan, solve
@@ -44,8 +45,9 @@ class Reducer:
         """Folds `x` in. Its index `i` starts from 0 in each call. A call that fails changes nothing."""
         map = self._map if map is None else map
         data = as_data(x, mapped=map is not None)
-        if 0 in shape_of(data):
-            self._nothing = (data, map)
+        shape = shape_of(data)
+        if 0 in (shape if domain is None else shape_within(as_domain(domain, shape), shape)):
+            self._nothing = (data[:0] if isinstance(data, range) else np.empty(0, data.dtype), map)
             return self
         problem = make_problem(data, self._op, domain=domain, initial=self._initial, dtype=self._dtype, map=map)
         self._require_compatible(problem.fold)

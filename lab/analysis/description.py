@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from lab import limits
 from lab.analysis.sources import PathLike, read_text
 from lab.errors import LabError
 from lab.plan import Array, Buffer, Storage
-from lab.problem import PATTERNS, sample
+from lab.problem import PATTERNS, Layout, sample
 
 VERSION = 1
 _ROLES = ("input", "output", "in-place", "scratch")
@@ -134,22 +134,18 @@ def _storage(section: Section) -> tuple[Storage, int]:
     (offset,), (width,) = section.integers("offset", (0,), least=0), section.integers("width", (None,))
     if (layout == "aosoa") != (width is not None) or (layout in ("aos", "aosoa") and len(shape) < 2):
         raise section.error("needs a width with the layout aosoa and only then, and two axes for aos or aosoa")
-    # The axes from the slowest to the fastest. The pitch spans the fastest, or the two that aos interleaves.
-    order = list(range(len(shape)))[:: -1 if layout == "column-major" else 1]
-    inner, strides, block_stride = shape[order[-1]], [1] * len(shape), 0
-    if layout in ("aos", "aosoa"):
-        block_stride = shape[-2] * (width or 1)
-        inner, order = -(-shape[-1] // (width or 1)) * block_stride, order[:-1]
-        strides[-2:] = (width, 1) if width else (1, block_stride)
-    (step,) = section.integers("pitch", (inner,), least=inner)[:1]
-    for axis in order[-2::-1]:
-        strides[axis], step = step, step * shape[axis]
+    order = -1 if layout == "column-major" else 1
+    stored = Layout(layout if layout in ("aos", "aosoa") else "soa", width)
+    least = stored.row_length(shape[::order])
+    stored = replace(stored, pitch=section.integers("pitch", (least,), least=least)[0] or None)
+    storage, step = stored.storage(shape[::order]), stored.size(shape[::order])
+    strides = storage.strides[::order]
     if given := section.integers("strides", None, least=0):
         if len(given) != len(shape) or {"pitch", "layout"} & set(section.content):
             raise section.error("takes one stride for each axis, and then neither pitch nor layout")
-        strides, step = list(given), 1 + sum((extent - 1) * stride for extent, stride in zip(shape, given, strict=True))
+        strides, step = given, 1 + sum((extent - 1) * stride for extent, stride in zip(shape, given, strict=True))
     (size,) = section.integers("size", (offset + step,), least=offset + step)[:1]
-    return Storage(shape, tuple(strides), offset, width, block_stride), size
+    return replace(storage, shape=shape, strides=tuple(strides), offset=offset), size
 
 
 def _buffer(name: str, fields: Any, low_padding: bool) -> Buffer:

@@ -27,7 +27,7 @@ from lab.timing.workload import require_size
 
 SWEEP_SIZE = 2**24
 SWEEP_SECONDS, RECORD_SECONDS, CONTEST_SECONDS = 0.3, 0.05, 3.0
-_PROBLEM = "op dtype axis domain exclusive group_size"
+_PROBLEM = "op dtype axis domain factors layout width pitch exclusive group_size"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -114,13 +114,12 @@ def _measure(arguments: argparse.Namespace, device: Device) -> Results:
 
 def _sweeps(arguments: argparse.Namespace) -> list[Sweep]:
     """Strategies that are made for the same problem share a sweep, and so their data and NumPy's time."""
-    asked = options.problem_keywords(arguments)
+    asked = options.problem_keywords(arguments, {})
     sweeps: dict[str, Sweep] = {}
     for name in dict.fromkeys(arguments.what or (["auto"] if asked else LADDER)):
         own = Workload() if name == "auto" else Workload.of(get_strategy(name))
-        own = replace(
-            own, op=arguments.op or own.op, dtype=arguments.dtype or own.dtype, keywords={**own.keywords, **asked}
-        )
+        keywords = options.problem_keywords(arguments, own.keywords)
+        own = replace(own, op=arguments.op or own.op, dtype=arguments.dtype or own.dtype, keywords=keywords)
         for shape in dict.fromkeys(arguments.size or [(SWEEP_SIZE,)]):
             workload = replace(own, shape=shape) if len(shape) > 1 else own
             empty = Sweep(workload, (name,), (math.prod(shape),), tuple(arguments.group_size or [None]))

@@ -6,8 +6,6 @@ import argparse
 import math
 from pathlib import Path
 
-import numpy as np
-
 from lab import limits
 from lab.cli import options
 from lab.errors import LabError
@@ -15,6 +13,7 @@ from lab.files import read_data, read_numbers
 from lab.plan import Array
 from lab.problem import PATTERNS, patterns_for, sample
 from lab.problem.c_types import device_dtype
+from lab.problem.inputs import converted
 from lab.strategies import Lesson
 
 
@@ -46,7 +45,7 @@ def given_data(arguments: argparse.Namespace) -> Array | None:
         if arguments.numbers
         else read_data(arguments.data, file_content(arguments.data))
     )
-    return x if arguments.dtype is None else _converted(x, arguments.dtype)
+    return x if arguments.dtype is None else converted(x, device_dtype(arguments.dtype))
 
 
 def sample_data(arguments: argparse.Namespace, lesson: Lesson) -> Array:
@@ -56,13 +55,3 @@ def sample_data(arguments: argparse.Namespace, lesson: Lesson) -> Array:
     if pattern not in patterns_for(dtype):  # The half that the user left open gives way.
         dtype, pattern = arguments.dtype or "float32", arguments.pattern or "small_integers"
     return sample(pattern, arguments.size or lesson.size, dtype, arguments.seed or 0)
-
-
-@np.errstate(all="ignore")
-def _converted(x: Array, dtype: str) -> Array:
-    """Floats may round. Nothing else may change."""
-    result = x.astype(device_dtype(dtype))
-    changed = np.isfinite(result) != np.isfinite(x) if result.dtype.kind == "f" else result != x
-    if changed.any():
-        raise LabError(f"{x[changed][0]} does not fit {dtype}. Choose another --dtype, or leave it out.")
-    return result

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import argparse
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from lab.errors import LabError
-from lab.problem import OPERATOR_NAMES
+from lab.problem import OPERATOR_NAMES, Layout
+from lab.problem.domain import Domain, parse_domain
+from lab.problem.layout import LAYOUT_NAMES
 
 
 def whole_number(text: str) -> int:
@@ -22,15 +25,12 @@ def shape(text: str) -> tuple[int, ...]:
     return tuple(whole_number(extent) for extent in re.split("[x×]", text))
 
 
-def slices(text: str) -> tuple[slice, ...]:
+def slices(text: str) -> Domain:
     """`1:-1,:4`, as between NumPy's brackets."""
-    parts = [part.split(":") for part in text.split(",")]
     try:
-        if all(len(part) in (2, 3) for part in parts):
-            return tuple(slice(*(int(end) if end.strip() else None for end in part)) for part in parts)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is no domain. Give one slice an axis, like 1:-1,:4.")
+        return parse_domain(text)
+    except LabError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +39,12 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--dtype", help="the type of the data, such as int32 or float32")
     group.add_argument("--axis", type=int, nargs="+", help="the axes to reduce")
     group.add_argument("--domain", type=slices, help="the part to reduce, such as 1:-1,:4")
+    group.add_argument("--factors", type=shape, help="reduces blocks of this shape, such as 2x2")
+    group.add_argument("--layout", type=str.lower, choices=LAYOUT_NAMES, help="how the device stores the array")
+    group.add_argument("--width", type=whole_number, metavar="N", help="the elements in a block of aosoa")
+    group.add_argument(
+        "--pitch", type=whole_number, metavar="N", help="the cells from one row of the input to the next"
+    )
     group.add_argument("--exclusive", action="store_true", default=None, help="makes a scan exclusive")
     parser.add_argument("--device", help="opencl, simulator, or a name that `lab doctor` shows")
 
@@ -55,11 +61,22 @@ def defines(arguments: argparse.Namespace) -> dict[str, object]:
     return {name: value if equals else None for name, equals, value in pairs}
 
 
-def problem_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Those for `make_problem` that the user gave."""
-    axis = arguments.axis and tuple(arguments.axis)
-    given = {"axis": axis, "domain": arguments.domain, "exclusive": arguments.exclusive, "scan": arguments.exclusive}
-    return {name: value for name, value in given.items() if value is not None}
+def problem_keywords(arguments: argparse.Namespace, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Those for `make_problem`: what the user gave, and the `defaults` that do not clash with it."""
+    given = {name: getattr(arguments, name, None) for name in ("domain", "factors", "into", "fill", "exclusive")}
+    given |= {"axis": arguments.axis and tuple(arguments.axis), "scan": arguments.exclusive}
+    if (arguments.layout, arguments.width, arguments.pitch) != (None, None, None):
+        usual = defaults.get("layout") or Layout("aosoa" if arguments.width else "soa")
+        if arguments.layout not in (None, usual.kind):
+            usual = Layout(arguments.layout)
+        given["layout"] = Layout(
+            usual.kind, usual.width if arguments.width is None else arguments.width, arguments.pitch
+        )
+    given = {name: value for name, value in given.items() if value is not None}
+    replaced = {"axis", "factors", "fill"} if {"axis", "factors", "into", "fill"} & set(given) else set()
+    if arguments.op is not None or "layout" in given:
+        replaced.add("fill")
+    return {name: value for name, value in defaults.items() if name not in replaced} | given
 
 
 def refuse(arguments: argparse.Namespace, names: str, reason: str) -> None:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import ast
+import math
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -15,11 +18,24 @@ from lab.cli.own_kernel import run_own_kernel, shown
 from lab.devices import Device, execute, select_device
 from lab.errors import LabError
 from lab.plan import Plan
-from lab.problem import Problem, has_reference, judge, make_problem
-from lab.strategies import Lesson, depth_bound, get_strategy, list_strategies, make_plan, read_value
+from lab.problem import Problem, has_reference, judge
+from lab.problem.domain import domain_text
+from lab.strategies import (
+    Lesson,
+    Strategy,
+    depth_bound,
+    get_strategy,
+    list_strategies,
+    make_plan,
+    problem_for,
+    read_value,
+)
 
-_STORAGE_KEYWORDS = ("axis", "layout", "domain")
-_STRATEGY_ONLY = "op dtype axis domain exclusive numbers data size pattern seed group_size option"
+_OPTION_FLAGS = ("output_pitch", "tile_size")
+_STRATEGY_ONLY = (
+    "op dtype axis domain factors into fill layout width pitch output_pitch tile_size exclusive "
+    "numbers data size pattern seed group_size option"
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +44,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--group-size", type=options.whole_number, metavar="N")
     parser.add_argument("--warp-width", type=options.whole_number, metavar="N")
     parser.add_argument("--option", action="append", metavar="NAME=VALUE", help="one of the strategy's own")
+    parser.add_argument("--output-pitch", type=options.whole_number, metavar="N", help="of a reduction along axes")
+    parser.add_argument("--tile-size", type=options.whole_number, metavar="N", help="of a scan across groups")
+    parser.add_argument("--into", type=options.shape, help="the smaller shape to reduce into, in place of --factors")
+    parser.add_argument("--fill", metavar="VALUE", help="writes a number, or OpenCL C, over the domain")
     add_data_options(parser)
     options.add_problem_options(parser)
     options.add_kernel_options(parser)
@@ -60,7 +80,9 @@ def _run_strategy(arguments: argparse.Namespace, device: Device) -> int:
     plan = make_plan(problem, arguments.what, device, arguments.group_size, **_strategy_options(arguments))
     value = read_value(problem, plan, execute(plan, device))
     lines = {"device": device, **plan.notes, "launches": _launches(plan), "operator": problem.fold.name}
-    lines |= {name: getattr(problem, name) for name in _STORAGE_KEYWORDS if getattr(problem, name) is not None}
+    where = {name: getattr(problem, name) for name in ("axis", "layout", "factors", "fill")}
+    where["domain"] = problem.domain and domain_text(problem.domain)
+    lines |= {name: value for name, value in where.items() if value is not None}
     lines["input"] = f"{' × '.join(map(str, problem.shape))} {problem.fold.input_dtype}: {shown(problem.array)}"
     lines["result"] = shown(value)
     verdict = judge(problem, value, depth_bound(problem, plan)) if has_reference(problem) else None
@@ -77,19 +99,36 @@ def _problem(arguments: argparse.Namespace) -> Problem:
     """What the user leaves open comes from the strategy's lesson."""
     strategy = None if arguments.what == "auto" else get_strategy(arguments.what)
     lesson = strategy.lesson if strategy else Lesson("", "")
-    x = given_data(arguments)
+    x, defaults = given_data(arguments), dict(lesson.problem)
     if x is not None or arguments.op is not None:
-        storage = {name: value for name, value in lesson.problem.items() if name in _STORAGE_KEYWORDS}
-        lesson = replace(lesson, op=arguments.op or "sum", problem=storage)
-    keywords = {"scan": bool(strategy and strategy.family == "scan"), **lesson.problem}
-    keywords |= options.problem_keywords(arguments)
-    return make_problem(sample_data(arguments, lesson) if x is None else x, lesson.op, **keywords)
+        lesson = replace(lesson, op=arguments.op or "sum")
+        defaults = {name: value for name, value in defaults.items() if name not in ("map", "exclusive")}
+    x = sample_data(arguments, lesson) if x is None else x
+    if strategy and x.shape != lesson.size:
+        defaults = _for_shape(x.shape, strategy, defaults)
+    keywords = options.problem_keywords(arguments, {"scan": bool(strategy and strategy.family == "scan"), **defaults})
+    if arguments.fill is not None:
+        with suppress(ValueError, SyntaxError):  # All else is OpenCL C.
+            keywords["fill"] = ast.literal_eval(arguments.fill)
+    return problem_for(arguments.what, x, lesson.op, **keywords)
+
+
+def _for_shape(shape: tuple[int, ...], strategy: Strategy, lesson: dict[str, Any]) -> dict[str, Any]:
+    """A lesson's box and pitch suit only its own array."""
+    kept = {name: value for name, value in lesson.items() if name != "domain"}
+    if "layout" in kept:
+        kept["layout"] = replace(kept["layout"], pitch=None)
+    if "axis" in kept:
+        kept["axis"] = None if strategy.keeps_variables else min(kept["axis"], len(shape) - 1)
+    if "factors" in kept:
+        kept["factors"] = tuple(math.gcd(length, 2) for length in shape)
+    return kept
 
 
 def _strategy_options(arguments: argparse.Namespace) -> dict[str, Any]:
     known = () if arguments.what == "auto" else get_strategy(arguments.what).options
     choices = {option.name: {str(choice): choice for choice in option.choices or ()} for option in known}
-    given: dict[str, Any] = {}
+    given = {name: value for name in _OPTION_FLAGS if (value := getattr(arguments, name)) is not None}
     for name, _, text in (pair.partition("=") for pair in arguments.option or ()):
         if name not in choices:
             raise LabError(f"{arguments.what} has no option {name!r}. It has: {', '.join(choices) or 'none'}.")

@@ -85,7 +85,7 @@ def _bounds(
     dtype, precise = part.operand_dtype, wanted.dtype
     info = np.finfo(dtype)
     sizes = np.abs(problem.array.astype(dtype, copy=False)).astype(precise)
-    sizes[~np.isfinite(sizes)] = 1
+    sizes = np.where(np.isfinite(sizes), sizes, 1)
     start = precise.type(UFUNCS[part.name].identity if initial is None else abs(initial))
     count = np.ravel(reducer(np.add, np.broadcast_to(np.int64(1), sizes.shape), int(initial is not None)))
     # NumPy adds pairwise only along a contiguous axis, so the reference's own error may grow with the count.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -14,12 +15,12 @@ from lab.analysis.trace import edited
 from lab.devices import Device
 from lab.errors import LabError
 from lab.plan import Plan
-from lab.problem import Problem, make_problem, reference
+from lab.problem import Problem, reference
 from lab.strategies import get_strategy, make_plan, read_value
 from lab.timing.measure import PlanTimes, time_plan
 from lab.timing.results import NUMPY, Check, Measurement
 from lab.timing.sampling import Budget, Summary, seconds_of, take_samples
-from lab.timing.workload import Workload, by_numpy, require_size, selected
+from lab.timing.workload import Workload, by_numpy, require_size
 
 Outcome = Measurement | str
 """A time, or why there is none."""
@@ -72,15 +73,16 @@ class Case:
 
     @cached_property
     def expected(self) -> Any:
-        problem = self.problem
-        if problem.domain is not None:
-            problem = make_problem(selected(problem), problem.fold.name, axis=problem.axis)
-        return reference(problem)
+        return reference(self.problem)
 
     @property
     def bytes(self) -> int:
-        results = np.size(self.expected[0] if isinstance(self.expected, tuple) else self.expected)
-        return selected(self.problem).nbytes + (results > 1) * results * self.problem.fold.value_dtype.itemsize
+        problem, fold = self.problem, self.problem.fold
+        inputs = math.prod(problem.domain_shape)
+        if problem.fill is not None:
+            return inputs * fold.value_dtype.itemsize
+        results = inputs if problem.scan else math.prod(problem.result_shape)
+        return inputs * fold.input_dtype.itemsize + (results > 1) * results * fold.value_dtype.itemsize
 
 
 def edited_name(strategy: str) -> str:

@@ -51,34 +51,37 @@ class Workload:
     shape: tuple[int, ...] = (1,)
     """Its proportions are kept as the size grows."""
     keywords: Mapping[str, Any] = field(default_factory=dict)
-    """Some of `axis`, `layout`, `domain` (slices), `scan` and `exclusive`."""
+    """Some of `axis`, `layout`, `domain` (slices), `factors`, `fill`, `scan` and `exclusive`."""
 
     @classmethod
     def like(cls, problem: Problem, dtype: str) -> Workload:
-        """A teaching problem's large twin. A domain does not grow with its array, so the interior stands in."""
-        keywords = {name: getattr(problem, name) for name in ("axis", "layout", "scan", "exclusive")}
-        if problem.domain is not None:
-            keywords["domain"] = (np.s_[1:-1],) * len(problem.shape)
+        """A teaching problem's large twin. A pitch does not grow, so it goes. For a domain, the interior stands in."""
+        keywords = {name: getattr(problem, name) for name in ("axis", "factors", "fill", "scan", "exclusive")}
+        keywords["layout"] = problem.layout and replace(problem.layout, pitch=None)
+        sides = zip(problem.shape, problem.domain or (np.s_[:],) * len(problem.shape), strict=True)
+        shape = tuple(max(extent, 1) for extent, side in sides if isinstance(side, slice))
+        if problem.domain is not None and problem.factors is None:
+            keywords["domain"] = (np.s_[1:-1],) * len(shape)
         op = problem.fold.name if problem.fold.name in OPERATOR_NAMES else "sum"
-        shape = (1,) if problem.family in ("reduce", "scan") else tuple(max(extent, 1) for extent in problem.shape)
-        return cls(op, dtype, shape, keywords)
+        return cls(op, dtype, (1,) if problem.family in ("reduce", "scan") else shape or (1,), keywords)
 
     @classmethod
     def of(cls, strategy: Strategy, dtype: str = "float32") -> Workload:
         """What a strategy is made for."""
         lesson = strategy.lesson
-        keywords = {name: value for name, value in lesson.problem.items() if name in ("axis", "layout", "domain")}
+        keywords = {name: value for name, value in lesson.problem.items() if name not in ("map", "exclusive")}
         op = lesson.op if strategy.needs and lesson.op in OPERATOR_NAMES else "sum"
         x = sample(lesson.pattern, lesson.size, lesson.dtype)
         return cls.like(make_problem(x, op, scan=strategy.family == "scan", **keywords), dtype)
 
     def shape_at(self, size: int) -> tuple[int, ...]:
-        """The axes are doubled together, and the longest then takes up the rest."""
+        """The axes are doubled together, and the longest then takes up the rest, in whole blocks."""
         factor = 2 ** max(int(math.log2(size / math.prod(self.shape)) / len(self.shape)), 0)
         extents = [extent * factor for extent in self.shape]
         longest = extents.index(max(extents))
         extents[longest] = max(size * extents[longest] // math.prod(extents), 1)
-        return tuple(extents)
+        blocks = zip(extents, self.keywords.get("factors") or (1,) * len(extents), strict=False)
+        return tuple(max(extent // block, 1) * block for extent, block in blocks)
 
     def problem(self, size: int) -> Problem:
         return make_problem(exact_data(self.op, self.shape_at(size), self.dtype), self.op, **self.keywords)
@@ -102,7 +105,7 @@ class Workload:
 
     def __str__(self) -> str:
         given = {name: value for name, value in self.keywords.items() if value is not None and value is not False}
-        text = f"{self.op} of {self.dtype}"
+        text = f"{'fill' if 'fill' in given else self.op} of {self.dtype}"
         if "scan" in given:
             return f"{'exclusive' if 'exclusive' in given else 'inclusive'} scan, {text}"
         if len(self.shape) > 1:
@@ -110,22 +113,25 @@ class Workload:
             text += f", shaped {' : '.join(str(extent // common) for extent in self.shape)}"
         if "axis" in given:
             text += f", along axis {' and '.join(map(str, np.atleast_1d(given['axis'])))}"
+        if "factors" in given:
+            text += f", in blocks of {' × '.join(map(str, given['factors']))}"
         return text + ", over a domain" * ("domain" in given) + (f", {given['layout']}" if "layout" in given else "")
-
-
-def selected(problem: Problem) -> Array:
-    return problem.array if problem.domain is None else problem.array[problem.domain]
 
 
 def by_numpy(problem: Problem) -> Callable[[], Any]:
     """The call that a NumPy user would make. An exclusive scan costs the same as the inclusive one that it gives."""
-    x, op = selected(problem), problem.fold.name
+    if problem.fill is not None:
+        return partial(_fill, problem.array.copy(), problem)
+    x, axes, op = problem.grouped(problem.array), problem.grouping[1], problem.fold.name
     if op == "minmax" and not problem.scan:
-        return lambda: (x.min(problem.axis), x.max(problem.axis))
+        return lambda: (x.min(axes), x.max(axes))
     if op in UFUNCS:
-        return (
-            partial(UFUNCS[op].accumulate, x.ravel()) if problem.scan else partial(UFUNCS[op].reduce, x, problem.axis)
-        )
-    if problem.scan or len(problem.axis or ()) > 1:
+        return partial(UFUNCS[op].accumulate, x.ravel()) if problem.scan else partial(UFUNCS[op].reduce, x, axes)
+    if problem.scan or 1 < len(axes) < x.ndim:
         raise LabError(f"NumPy has no single call for this {op}")
-    return partial(getattr(np, op), x, problem.axis and problem.axis[0])
+    return partial(getattr(np, op), x, axes[0] if len(axes) < x.ndim else None)
+
+
+def _fill(array: Array, problem: Problem) -> Array:
+    array[problem.domain] = problem.fill
+    return array
