@@ -89,13 +89,15 @@ class Visitors:
     def __init__(self, browser, url):
         self.browser, self.url, self.faults, self.contexts = browser, url, [], []
 
-    def open(self, query="", *, size=(1366, 768), url=None):
+    def open(self, query="", *, size=(1366, 768), url=None, script=""):
+        """`script` runs before the page's own."""
         url = url or self.url
         context = self.browser.new_context(viewport={"width": size[0], "height": size[1]})
         context.set_default_timeout(PATIENCE_MS)
         context.route(re.compile(f"^(?!{re.escape(url)})https?:"), self._block)
         self.contexts.append(context)
         page = context.new_page()
+        page.add_init_script(script)
         page.on("pageerror", lambda error: self.faults.append(f"page error: {error}"))
         page.goto(f"{url}lab?{query}" if query else url)
         settled(page)

@@ -1,0 +1,136 @@
+"""A full room on one `panel serve lab`: `python -m tests.benchmarks.room`.
+
+Each visitor changes strategies and runs edits on numbers of their own, while one more submits endless loops. The room
+fills and empties several times. A response runs from a visitor's message to the server's finished answer.
+"""
+
+import argparse
+import asyncio
+import random
+import re
+import sys
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+
+import numpy as np
+import psutil
+
+import lab
+from lab.dashboard.tabs import TABS
+from lab.plan import kernel_text
+from tests.benchmarks.wire import Visitor
+from tests.browser.driving import PANEL_SERVE, serving
+
+TREE = kernel_text("reduce/tree.cl")
+FORGET_SOON = ("--unused-session-lifetime", "5000", "--check-unused-sessions", "1000")
+SECONDS_TO_FORGET = 12
+
+
+class Room:
+    def __init__(self, url, options):
+        self.url, self.options, self.seconds, self.faults = url, options, defaultdict(list), []
+
+    @contextmanager
+    def timed(self, action):
+        start = time.perf_counter()
+        yield
+        self.seconds[action].append(time.perf_counter() - start)
+
+    async def fill(self):
+        students = asyncio.gather(*map(self.student, range(1, self.options.visitors)), return_exceptions=True)
+        ends = [*await asyncio.gather(self.looper(students), return_exceptions=True), *await students]
+        self.faults += [f"A visitor ended with {end!r}" for end in ends if end]
+
+    async def student(self, number):
+        """Their numbers add up to a total that nobody else has, and their edit bears their name."""
+        visitor, dice, name = Visitor(), random.Random(number), f"visitor {number};"
+        total, names = 1000 * number + 15, [s.name for s in lab.list_strategies("reduce") if s.lesson.op == "sum"]
+        await self.think(dice)
+        with self.timed("open the page"):
+            await visitor.open(self.url)
+        for turn in range(self.options.turns):
+            for strategy in (dice.choice([other for other in names if other != "tree"]), "tree"):
+                await self.think(dice)
+                with self.timed("change the strategy"):
+                    await visitor.choose("strategy", strategy)
+                    await visitor.until(lambda: f"data-strategy='{strategy}'" in visitor.headline)  # noqa: B023
+                self.check("alert" not in visitor.headline, f"{name} got {visitor.headline}")
+            await self.think(dice)
+            factor = turn + 2
+            with self.timed("run an edit"):
+                await run(visitor, TREE.replace("= scratch[0];", f"= {factor} * {total}; // {name}"))
+                await visitor.until(lambda: f"<b>{factor * total}</b>" in visitor.headline)  # noqa: B023
+            await open_tab(visitor, "Work")
+        seen = set(re.findall(r"visitor \d+;|endless;", repr(visitor.models)))
+        self.check(seen == {name}, f"{name} was sent the text of {seen}")
+        visitor.close()
+
+    async def looper(self, students):
+        """Its loops count up, so that they run to the limit. One that repeats a state would be stopped at once."""
+        visitor, turn = Visitor(), 0
+        await visitor.open(self.url)
+        while not students.done():
+            turn += 1
+            loop = f"for (ulong k = {turn}; k; k++) scratch[lid] += k; // endless;\n    if (lid == 0)"
+            with self.timed("an endless loop is refused"):
+                await run(visitor, TREE.replace("if (lid == 0)", loop))
+                await visitor.until(lambda: not visitor.headline)
+                await visitor.until(lambda: "step-limit" in visitor.headline)
+            await open_tab(visitor, "Work")
+        visitor.close()
+
+    async def think(self, dice):
+        await asyncio.sleep(dice.uniform(0, 2 * self.options.pause))
+
+    def check(self, condition, fault):
+        if not condition:
+            self.faults.append(fault)
+
+
+async def open_tab(visitor, tab):
+    await visitor.set(visitor.find("css_classes", "lab-tabs"), "active", list(TABS).index(tab))
+
+
+async def run(visitor, text):
+    earlier = visitor.find("code", "kernel void")
+    await open_tab(visitor, "Edit")
+    await visitor.until(lambda: visitor.find("code", "kernel void") != earlier)
+    await visitor.set(visitor.find("code", "kernel void"), "code", text)
+    await visitor.press("Run")
+
+
+def report_use(when, pid):
+    server = psutil.Process(pid)
+    workers = sum(child.memory_info().rss for child in server.children())
+    print(
+        f"{when}: the server holds {server.memory_info().rss / 2**20:.0f} MiB and its workers {workers / 2**20:.0f} MiB. "
+        f"It has used {sum(server.cpu_times()[:2]):.1f} s of processor time.",
+        flush=True,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--visitors", type=int, default=30)
+    parser.add_argument("--turns", type=int, default=2, help="each is two changes of strategy and one edit")
+    parser.add_argument("--pause", type=float, default=5, help="the mean of the seconds between a visitor's actions")
+    parser.add_argument("--rooms", type=int, default=3, help="how often the room fills and empties")
+    options = parser.parse_args()
+    with serving((*PANEL_SERVE, *FORGET_SOON)) as server:
+        room = Room(f"{server.url}lab", options)
+        report_use("At the start", server.pid)
+        for count in range(1, options.rooms + 1):
+            asyncio.run(room.fill())
+            time.sleep(SECONDS_TO_FORGET)
+            report_use(f"After room {count} has left", server.pid)
+        room.check("Traceback" not in server.log(), server.log())
+    print(f"\n{'Response, in seconds':30}{'count':>6}{'median':>8}{'95%':>8}")
+    for action, seconds in room.seconds.items():
+        print(f"{action:30}{len(seconds):6}{np.median(seconds):8.2f}{np.percentile(seconds, 95):8.2f}")
+    print("\n".join(room.faults) or "Nobody got an error, or another visitor's text or result.")
+    return bool(room.faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

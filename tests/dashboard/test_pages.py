@@ -1,0 +1,117 @@
+"""What stands behind the pages: downloads, awkward cases, own kernels, views for notebooks, and `lab serve`."""
+
+import argparse
+import json
+from dataclasses import replace
+
+import numpy as np
+import panel as pn
+import pytest
+
+import lab
+from lab.analysis.trace import Trace
+from lab.cli import serve
+from lab.dashboard.alone import view
+from lab.dashboard.cases import awkward_cases, results
+from lab.dashboard.glossary import explained
+from lab.dashboard.outcome import OwnKernel, check_kernel, simulate
+from lab.dashboard.settings import OwnData, settle
+from lab.dashboard.standalone import portable_plan, strategy_file
+from lab.dashboard.state import State
+from lab.devices import SIMULATOR, execute
+from lab.plan import Source
+from lab.simulator import record
+from lab.strategies import read_value
+
+FAMILIES = ("reduce", "scan", "axis", "domain")
+ONE_OF_EACH = [lab.list_strategies(family)[1].name for family in FAMILIES]
+
+
+def with_download(name):
+    """The lesson's problem, and its plan with the downloaded file in place of the source, headers and definitions."""
+    settings = settle(name, {})
+    text, plan = strategy_file(settings, settings.strategy.source), portable_plan(settings)
+    assert "#include" not in text
+    own = next((each.source for each in plan.launches if each.source.name == settings.strategy.file), None)
+    own, alone = own or plan.launches[0].source, Source("alone.cl", text, trusted=True)
+    launches = tuple(replace(each, source=alone) if each.source == own else each for each in plan.launches)
+    return settings, replace(plan, launches=launches)
+
+
+@pytest.mark.parametrize("name", [strategy.name for strategy in lab.list_strategies()])
+def test_every_download_passes_the_simulator_by_itself(name):
+    settings, plan = with_download(name)
+    run, shipped = record(plan), execute(portable_plan(settings), SIMULATOR)
+    assert Trace(run).findings == []
+    assert {name: cells.tolist() for name, cells in run.outputs.items()} == {n: c.tolist() for n, c in shipped.items()}
+
+
+@pytest.mark.parametrize("name", ["shuffle", *ONE_OF_EACH[1:]])
+def test_a_download_gives_the_lessons_result_on_opencl(name, opencl):
+    settings, plan = with_download(name)
+    value = read_value(settings.problem(), plan, execute(plan, opencl))
+    np.testing.assert_array_equal(value, simulate(settings).trace.value)
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH)
+def test_the_awkward_cases_apply_in_every_family_and_catch_a_kernel_that_does_nothing(name):
+    settings = settle(name, {})
+    cases = tuple(case.settings for case in awkward_cases(settings))
+    shipped = [result.verdict.status for result in results(settings.strategy, cases, SIMULATOR, None) if result.verdict]
+    assert len(shipped) >= len(cases) - 1 and "fail" not in shipped
+    idle = "#define IDLE return;\n" + settings.strategy.source.replace(
+        ")\n{\n", ")\n{ if (get_global_id(0) < 1000000) IDLE\n"
+    )
+    assert results(settings.strategy, cases[-5:-4], SIMULATOR, idle)[0].verdict.status == "fail"
+
+
+def test_own_data_goes_into_a_described_launch_that_has_room_for_it():
+    buffers = {name: {"role": f"{name}put", "dtype": "int32", "shape": [3]} for name in ("in", "out")}
+    launch = {"global_size": [3], "group_size": [3], "args": ["in", "out"]}
+    text = "kernel void twice(global int *in, global int *out) { out[get_global_id(0)] = 2 * in[get_global_id(0)]; }"
+    kernel = OwnKernel(Source("twice.cl", text), json.dumps({"version": 1, "buffers": buffers, "launches": [launch]}))
+    assert check_kernel(replace(kernel, data=OwnData("mine", np.array([5, 6, 7])))).trace.value.tolist() == [10, 12, 14]
+    assert "takes 3 values, and mine has 2" in check_kernel(replace(kernel, data=OwnData("mine", np.ones(2)))).error
+
+
+def test_a_map_that_a_visitor_typed_is_trusted_no_more_than_an_edit():
+    state = State()
+    state.select(next(strategy.name for strategy in lab.list_strategies() if "map" in strategy.lesson.problem))
+    assert state.native_refusal is None
+    state.choose(map="x > 3")
+    assert "simulator only" in state.native_refusal
+
+
+def test_terms_are_explained_and_markup_stays_text():
+    assert explained("<b>Barriers</b>").startswith('&lt;b&gt;<abbr title="A line at which')
+    assert "abbr" not in explained("A float sum rounds.")
+
+
+@pytest.mark.parametrize(
+    ("tab", "page", "expected"),
+    [("Edit", None, "No findings. 2 combinations"), ("Counts", None, "Useful combines"), ("Data", None, "3 of 3")],
+)
+def test_a_view_works_without_a_server(tab, page, expected):
+    shown = view(tab, page, data=[4, 9, 2], op="max", controls=True)
+    markup = " ".join(model.text for model in shown.get_root().select({"type": pn.models.HTML}))
+    assert expected in markup and "max of 3 int32 values" in markup
+
+
+def options(*words):
+    serve.configure(parser := argparse.ArgumentParser())
+    return parser.parse_args(words)
+
+
+def test_lab_serve_runs_visitors_code_natively_only_for_oneself_or_when_told_to():
+    assert serve.allows_native(options())
+    assert not serve.allows_native(options("--no-native"))
+    assert not serve.allows_native(options("--origin", "lab.example"))
+    assert not serve.allows_native(options("--address", "0.0.0.0"))
+    assert serve.allows_native(options("--address", "0.0.0.0", "--native"))
+
+
+def test_lab_serve_lets_in_the_names_that_a_class_will_type():
+    allowed = serve.origins(options("--address", "0.0.0.0", "--origin", "https://lab.example/"), 5006)
+    assert {"lab.example:5006", "lab.example:443", "localhost:5006"} <= set(allowed)
+    with pytest.raises(lab.LabError, match="--origin"):
+        serve.origins(options("--address", "0.0.0.0"), 5006)
