@@ -9,9 +9,11 @@ from html import escape
 from typing import Any
 
 import panel as pn
+import param
 
 from lab.analysis.counts import DEFINITIONS
 from lab.dashboard.glossary import explained
+from lab.dashboard.gpu_ranking import WIDTH, GpuRanking
 from lab.dashboard.headline import described
 from lab.dashboard.ladder import LadderView
 from lab.dashboard.latest import Latest
@@ -44,14 +46,13 @@ from lab.views.timings import Shown, raised, timing_plot
 
 _HALF = {"flex": "1 1 0", "min-width": "0"}
 _GAP = {"gap": "24px"}
-_RANKING = "A CPU ranks strategies differently from a GPU. For a GPU's ranking, read the counts."
 
 
 def compare_tab(state: State) -> pn.Column:
     def side_by_side() -> CompareView:
-        view = CompareView(right=state.rival, subject=Subject.of(state), runs=Runs.of(state))
-        view.choose_left, view.tell_right = state.select, lambda name: state.param.update(rival=name)
-        follow_subject(state, "Compare", view.show)
+        view = CompareView(right=state.rival, subject=Subject.of(state), runs=Runs.of(state), choose_left=state.select)
+        view.param.watch(lambda event: state.param.update(rival=event.new), "rival")
+        follow_subject(state, "Compare", view.turn_to)
         return view
 
     def ladder() -> LadderView:
@@ -79,6 +80,8 @@ class CompareView(pn.viewable.Viewer):
         choices: As in the dashboard's controls, such as `size=64` or `group_size=32`.
     """
 
+    rival: str = param.String(doc="The last choice of a right one, which may not fit the present left one.")  # type: ignore[assignment]
+
     def __init__(
         self,
         left: str = "tree",
@@ -88,28 +91,28 @@ class CompareView(pn.viewable.Viewer):
         device: Device | str | None = None,
         subject: Subject | None = None,
         runs: Runs | None = None,
+        choose_left: Callable[[str], None] | None = None,
         **choices: Any,
     ) -> None:
         super().__init__()
         self._subject, self._runs = subject or Subject.alone(left, source, device, choices), runs or Runs()
         if subject is None and right:
             rival_settings(self._subject.settings, get_strategy(right))
-        self.choose_left: Callable[[str], None] = lambda name: self.show(Subject.alone(name, None, device, choices))
-        self.tell_right: Callable[[str], None] = lambda name: None
-        self._wanted, self._is_offering = right, False
+        self._choose_left = choose_left or (lambda name: self.turn_to(Subject.alone(name, None, device, choices)))
+        self.rival, self._is_offering = right, False
         self._left, self._right = select("Compare", "left", [], 280), select("with", "right", [], 280)
         self._largest = size_select("Up to, in elements")
         self._words = [html(css_classes=[f"lab-side-{place}"]) for place in ("left", "right")]
         self._pictures = [column(css_classes=["lab-side-picture"]) for _ in self._words]
         self._counts, self._times = tight(css_classes=["lab-compared-counts"]), tight()
         self._origins, self._plot = html(css_classes=["lab-origins"]), plot_pane("lab-timing-plot")
-        self._difference = tight()
+        self._ranking, self._difference = GpuRanking(), tight()
         self._stopwatch = StopwatchView("Time both", self._order, self._runs, self._largest)
         self._latest = Latest(self._draw_sides, self._refuse)
 
-        self.show(self._subject)
-        self._left.param.watch(lambda event: self._is_offering or self.choose_left(event.new), "value")
-        self._right.param.watch(lambda event: self._is_offering or self._choose_right(event.new), "value")
+        self.turn_to(self._subject)
+        self._left.param.watch(self._left_chosen, "value")
+        self._right.param.watch(self._right_chosen, "value")
         self._runs.on_change(self._draw_times)
 
     def __panel__(self) -> pn.Column:
@@ -121,7 +124,11 @@ class CompareView(pn.viewable.Viewer):
             halves(self._left, self._right),
             halves(*self._words),
             halves(*self._pictures),
-            row(column(self._counts, width=400, sizing_mode=None), column(times, styles=_HALF), styles=_GAP),
+            row(
+                column(self._counts, self._ranking, width=WIDTH, sizing_mode=None),
+                column(times, styles=_HALF),
+                styles=_GAP,
+            ),
             self._times,
             html(heading("The difference of their sources")),
             self._difference,
@@ -131,30 +138,34 @@ class CompareView(pn.viewable.Viewer):
         """As the button does."""
         await self._stopwatch.measure()
 
-    def show(self, subject: Subject) -> None:
+    def turn_to(self, subject: Subject) -> None:
         self._subject, strategy = subject, subject.settings.strategy
         lefts = {other.name: other.name for other in list_strategies(strategy.family)}
         own = "" if subject.own_kernel else strategy.name
         lefts = {subject.name if name == own else label: name for label, name in lefts.items()}
-        rivals = rivals_of(subject)
-        right = self._wanted if self._wanted in rivals else rivals[0]
+        rivals, usual = rivals_of(subject)
         self._is_offering = True
         try:
             self._left.param.update(options={subject.name: own} | lefts if subject.own_kernel else lefts, value=own)
-            self._right.param.update(options=[name for name in lefts.values() if name in rivals], value=right)
+            self._right.param.update(options=rivals, value=self.rival if self.rival in rivals else usual)
         finally:
             self._is_offering = False
         self._draw()
 
-    def _choose_right(self, name: str) -> None:
-        self._wanted = name
-        self.tell_right(name)
-        self._draw()
+    def _left_chosen(self, event: Any) -> None:
+        if not self._is_offering:
+            self._choose_left(event.new)
+
+    def _right_chosen(self, event: Any) -> None:
+        if not self._is_offering:
+            self.rival = event.new
+            self._draw()
 
     def _draw(self) -> None:
         subject, rival = self._subject, get_strategy(self._right.value)
         self._difference.object = difference(subject.name, subject.source, rival.name, rival.source)
         self._draw_times()
+        self._ranking.count(subject, self._shipped_names(), None)
         self._latest.start(partial(_sides, subject, rival.name))
 
     def _refuse(self, message: str) -> None:
@@ -180,7 +191,7 @@ class CompareView(pn.viewable.Viewer):
 
     def _draw_times(self) -> None:
         subject, names = self._subject, (self._subject.name, self._right.value)
-        question = Question(str(subject.workload), subject.settings.strategy.family, names, self._largest.value)
+        question = Question(str(subject.workload), subject.family, names, self._largest.value)
 
         def of_own(run: Results) -> list[Measurement]:
             rows = exact_answer(run, question, subject.name if subject.own_kernel else None)
@@ -236,12 +247,14 @@ def _counts(left: _Side, right: _Side) -> str:
 def _winner(runs: list[Shown], left: str, right: str) -> str:
     """At the largest size at which the first run has both."""
     lines = [{row.size: row for shown in runs[:1] for row in shown.rows if row.strategy == n} for n in (left, right)]
+    if left == right:
+        return note("No other strategy takes this problem. Edit this one, and the edit is compared with it.")
     if not (sizes := lines[0].keys() & lines[1].keys()):
-        return note(f"There are no times of both {left} and {right} at one size. {_RANKING}")
+        return note(f"There are no times of both {left} and {right} at one size.")
     fast, slow = sorted((line[max(sizes)] for line in lines), key=lambda row: row.time.median)
     if wrong := [row.strategy for row in (fast, slow) if row.check == "wrong"]:
         return alert(f"{wrong[0]} gave a wrong result on {raised(fast.size)} elements, so its time proves nothing.")
     finding = f"{fast.strategy} is {slow.time.median / fast.time.median:.2f} times as fast as {slow.strategy}"
     if fast.time.high >= slow.time.low:
         finding = "the two differ by less than their spread"
-    return f"<p>On {raised(fast.size)} elements <b>{escape(finding)}</b>. {_RANKING}</p>"
+    return f"<p>On {raised(fast.size)} elements <b>{escape(finding)}</b>.</p>"

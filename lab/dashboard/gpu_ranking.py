@@ -24,11 +24,10 @@ _WHY = (
     "A GPU needs thousands of busy work-items. It pays for depth, barriers, warps that diverge, bank conflicts, "
     "loads that are not coalesced, and atomics."
 )
-_TITLES = {"divergent_warps": "Diverging", "bank_conflicts": "Bank conflicts", "transactions": "Trans\u00adactions"}
 
 
 def count_title(name: str) -> str:
-    return defined(_TITLES.get(name, name.capitalize()), DEFINITIONS[name])
+    return defined(name.replace("_", " ").capitalize(), DEFINITIONS[name])
 
 
 class GpuRanking(pn.viewable.Viewer):
@@ -40,9 +39,9 @@ class GpuRanking(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         words = html(heading("A CPU ranks these differently from a GPU") + f"<p>{explained(_WHY)}</p>")
-        return column(words, self._counts, width=WIDTH, sizing_mode=None, margin=(0, 0, 0, 18))
+        return column(words, self._counts, width=WIDTH, sizing_mode=None)
 
-    def show(self, subject: Subject, strategies: Sequence[str], group_size: int | None) -> None:
+    def count(self, subject: Subject, strategies: Sequence[str], group_size: int | None) -> None:
         if self._asked != (asked := (subject, strategies, group_size)):
             self._asked = asked
             self._set(note("Counting on the simulator…"))
@@ -70,7 +69,7 @@ def _counts(subject: Subject, strategies: Sequence[str], group_size: int | None)
         f"These are counts, not times: from traces of {COUNTED_SIZE:,} elements in warps of {COUNTED_WARP}. "
         "Fewer is better on a GPU."
     )
-    return table(["", *map(count_title, GPU_COSTS)], rows, "figures") + note(caption) + remarks
+    return table(["", *map(count_title, GPU_COSTS)], rows, "figures upright") + note(caption) + remarks
 
 
 def _row(label: str, counts: Mapping[str, int]) -> list[str]:

@@ -8,16 +8,18 @@ from lab.dashboard.settings import Settings
 from lab.dashboard.subject import Subject
 from lab.devices import SIMULATOR
 from lab.errors import LabError
-from lab.strategies import Strategy, list_strategies
+from lab.strategies import Strategy
+from lab.timing.workload import able_beside
 
 
-def rivals_of(subject: Subject) -> list[str]:
-    """Those that take its problem, the most telling first: an edit's original, or else the strategy taught before."""
-    strategy, problem = subject.settings.strategy, subject.settings.problem()
-    family = list_strategies(strategy.family)
-    place = family.index(strategy)
-    order = [*[strategy] * (subject.code is not None), *reversed(family[:place]), *family[place + 1 :]]
-    return [other.name for other in order if not other.refusal(problem, SIMULATOR)] or [strategy.name]
+def rivals_of(subject: Subject) -> tuple[list[str], str]:
+    """Those that take its problem, and the most telling: an edit's original, or else a neighbour in the catalogue."""
+    strategy = subject.settings.strategy
+    names = [other.name for other in able_beside(strategy, subject.settings.problem(), SIMULATOR)]
+    if subject.code is not None or len(names) == 1:
+        return names, strategy.name
+    place = names.index(strategy.name)
+    return [name for name in names if name != strategy.name], names[place - 1 if place else 1]
 
 
 def rival_settings(settings: Settings, rival: Strategy) -> Settings:

@@ -9,7 +9,7 @@ import param
 
 from lab.dashboard.state import State
 from lab.errors import LabError
-from lab.timing import Measurement, Results, from_json
+from lab.timing import NUMPY, Measurement, Results, from_json
 from lab.timing.recorded import shipped_runs
 from lab.timing.selection import merged
 from lab.views.timings import Shown
@@ -65,13 +65,16 @@ class Runs(param.Parameterized):
         Of the learner's kernels only `name` is shown, and only if it was `code` that was timed.
         """
         stale = {other for other, timed in self._code.items() if (other, timed) != (name, code)}
-        own = [Shown(run, of_own(_without(run, stale)), "Measured here", False) for run in self.measured.values()]
+        own = [Shown(run, of_own(_without(run, stale)), False) for run in self.measured.values()]
         recorded = {
-            key: Shown(run, of_recorded(run), f"Recorded in {key}" if key in self.loaded else "Recorded", True)
-            for key, run in self.recorded.items()
+            key: Shown(run, of_recorded(run), True, key * (key in self.loaded)) for key, run in self.recorded.items()
         }
-        chosen = [shown for shown in (*own, *(recorded[key] for key in self.overlaid)) if shown.rows]
-        return chosen or [recorded[key] for key in _shipped() if recorded[key].rows]
+        chosen = [shown for shown in (*own, *(recorded[key] for key in self.overlaid)) if _has_kernels(shown)]
+        return chosen or [recorded[key] for key in _shipped() if _has_kernels(recorded[key])]
+
+
+def _has_kernels(shown: Shown) -> bool:
+    return any(row.strategy != NUMPY for row in shown.rows)
 
 
 def _shipped() -> dict[str, Results]:

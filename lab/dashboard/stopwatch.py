@@ -96,7 +96,7 @@ def _progress_text(progress: Progress, is_cancelled: bool) -> str:
 
 def _summary(results: Results, is_cancelled: bool) -> str:
     made = plural(len(results.measurements), "measurement")
-    markup = note(f"Cancelled after {made}." if is_cancelled else f"Done: {made} on {results.setup.device}.")
+    markup = note(f"Cancelled after {made}." if is_cancelled else f"Done: {made}.")
     if wrong := dict.fromkeys(row.strategy for row in results.measurements if row.check == "wrong"):
         markup += alert(f"{', '.join(wrong)} gave a wrong result at a timed size, so that time proves nothing.")
     if results.skipped:

@@ -68,6 +68,11 @@ class Subject:
         return self.settings.strategy.source if self.edit is None else self.edit
 
     @property
+    def family(self) -> str:
+        """Of the problem, which may not be the strategy's."""
+        return self.settings.problem().family
+
+    @property
     def workload(self) -> Workload:
         return Workload.like(self.settings.problem(), self.settings.dtype)
 
@@ -84,7 +89,7 @@ class Subject:
 
 
 def follow_subject(state: State, tab: str, show: Callable[[Subject], None]) -> None:
-    """Calls `show` when the tab is open and has a new subject. A learner's code may be timed only once it is simulated."""
+    """Calls `show` when the tab is open and has a new subject. A learner's code is simulated before that."""
     shown = Subject.of(state)
 
     def update() -> None:

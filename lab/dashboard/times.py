@@ -20,7 +20,7 @@ from lab.views.timings import Shown, raised
 USUAL_SIZE = 2**24
 SIZES = tuple(2**power for power in range(14, limits.PAGE_BENCHMARK_ELEMENTS.bit_length(), 2))
 COLUMNS = {
-    "Median": "Of repeated runs after a warm-up, from the first kernel's start to the last one's end, by OpenCL events. "
+    "Median": "Of the runs after a warm-up, from the first kernel's start to the last one's end, by OpenCL events. "
     "NumPy is timed by the host's clock.",
     "Spread": "Half the width of the middle half of the runs. The bars in the plot span that middle half.",
     "GB/s": "Each input and each result, counted once, over the median.",
@@ -32,7 +32,9 @@ TIGHT = """
 table { font-size: 13px; }
 th, td { padding-right: 10px; }
 .figures :is(th, td):not(:first-child) { text-align: right; }
-.figures td:first-child { overflow-wrap: anywhere; }
+.upright { width: 100%; }
+.upright th abbr { writing-mode: vertical-rl; rotate: 180deg; max-height: 7.4em; text-align: left; }
+.upright td > code { white-space: normal; overflow-wrap: anywhere; }
 """
 _TONES = {"right": "good", "wrong": "bad", "unchecked": "doubtful"}
 
@@ -68,10 +70,10 @@ def origins(runs: Iterable[Shown]) -> str:
 
     def line(shown: Shown) -> str:
         setup = shown.run.setup
-        mark = badge("Recorded, not measured here", "doubtful") if shown.is_recorded else badge(shown.origin, "good")
-        text = f"{shown} ({setup.kind.upper()}, {setup.platform} {setup.driver}), {setup.date}"
-        hover = ", ".join((setup.system, *setup.versions))
-        return f"<p>{mark} <span class='note'>{defined(text.removeprefix('Measured here '), hover)}</span></p>"
+        mark = badge("Recorded, not measured here", "doubtful") if shown.is_recorded else badge("Measured here", "good")
+        text = ", ".join(filter(None, (shown.file, f"{setup.kind.upper()}: {setup.device}", setup.date)))
+        hover = ", ".join((f"{setup.platform} {setup.driver}", setup.system, *setup.versions))
+        return f"<p title='{escape(hover)}'>{mark} <span class='note'>{escape(text)}</span></p>"
 
     return "".join(map(line, runs))
 

@@ -36,7 +36,7 @@ _CHIPS = """
 
 def timings_tab(state: State) -> TimingsView:
     view = TimingsView(subject=Subject.of(state), runs=Runs.of(state))
-    follow_subject(state, "Timings", view.show)
+    follow_subject(state, "Timings", view.turn_to)
     return view
 
 
@@ -94,7 +94,7 @@ class TimingsView(pn.viewable.Viewer):
             row(self._strategies, everything),
             self._stopwatch,
             self._origins,
-            row(column(self._plot, styles={"min-width": "0"}), self._ranking),
+            row(column(self._plot, styles={"min-width": "0"}), self._ranking, styles={"gap": "18px"}),
             self._files,
             self._tables,
         )
@@ -103,22 +103,22 @@ class TimingsView(pn.viewable.Viewer):
         """As the button does."""
         await self._stopwatch.measure()
 
-    def show(self, subject: Subject) -> None:
+    def turn_to(self, subject: Subject) -> None:
         earlier, self._subject = self._subject.settings.strategy, subject
         strategy, chosen = subject.settings.strategy, self._strategies.value
-        is_known = strategy.family == earlier.family
-        self._offer_strategies([*chosen, *[strategy.name] * (strategy != earlier)] if is_known else [])
+        keeps = strategy == earlier or (strategy.family == earlier.family and subject.settings.is_flat)
+        self._offer_strategies([*chosen, *[strategy.name] * (strategy != earlier)] if keeps else [])
         if self._strategies.value == chosen:
             self._draw()
 
     def _offer_strategies(self, chosen: list[str]) -> None:
         strategy, workload, device = self._subject.settings.strategy, self._subject.workload, self._subject.device
-        able = [other.name for other in workload.able(strategy.family, device)]
+        able = [other.name for other in workload.rivals(strategy, device)]
         chosen = [name for name in able if name in chosen] or workload.landmarks(strategy, device)
         self._strategies.param.update(options=able, value=chosen)
 
     def _question(self) -> Question:
-        problem, family = str(self._subject.workload), self._subject.settings.strategy.family
+        problem, family = str(self._subject.workload), self._subject.family
         group = None if self._by_group.value else self._group.value or None
         return Question(problem, family, self._strategies.value, self._largest.value, group, self._by_group.value)
 
@@ -152,10 +152,10 @@ class TimingsView(pn.viewable.Viewer):
             self._group.disabled = question.by_group
             self._largest.label = "Elements" if question.by_group else "Up to, in elements"
             self._words.object = _introduction(subject, question)
-            self._origins.object = origins(runs) or alert("Nothing is recorded for this sweep. Press Measure.", "info")
+            self._origins.object = origins(runs) + _missing(runs, subject, question)
             self._plot.object = timing_plot(runs, self._measure.value, question.by_group) if runs else None
             self._tables.object = "".join(_tables(shown, question.by_group) for shown in runs)
-        self._ranking.show(subject, list(question.strategies), question.group_size)
+        self._ranking.count(subject, list(question.strategies), question.group_size)
 
 
 def _introduction(subject: Subject, question: Question) -> str:
@@ -168,11 +168,18 @@ def _introduction(subject: Subject, question: Question) -> str:
     return note(f"{text} and your {subject.name}.")
 
 
+def _missing(runs: list[Shown], subject: Subject, question: Question) -> str:
+    wanted = [*question.strategies, *[subject.name] * (subject.code is not None and not subject.refusal)]
+    drawn = {row.strategy for shown in runs for row in shown.rows}
+    names = [name for name in wanted if name not in drawn]
+    return note(f"This sweep has no times yet of {', '.join(names)}.") if names else ""
+
+
 def _tables(shown: Shown, by_group: bool) -> str:
     every, summary = times_table(shown.rows[:_MOST_TABLE_ROWS]), times_table(at_their_largest(shown.rows))
     roof = shown.run.roof
     roof_text = roof and (
-        f"The roof is the memory's bandwidth, measured in the same run on {roof.bytes >> 20:,} MiB: {roof.read:.3g} GB/s "
+        f"The roof is the memory's bandwidth in the same run, on {roof.bytes >> 20:,} MiB: {roof.read:.3g} GB/s "
         f"read, and {roof.copy:.3g} GB/s copied, which is a scan's roof. Only what fits the cache can be faster."
     )
     body = every if by_group else f"{summary}<details><summary>Every size</summary>{every}</details>"

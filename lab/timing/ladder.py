@@ -16,7 +16,9 @@ HARRIS_MILLISECONDS = {
     "grid_stride": 0.268,
 }
 """From Mark Harris, "Optimizing Parallel Reduction in CUDA", for his own kernels. The lab did not measure these."""
-HARRIS_WORKLOAD, HARRIS_SIZE, HARRIS_GROUP_SIZE = Workload(dtype="int32"), 2**22, 128
+HARRIS_SIZE, HARRIS_GROUP_SIZE = 2**22, 128
+HARRIS_WORKLOAD = Workload(dtype="int32", keywords={"dtype": "int32"})
+"""He sums in 32 bits, and not in NumPy's 64."""
 HARRIS_SETUP = "CUDA on an NVIDIA G80, 2²² 32-bit integers in groups of 128"
 
 RUNGS = tuple(HARRIS_MILLISECONDS)

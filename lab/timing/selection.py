@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lab.strategies import list_strategies
-from lab.timing.results import Measurement, Results
+from lab.timing.results import NUMPY, Measurement, Results
 
 MOST_LINES = 32
 """Of one run in one plot. A file may name thousands of strategies."""
@@ -76,7 +77,8 @@ def _sweep(rows: Sequence[Measurement], question: Question) -> list[Measurement]
     lines: dict[str, list[Measurement]] = {}
     for row in rows:
         lines.setdefault(row.strategy, []).append(row)
-    kept = list(lines.values())[:MOST_LINES]
+    taught = {strategy.name: place for place, strategy in enumerate(list_strategies())} | {NUMPY: math.inf}
+    kept = [lines[name] for name in sorted(lines, key=lambda name: taught.get(name, len(taught)))[:MOST_LINES]]
     if question.by_group:
         return _over_groups(kept, question.size)
     return [row for line in kept for row in _over_sizes(line, question.group_size)]
@@ -99,6 +101,6 @@ def _over_groups(lines: Sequence[Sequence[Measurement]], size: int) -> list[Meas
                 swept.setdefault(point[0], []).append(points[point])
     if not swept:
         return []
-    size = max(swept, key=lambda at: (at == size, len(swept[at])))
+    size = max(swept, key=lambda at: -abs(math.log(at / size)))
     levels = {row.strategy: row for line in lines for row in line if row.size == size and has_no_groups(row)}
     return [*swept[size], *levels.values()]

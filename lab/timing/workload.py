@@ -32,6 +32,12 @@ def sizes_up_to(largest: int, number: int = 5) -> tuple[int, ...]:
     return tuple(sorted({max(largest >> shift, 1) for shift in (0, 4, 8, 12, 2)[:number]}))
 
 
+def able_beside(strategy: Strategy, problem: Problem, device: Device) -> list[Strategy]:
+    """Those that take a problem of its, in teaching order. Kernels for axes and for domains take each other's."""
+    families = {strategy.family, *(("axis", "domain") if problem.family in ("axis", "domain") else (problem.family,))}
+    return [other for other in list_strategies() if other.family in families and not other.refusal(problem, device)]
+
+
 def exact_data(op: str, shape: tuple[int, ...], dtype: str) -> Array:
     """Small whole numbers of both signs. No partial sum grows large enough to round, so results must be equal."""
     x = sample("mixed_signs" if "mixed_signs" in patterns_for(dtype) else "small_integers", shape, dtype)
@@ -51,7 +57,7 @@ class Workload:
     shape: tuple[int, ...] = (1,)
     """Its proportions are kept as the size grows."""
     keywords: Mapping[str, Any] = field(default_factory=dict)
-    """Some of `axis`, `layout`, `domain` (slices), `factors`, `fill`, `scan` and `exclusive`."""
+    """Some of `axis`, `layout`, `domain` (slices), `factors`, `fill`, `scan`, `exclusive` and `dtype`."""
 
     @classmethod
     def like(cls, problem: Problem, dtype: str) -> Workload:
@@ -86,26 +92,25 @@ class Workload:
     def problem(self, size: int) -> Problem:
         return make_problem(exact_data(self.op, self.shape_at(size), self.dtype), self.op, **self.keywords)
 
-    def able(self, family: str, device: Device) -> list[Strategy]:
-        """The strategies of a family that take this problem."""
-        problem = self.problem(_TRIAL_SIZE)
-        return [strategy for strategy in list_strategies(family) if not strategy.refusal(problem, device)]
+    def rivals(self, strategy: Strategy, device: Device) -> list[Strategy]:
+        return able_beside(strategy, self.problem(_TRIAL_SIZE), device)
 
     def landmarks(self, strategy: Strategy, device: Device) -> list[str]:
-        """What to time a strategy against: the family's first, the one before it, and `auto` on a GPU and a CPU."""
-        names = [other.name for other in self.able(strategy.family, device)]
-        place = names.index(strategy.name) if strategy.name in names else 0
-        problem = self.problem(_TRIAL_SIZE)
-        kinds = replace(device, kind="gpu"), replace(device, kind="cpu")
+        """What to time a strategy with: the first that is taught, the one before it, and `auto` on a GPU and a CPU."""
+        names = [other.name for other in self.rivals(strategy, device)]
+        before = names[: names.index(strategy.name)] if strategy.name in names else []
+        problem, kinds = self.problem(_TRIAL_SIZE), (replace(device, kind="gpu"), replace(device, kind="cpu"))
         best = [choose_strategy("auto", problem, kind).name for kind in kinds]
-        return [name for name in names if name in (names[0], names[max(place - 1, 0)], strategy.name, *best)]
+        return [name for name in names if name in (*before[:1], *before[-1:], strategy.name, *best)]
 
     def __hash__(self) -> int:
         return hash(str(self))
 
     def __str__(self) -> str:
         given = {name: value for name, value in self.keywords.items() if value is not None and value is not False}
-        text = f"{'fill' if 'fill' in given else self.op} of {self.dtype}"
+        text = f"{'fill' if 'fill' in given else self.op} of {self.dtype}" + f" in {given.get('dtype')}" * (
+            "dtype" in given
+        )
         if "scan" in given:
             return f"{'exclusive' if 'exclusive' in given else 'inclusive'} scan, {text}"
         if len(self.shape) > 1:

@@ -14,7 +14,7 @@ Line = tuple[int, str] | None
 STYLESHEET = f"""
 .difference {{ width: 100%; table-layout: fixed; border-collapse: collapse; font: 12px/1.45 {style.MONOSPACE}; }}
 .difference th {{ text-align: left; font: 600 13px {style.FONT}; padding: 4px; border-bottom: 1px solid {style.RULE}; }}
-.difference td {{ white-space: pre-wrap; overflow-wrap: anywhere; vertical-align: top; padding: 0 6px; }}
+.difference td {{ white-space: pre-wrap; overflow-wrap: anywhere; vertical-align: top; padding: 0 6px; border: 0; }}
 .difference col.number {{ width: 4.2em; }}
 .difference td.number {{ color: {style.MUTED}; text-align: right; user-select: none; white-space: pre; }}
 .difference .removed {{ background: {style.tint(style.ORANGE, 0.22)}; }}

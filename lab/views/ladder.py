@@ -24,10 +24,12 @@ def speedup_plot(runs: Sequence[Shown]) -> Any:
     finding = f"Rung 7 is {HARRIS_SECONDS[0] / HARRIS_SECONDS[-1]:.0f} times as fast as rung 1 on Harris's GPU"
     for k, (shown, dash) in enumerate(zip(runs, dashes(runs), strict=True)):
         first, seconds = shown.rows[0], [row.time.median for row in shown.rows]
-        label = f"{shown.origin.split()[0]} on a {shown.run.setup.kind.upper()[:11]}" + f" ({k + 1})" * (len(runs) > 1)
+        origin, setup = "Recorded" if shown.is_recorded else "Measured", shown.run.setup
+        label = f"{origin} on a {setup.kind.upper() if setup.kind in ('cpu', 'gpu') else 'device'}"
+        label += f" ({k + 1})" * (len(runs) > 1)
         layers += _line(label, seconds, style.series_colour(k), dash, "circle")
-        sources.append(f"{label}: {shown.run.setup.device}, {first.problem}, {raised(first.size)} elements")
-        finding += f", and {seconds[0] / seconds[-1]:.1f} times in the {shown.origin.split()[0].lower()} run" * (k == 0)
+        sources.append(f"{label}: {setup.device}, {first.problem}, {raised(first.size)} elements")
+        finding += f", and {seconds[0] / seconds[-1]:.1f} times in the {origin.lower()} run" * (k == 0)
     heights = [height for layer in layers for height in layer.range(1)]
     return hv.Overlay(layers).opts(
         **frame(finding, sources, 280),

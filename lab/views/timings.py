@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
+import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Any
 
 import holoviews as hv
 import holoviews.plotting.bokeh
-from bokeh.models import CustomJSTickFormatter, HoverTool, Title
+from bokeh.models import CustomJSTickFormatter, HoverTool
+from bokeh.models.annotations import Legend, LegendItem, Title
 
 from lab.timing.report import count, measurement_row, rate
 from lab.timing.results import NUMPY, Measurement, Results
@@ -19,7 +22,8 @@ from lab.views import style
 SPEED, TIME = "GB/s", "Time"
 _HOVER = ("Strategy", "Size", "Group", "Median", "Spread", "Rate", "Result", "Remarks", "Run")
 _COLOURS = tuple(colour for colour in style.SERIES if colour != style.INK)  # That one is NumPy's.
-_NO_MARKUP = str.maketrans("{}$\\", "()﹩⧵")
+_CACHE = "fits the cache (hollow)"
+_NO_MARKUP = str.maketrans("{}$\\", "()§/")
 """HoloViews takes a title for a format string, and Bokeh looks for TeX in it."""
 
 
@@ -29,16 +33,31 @@ class Shown:
 
     run: Results
     rows: Sequence[Measurement]
-    origin: str
-    """Such as `Measured here` or `Recorded`."""
     is_recorded: bool
+    file: str = ""
+    """That the visitor loaded it from."""
 
     @property
     def size(self) -> int:
         return max(row.size for row in self.rows)
 
     def __str__(self) -> str:
-        return f"{self.origin} on {self.run.setup.device}"
+        origin = "Recorded" if self.is_recorded else "Measured here"
+        return f"{origin} on {self.run.setup.device}" + f", from {self.file}" * bool(self.file)
+
+
+@dataclass(frozen=True)
+class _Line:
+    label: str
+    xs: Sequence[float]
+    ys: Sequence[float]
+    colour: str
+    dash: str
+    width: int = 2
+    marker: str = ""
+    rows: Sequence[Measurement] = ()
+    """One for each point. The roof has none."""
+    run: str = ""
 
 
 def raised(number: int) -> str:
@@ -53,18 +72,20 @@ def dashes(runs: Sequence[Shown]) -> list[str]:
     return ["solid" if k == 0 and not shown.is_recorded else next(broken) for k, shown in enumerate(runs)]
 
 
-def frame(finding: str, sources: Sequence[str], height: int) -> dict[str, Any]:
+def frame(finding: str, sources: Sequence[str], height: int, *hooks: Any) -> dict[str, Any]:
     """The options of a plot whose title says what to see, and under it where each line comes from."""
+    lines = [line for source in sources for line in textwrap.wrap(source, 95, max_lines=3)]
 
-    def add_finding(plot: Any, element: Any) -> None:
-        plot.state.title.update(text_font_style="normal", text_color=style.MUTED)
-        plot.state.add_layout(Title(text=finding.translate(_NO_MARKUP), text_font_size="12pt"), "above")
+    def add_sources(plot: Any, element: Any) -> None:
+        text = "\n".join(lines).translate(_NO_MARKUP)
+        small = Title(text=text, text_font_size="9pt", text_font_style="normal", text_color=style.MUTED)
+        plot.state.add_layout(small, "above")
 
     return {
-        "title": "\n".join(sources).translate(_NO_MARKUP),
-        "hooks": [add_finding],
-        "fontsize": {"title": "9pt", "labels": "11pt", "ticks": "10pt", "legend": "10pt"},
-        "height": height + 14 * len(sources),
+        "title": finding.translate(_NO_MARKUP),
+        "hooks": [add_sources, *hooks],
+        "fontsize": {"title": "12pt", "labels": "11pt", "ticks": "11pt", "legend": "10pt"},
+        "height": height + 14 * len(lines),
         "logy": True,
         "responsive": True,
         "show_grid": True,
@@ -76,37 +97,33 @@ def frame(finding: str, sources: Sequence[str], height: int) -> dict[str, Any]:
 
 def timing_plot(runs: Sequence[Shown], measure: str = SPEED, by_group: bool = False) -> Any:
     """A strategy has one colour in all runs, and a run one kind of line. A size that fits the cache is hollow."""
-    rows = [row for shown in runs for row in shown.rows]
-    places = sorted({_place(row, by_group) for row in rows if not (by_group and has_no_groups(row))})
-    canvas = _Canvas(measure, by_group, places, list(dict.fromkeys(r.strategy for r in rows if r.strategy != NUMPY)))
-    layers, sources = [], []
-    for shown, dash in zip(runs, dashes(runs), strict=True):
-        layers += canvas.run(shown, dash)
-        problems = " and ".join(dict.fromkeys(row.problem for row in shown.rows))
-        sources.append(f"{dash.capitalize()}: {problems}. {shown}")
-    heights = [height for layer in layers for height in layer.range(1)]
+    canvas, styled = _Canvas(runs, measure, by_group), list(zip(runs, dashes(runs), strict=True))
+    lines = [line for shown, dash in styled for line in canvas.lines(shown, dash)]
+    sources = [f"{dash.capitalize()}: {_problems(shown)}. {shown}" for shown, dash in styled]
+    bars = canvas.bars(lines)
+    heights = [*(y for line in lines for y in line.ys), *bars.range(1)]
     span = (min(heights) / 1.5, max(heights) * 1.5)
-    layers = [*canvas.cache(runs[0], span), *layers]
-    labels = {layer.label for layer in layers} - {""}
-    columns = 3 if max(map(len, labels)) < 27 else 2
+    shade = list(canvas.cache(runs[0], span))
+    keys = list({line.label: line for line in reversed(lines)}.values())[::-1]
+    keys += [_Line(_CACHE, (), (), style.IDLE, "solid", 14)] * len(shade)
+    columns = 3 if max(len(key.label) for key in keys) < 25 else 2
     along = f"Work-items in a group, on {raised(runs[0].size)} elements" if by_group else "Elements"
-    return hv.Overlay(layers).opts(
-        **frame(_finding(runs[0], by_group), sources, 370 + 22 * -(-len(labels) // columns)),
+    height = 360 + 21 * math.ceil(len(keys) / columns)
+    return hv.Overlay([*shade, _paths(lines), bars, _points(lines)]).opts(
+        **frame(_finding(runs[0], by_group), sources, height, lambda plot, _: _add_legend(plot.state, keys, columns)),
         xlabel=f"{along} (log scale)",
-        ylabel=f"{'GB/s, higher' if measure == SPEED else 'Milliseconds, lower'} is faster (log scale)",
+        ylabel=f"{'GB/s, higher' if measure == SPEED else 'Milliseconds, lower'} is faster (log)",
         logx=True,
         xlim=canvas.ends,
         ylim=span,
-        xticks=[(place, str(place) if by_group else raised(place)) for place in places[:: len(places) // 12 + 1]],
+        xticks=[(tick, str(tick) if by_group else raised(tick)) for tick in canvas.ticks],
         yformatter=CustomJSTickFormatter(code="return String(Number(tick.toPrecision(3)))"),
-        legend_position="bottom",
-        legend_cols=columns,
-        legend_opts={"border_line_alpha": 0, "glyph_width": 28, "spacing": 2, "padding": 0, "margin": 2},
+        show_legend=False,
     )
 
 
-def _place(row: Measurement, by_group: bool) -> int:
-    return (row.group_size or 1) if by_group else row.size
+def _problems(shown: Shown) -> str:
+    return " and ".join(dict.fromkeys(row.problem for row in shown.rows))
 
 
 def _finding(shown: Shown, by_group: bool) -> str:
@@ -114,79 +131,107 @@ def _finding(shown: Shown, by_group: bool) -> str:
     if not (right := [row for row in rows if row.check != "wrong"]):
         return "Every result was wrong"
     best = min(right, key=lambda row: row.time.median)
-    where = f"in groups of {best.group_size}" if by_group else f"on {raised(best.size)} elements"
-    return f"Fastest {where}: {best.strategy}, at {rate(best.gigabytes_per_second)} GB/s"
+    where = f"in groups of {best.group_size}" if by_group else f"on {raised(best.size)}"
+    return f"Fastest {where}: {best.strategy[:40]}, at {rate(best.gigabytes_per_second)} GB/s"
 
 
 class _Canvas:
     """The axes and colours that the runs of one plot share."""
 
-    def __init__(self, measure: str, by_group: bool, places: Sequence[int], names: Sequence[str]) -> None:
-        self._measure, self._by_group, self._names = measure, by_group, names
-        self._in_legend: set[str] = set()
-        self.ends = (places[0] / 1.4, places[-1] * 1.4)
+    def __init__(self, runs: Sequence[Shown], measure: str, by_group: bool) -> None:
+        self._measure, self._by_group = measure, by_group
+        rows = [row for shown in runs for row in shown.rows]
+        self._names = list(dict.fromkeys(row.strategy for row in rows if row.strategy != NUMPY))
+        places = [self._place(row) for row in rows if not self._is_level(row)]
+        powers = sorted({2 ** round(math.log2(place)) for place in places})
+        self.ends, self.ticks = (min(places) / 1.5, max(places) * 1.5), powers[:: len(powers) // 12 + 1]
 
-    def run(self, shown: Shown, dash: str) -> Iterator[Any]:
-        yield from self._roof(shown, dash)
+    def lines(self, shown: Shown, dash: str) -> Iterator[_Line]:
         for name in dict.fromkeys(row.strategy for row in shown.rows):
-            yield from self._line(shown, [row for row in shown.rows if row.strategy == name], dash)
+            yield replace(self._line([row for row in shown.rows if row.strategy == name], dash), run=str(shown))
+        if shown.run.roof:  # On the scale of time, the roof is the least that the bytes need.
+            last = max(shown.rows, key=lambda row: row.size)
+            speed = shown.run.roof.over(last.family)
+            moved = [max(last.bytes, 1) * (1 if self._by_group else end / last.size) for end in self.ends]
+            heights = [self._height(amount, amount / speed / 1e9) for amount in moved]
+            label = f"{'recorded ' * shown.is_recorded}roof: {rate(speed)} GB/s"
+            yield _Line(label, self.ends, heights, style.WIRE, dash, 5)
+
+    def bars(self, lines: Sequence[_Line]) -> Any:
+        """From quartile to quartile."""
+        bars = [
+            (x, self._height_of(row, row.time.low), x, self._height_of(row, row.time.high), line.colour)
+            for line in lines
+            for x, row in zip(line.xs, line.rows, strict=False)
+        ]
+        return hv.Segments(bars, ["x", "y", "x1", "y1"], "colour").opts(color="colour", line_width=2, backend="bokeh")
 
     def cache(self, shown: Shown, span: tuple[float, float]) -> Iterator[Any]:
-        """A shade over the sizes that fit the cache of the first run's device."""
+        """A shade over the sizes that fit the cache of a run's device."""
         if inside := [row for row in shown.rows if row.in_cache and row.bytes and row.strategy != NUMPY]:
             last = max(inside, key=lambda row: row.size)
             edge = self.ends[1] if self._by_group else last.size * shown.run.setup.cache_bytes / last.bytes
-            corners = [(x, *span) for x in (self.ends[0], max(edge, self.ends[0]))]
-            shade = hv.Area(corners, "x", ["y", "top"], label="fits the cache (hollow)")
+            shade = hv.Rectangles([(self.ends[0], span[0], max(edge, self.ends[0]), span[1])], ["x", "y", "x1", "y1"])
             yield shade.opts(color=style.IDLE, alpha=0.55, line_alpha=0, backend="bokeh")
 
-    def _height(self, moved: float, seconds: float) -> float:
-        return max(moved, 1) / seconds / 1e9 if self._measure == SPEED else seconds * 1e3
-
-    def _roof(self, shown: Shown, dash: str) -> Iterator[Any]:
-        """On the scale of time it is the least that the bytes need."""
-        if shown.run.roof is None:
-            return
-        last = max(shown.rows, key=lambda row: row.size)
-        speed, each = shown.run.roof.over(last.family), max(last.bytes, 1) / last.size
-        moved = [each * (last.size if self._by_group else end) for end in self.ends]
-        heights = [self._height(amount, max(amount, 1) / speed / 1e9) for amount in moved]
-        label = f"{'recorded ' * shown.is_recorded}roof: {rate(speed)} GB/s"
-        line = hv.Curve((self.ends, heights), label=label)
-        yield line.opts(color=style.WIRE, line_width=5, line_dash=dash, backend="bokeh")
-
-    def _line(self, shown: Shown, rows: Sequence[Measurement], dash: str) -> Iterator[Any]:
-        first = rows[0]
-        colour, marker = style.INK, "star"
+    def _line(self, rows: Sequence[Measurement], dash: str) -> _Line:
+        first, colour, marker = rows[0], style.INK, "star"
         if first.strategy != NUMPY:
             index = self._names.index(first.strategy)
             colour, marker = _COLOURS[index % len(_COLOURS)], style.MARKERS[index % (len(style.MARKERS) - 1)]
         label = first.strategy[:40].translate(_NO_MARKUP)
         label += f", groups of {first.group_size}" * (not self._by_group and not first.is_default_group)
         label += ": WRONG RESULT" * any(row.check == "wrong" for row in rows)
-        common = {"line_width": 2, "show_legend": label not in self._in_legend, "backend": "bokeh"}
-        self._in_legend.add(label)
+        xs: Sequence[float] = [self._place(row) for row in rows]
+        if self._is_level(first):
+            xs, rows = (self.ends[0] * 1.1, self.ends[1] / 1.1), (first, first)
+        return _Line(label, xs, [self._height_of(row, row.time.median) for row in rows], colour, dash, 2, marker, rows)
 
-        is_level = self._by_group and has_no_groups(first)
-        rows = [first, first] if is_level else rows
-        xs = list(self.ends) if is_level else [_place(row, self._by_group) for row in rows]
-        ys = [self._height(row.bytes, row.time.median) for row in rows]
-        bars = [
-            (x, self._height(row.bytes, row.time.low), x, self._height(row.bytes, row.time.high))
-            for x, row in zip(xs, rows, strict=True)
-        ]
-        details = [
-            {**measurement_row(r), "Rate": f"{rate(r.gigabytes_per_second)} GB/s", "Run": str(shown)} for r in rows
-        ]
-        points = {"x": xs, "y": ys, "fill": [style.PAPER if row.in_cache else colour for row in rows]}
-        points |= {key: [own[key] for own in details] for key in _HOVER}
-        yield hv.Segments(bars, ["x", "y", "x1", "y1"]).opts(color=colour, **{**common, "show_legend": False})
-        yield hv.Curve((xs, ys), label=label).opts(color=colour, line_dash=dash, **common)
-        yield hv.Scatter(points, "x", ["y", "fill", *_HOVER], label=label).opts(
-            line_color=colour,
-            fill_color="fill",
-            size=10,
-            marker=marker,
-            tools=[HoverTool(tooltips=[(key, f"@{key}") for key in _HOVER])],
-            **common,
-        )
+    def _is_level(self, row: Measurement) -> bool:
+        return self._by_group and has_no_groups(row)
+
+    def _place(self, row: Measurement) -> int:
+        return (row.group_size or 1) if self._by_group else row.size
+
+    def _height_of(self, row: Measurement, seconds: float) -> float:
+        return self._height(max(row.bytes, 1), seconds)
+
+    def _height(self, moved: float, seconds: float) -> float:
+        return moved / seconds / 1e9 if self._measure == SPEED else seconds * 1e3
+
+
+def _paths(lines: Sequence[_Line]) -> Any:
+    """All lines in one element, since HoloViews takes its time over each, on the loop that all visitors share."""
+    paths = [{"x": own.xs, "y": own.ys, "colour": own.colour, "dash": own.dash, "width": own.width} for own in lines]
+    drawn = hv.Contours(paths[::-1], vdims=["colour", "dash", "width"])
+    return drawn.opts(color="colour", line_dash="dash", line_width="width", show_legend=False, backend="bokeh")
+
+
+def _points(lines: Sequence[_Line]) -> Any:
+    points = []
+    for line in lines:
+        for x, y, row in zip(line.xs, line.ys, line.rows, strict=False):
+            texts = measurement_row(row) | {"Rate": f"{rate(row.gigabytes_per_second)} GB/s", "Run": line.run}
+            look = (line.colour, style.PAPER if row.in_cache else line.colour, line.marker)
+            points.append((x, y, *look, *(texts[key] for key in _HOVER)))
+    return hv.Points(points, vdims=["colour", "fill", "marker", *_HOVER]).opts(
+        line_color="colour",
+        fill_color="fill",
+        marker="marker",
+        line_width=2,
+        size=10,
+        tools=[HoverTool(tooltips=[(key, f"@{key}") for key in _HOVER])],
+        backend="bokeh",
+    )
+
+
+def _add_legend(figure: Any, keys: Sequence[_Line], columns: int) -> None:
+    def item(key: _Line) -> LegendItem:
+        glyphs = [figure.line([], [], color=key.colour, line_width=key.width, line_dash=key.dash)]
+        if key.marker:
+            glyphs.append(figure.scatter([], [], color=key.colour, marker=key.marker, size=9))
+        return LegendItem(label={"value": f"{key.label}   "}, renderers=glyphs)
+
+    legend = Legend(items=list(map(item, keys)), ncols=columns, location="left", border_line_alpha=0)
+    legend.update(glyph_width=28, spacing=1, padding=0, margin=2)
+    figure.add_layout(legend, "below")
