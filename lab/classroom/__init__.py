@@ -2,9 +2,9 @@
 
 from lab.classroom.exercise import Exercise
 from lab.classroom.loading import list_exercises, load_exercise
-from lab.classroom.marking import mark, require_full_marks
+from lab.classroom.marking import mark
 from lab.classroom.verdict import Verdict
-from lab.classroom.work import save_work, saved_work
+from lab.classroom.work import require_full_marks, save_work, saved_work, submit
 
 __all__ = [
     "Exercise",
@@ -15,4 +15,5 @@ __all__ = [
     "require_full_marks",
     "save_work",
     "saved_work",
+    "submit",
 ]

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from lab.classroom.costs import COSTS, LIBRARY_RULES
-from lab.classroom.runs import Launches, run_title
+from lab.classroom.runs import Launches
+from lab.classroom.templates import Run, run_title
 
 KINDS = {
-    "write": "Write a kernel",
-    "repair": "Find the mistake",
-    "budget": "Meet a budget",
     "predict": "Predict",
+    "repair": "Find the mistake",
+    "write": "Write a kernel",
+    "budget": "Meet a budget",
 }
+"""In the order in which a notebook sets them."""
 
 
 @dataclass(frozen=True)
@@ -22,20 +25,25 @@ class Checks:
     """How a kernel is marked."""
 
     launches: Launches
-    runs: tuple[Mapping[str, Any], ...]
+    runs: tuple[Run, ...]
     """The sizes to try. Cost is counted on the last."""
+    answer_share: float
+    """Of the points, for right answers alone. The rest needs every run right and every rule kept."""
+    rules: Mapping[str, float]
+    """Limits that tell honest work from a short cut, such as a loop in one work-item."""
     budget: Mapping[str, float]
-    budget_share: float
+    """Limits that each earn an equal part of the rest."""
     allowed: tuple[str, ...]
     """The LIBRARY_RULES that are lifted."""
     ticks: int
 
     def describe(self) -> str:
-        tried = "; ".join(map(run_title, self.runs))
-        lines = [f"**Tried with** {tried}. Each needs the right answer on seeded data, and no finding."]
-        if self.budget:
-            lines += [f"\n**Budget**, on the last of those, for {self.budget_share:.0%} of the marks:\n"]
-            lines += [f"- `{name}` at most {limit:,}. {COSTS[name]}" for name, limit in self.budget.items()]
+        lines = ["**Runs.** Each needs the right answer on seeded data, and no finding.\n"]
+        lines += [f"- {run_title(run)}" for run in self.runs]
+        for title, limits in (("Budget", self.budget), ("Rules", self.rules)):
+            if limits:
+                lines += [f"\n**{title}**, counted on the last run:\n"]
+                lines += [f"- `{name}` at most {limit:,}. {COSTS[name]}" for name, limit in limits.items()]
         if barred := [what for rule, what in LIBRARY_RULES.items() if rule not in self.allowed]:
             lines += [f"\nWrite it without {' or '.join(barred)}."]
         return "\n".join(lines)
@@ -45,16 +53,18 @@ class Checks:
 class Question:
     """What a prediction asks of which run. The answer is not here: it comes from the trace."""
 
-    traced: Mapping[str, Any] | Launches
-    """The keywords of `lab.trace`, or the launches of `kernel`."""
-    kernel: str | None
+    kernel: str
+    keywords: Mapping[str, Any]
+    """Those of `lab.trace`, if the kernel is a strategy's."""
+    description: Mapping[str, Any]
+    """The launches of any other kernel."""
     counts: tuple[str, ...]
     array: str | None
     step: int | None
 
     def describe(self) -> str:
         if not self.counts:
-            return "**Answer** with numbers alone. Put spaces between them if there are several."
+            return f"**Answer** with the values of `{self.array}`, first to last, with spaces between them."
         form = "one number" if len(self.counts) == 1 else f"{len(self.counts)} numbers, in this order"
         return "\n".join([f"**Answer** with {form}:\n", *(f"- `{name}`. {COSTS[name]}" for name in self.counts)])
 
@@ -71,20 +81,38 @@ class Exercise:
     """Markdown, the gentlest first."""
     starter: str
     checks: Checks | Question
+    folder: Path
 
     @property
     def is_prediction(self) -> bool:
         return isinstance(self.checks, Question)
 
     @property
+    def suffix(self) -> str:
+        return ".txt" if self.is_prediction else ".cl"
+
+    @property
     def file_name(self) -> str:
         """What a student's work is called, wherever it is done."""
-        return self.name + (".txt" if self.is_prediction else ".cl")
+        return self.name + self.suffix
+
+    @property
+    def about(self) -> str:
+        return f"{KINDS[self.kind]} · {self.points:g} points · {self.file_name}"
 
     @property
     def requirements(self) -> str:
         """Markdown that is written from the checks, and so cannot disagree with them."""
         return self.checks.describe()
+
+    def markdown(self) -> str:
+        """All that the learner reads. Each hint is folded inside the one before."""
+        listing = [f"```c\n{self.checks.kernel.strip()}\n```"] if isinstance(self.checks, Question) else []
+        hints = [f"<details><summary>Hint {k}</summary>\n\n{hint}" for k, hint in enumerate(self.hints, 1)]
+        parts = [f"### {self.title}", f"*{self.about}*", self.statement, *listing, self.requirements, *hints]
+        return "\n\n".join([*parts, "</details>" * len(hints)])
+
+    _repr_markdown_ = markdown
 
     def __repr__(self) -> str:
         return f"Exercise({self.name}: {self.title})"

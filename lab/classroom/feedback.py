@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from html import escape
 
-from lab.classroom.exercise import KINDS, Exercise
+from lab.analysis.findings import listing
+from lab.classroom.grading import Graded, Marked
 from lab.classroom.verdict import Criterion, Verdict
 from lab.views import style
 
@@ -24,15 +23,6 @@ summary {{ cursor: pointer; margin-top: .5em }}
 pre {{ font: 13px/1.45 {style.MONOSPACE}; border: 1px solid {style.RULE}; padding: .6em; overflow-x: auto }}
 mark {{ background: {style.tint(style.BAD)} }}
 """
-
-
-@dataclass(frozen=True)
-class Marked:
-    """One student's work on one exercise."""
-
-    exercise: Exercise
-    text: str
-    verdict: Verdict
 
 
 def verdict_html(verdict: Verdict) -> str:
@@ -56,10 +46,9 @@ def _criterion(criterion: Criterion) -> str:
     )
 
 
-def feedback_page(student: str, results: Sequence[Marked], strays: Sequence[str] = ()) -> str:
-    """`strays` are files that were handed in, but belong to no exercise."""
-    total, out_of = (sum(getattr(result.verdict, name) for result in results) for name in ("score", "points"))
-    note = f"<p>These files have the name of no exercise in this set: {escape(', '.join(strays))}.</p>" * bool(strays)
+def feedback_page(graded: Graded) -> str:
+    student, results, total, out_of = graded.student, graded.results, graded.total, graded.out_of
+    note = f"<p>These files were not marked: {escape(listing(graded.unread, 20))}.</p>" if graded.unread else ""
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -78,8 +67,7 @@ def _row(result: Marked) -> str:
 
 def _section(result: Marked) -> str:
     exercise, verdict = result.exercise, result.verdict
-    about = f"{KINDS[exercise.kind]}, {exercise.file_name}"
-    heading = f'<h2 id="{escape(exercise.name)}">{escape(exercise.title)} <small>{escape(about)}</small></h2>'
+    heading = f'<h2 id="{escape(exercise.name)}">{escape(exercise.title)} <small>{escape(exercise.about)}</small></h2>'
     if exercise.is_prediction:
         return f"{heading}{verdict_html(verdict)}\n"
     at_fault = {line for finding in verdict.findings for line in (finding.line, *finding.related_lines) if line}
@@ -87,8 +75,8 @@ def _section(result: Marked) -> str:
         f'<span class="muted">{number:>3}</span>  ' + (f"<mark>{line}</mark>" if number in at_fault else line)
         for number, line in enumerate(escape(result.text.rstrip()).split("\n")[:_SHOWN_LINES], 1)
     ]
-    listing = "\n".join(lines)
+    source = "\n".join(lines)
     return (
         f"{heading}{verdict_html(verdict)}<details{' open' * bool(at_fault)}>"
-        f"<summary>What you handed in</summary><pre>{listing}</pre></details>\n"
+        f"<summary>What you handed in</summary><pre>{source}</pre></details>\n"
     )

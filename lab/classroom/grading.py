@@ -7,87 +7,89 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lab.classroom.exercise import Exercise
-from lab.classroom.feedback import Marked
-from lab.classroom.loading import PRIVATE_SET
-from lab.classroom.marking import mark, unmarked
-from lab.classroom.work import read_work
+from lab.classroom.marking import mark
+from lab.classroom.runs import FaultyExercise
+from lab.classroom.submissions import find_work, handed_in, plain_name
+from lab.classroom.verdict import Verdict, unmarked
 from lab.errors import LabError
 from lab.files import spreadsheet_text
 
-
-def _is_clutter(name: str) -> bool:
-    """What editors and archivers leave behind."""
-    return name.startswith(".") or name == "__MACOSX"
+_WORTH_A_MENTION = (".cl", ".txt", ".c", ".cu", ".zip")
 
 
-def student_folders(submissions: Path, apart_from: Sequence[Path] = ()) -> list[Path]:
-    if not submissions.is_dir():
-        raise LabError(f"{submissions} is no folder. Name the folder that holds one folder for each student.")
-    excluded = {path.resolve() for path in apart_from}
-    folders = [path for path in submissions.iterdir() if path.is_dir() and path.resolve() not in excluded]
-    if not (folders := [path for path in folders if not _is_clutter(path.name)]):
-        raise LabError(f"There is no student's folder in {submissions}. Unpack each submission into one of its own.")
-    return sorted(folders, key=lambda path: (path.name.casefold(), path.name))
+@dataclass(frozen=True)
+class Marked:
+    """One student's work on one exercise."""
+
+    exercise: Exercise
+    verdict: Verdict
+    path: Path | None = None
+    text: str = ""
+    is_missing: bool = False
 
 
-def handed_in(student: Path) -> list[Path]:
-    """The student's files. An unpacked archive often has a folder of its own around them."""
-    paths = [*student.glob("*"), *student.glob("*/*")]
-    return sorted(
-        path
-        for path in paths
-        if not any(_is_clutter(part) or part == PRIVATE_SET for part in path.relative_to(student).parts)
-    )
+@dataclass(frozen=True)
+class Graded:
+    """One student's marks."""
+
+    student: str
+    results: tuple[Marked, ...]
+    unread: tuple[str, ...]
+    """Files that look like work, and were not marked."""
+
+    @property
+    def total(self) -> float:
+        return round(sum(result.verdict.score for result in self.results), 6)
+
+    @property
+    def out_of(self) -> float:
+        return sum(result.verdict.points for result in self.results)
 
 
-def grade(students: Sequence[Path], exercises: Sequence[Exercise], seed: int) -> Iterator[tuple[Path, Marked]]:
-    """Each student's results in turn, worked out on every core. The threads only wait for the sandbox's workers."""
+def grade(
+    students: Sequence[Path], exercises: Sequence[Exercise], seed: int, left_out: Sequence[Exercise] = ()
+) -> Iterator[Graded]:
+    """Each student in turn, worked out on every core. The threads only wait for the sandbox's workers."""
     pool = ThreadPoolExecutor(os.cpu_count())
+    not_set = {plain_name(exercise.file_name) for exercise in left_out}
     try:
-        jobs = [
-            (student, pool.submit(_grade, student, exercise, seed)) for student in students for exercise in exercises
-        ]
-        for student, job in jobs:
-            yield student, job.result()
+        files = {student: handed_in(student) for student in students}
+        jobs = {s: [pool.submit(_grade, s, files[s], exercise, seed) for exercise in exercises] for s in students}
+        for student in students:
+            results = tuple(job.result() for job in jobs[student])
+            unread = set(files[student]) - {result.path for result in results}
+            unread = {p for p in unread if p.suffix.lower() in _WORTH_A_MENTION and plain_name(p.name) not in not_set}
+            yield Graded(student.name, results, tuple(str(path.relative_to(student)) for path in sorted(unread)))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _grade(student: Path, exercise: Exercise, seed: int) -> Marked:
-    text = ""
+def _grade(student: Path, files: Sequence[Path], exercise: Exercise, seed: int) -> Marked:
+    path, text = None, ""
     try:
-        text = read_work(_file_for(student, exercise))
-        return Marked(exercise, text, replace(mark(exercise, text, seed), trace=None))
+        if not (found := find_work(student, files, exercise)):
+            return Marked(exercise, unmarked(exercise, f"{exercise.file_name} is missing."), is_missing=True)
+        path, text = found
+        verdict = replace(mark(exercise, text, seed), trace=None)
+    except FaultyExercise:
+        raise
     except LabError as error:
-        return Marked(exercise, text, unmarked(exercise, str(error).replace(f"{student}{os.sep}", "")))
+        verdict = unmarked(exercise, str(error).replace(f"{student}{os.sep}", ""))
     except Exception as error:  # Whatever one file does, the rest of the class gets its marks.
-        return Marked(exercise, text, unmarked(exercise, f"Marking failed with {error!r}. Mark it by hand."))
+        verdict = unmarked(exercise, f"Marking failed with {error!r}. Mark it by hand.")
+    return Marked(exercise, verdict, path, text)
 
 
-def _file_for(student: Path, exercise: Exercise) -> Path:
-    name = exercise.file_name
-    found = [path for path in handed_in(student) if path.name.casefold() == name.casefold()]
-    found = [path for path in found if path.parent == student] or found
-    if not found:
-        raise LabError(f"{name} is missing.")
-    if len(found) > 1:
-        raise LabError(f"There are {len(found)} files called {name}. Keep one.")
-    if not (found[0].is_file() and found[0].resolve().is_relative_to(student.resolve())):
-        raise LabError(f"{name} is not a plain file inside the student's folder.")
-    return found[0]
-
-
-def marks_table(results: dict[Path, list[Marked]], exercises: Sequence[Exercise]) -> str:
+def marks_table(students: Sequence[Graded], exercises: Sequence[Exercise]) -> str:
     """CSV, with one row a student."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["student", *(exercise.name for exercise in exercises), "total", "out_of"])
-    out_of = sum(exercise.points for exercise in exercises)
-    for student, own in results.items():
-        scores = [result.verdict.score for result in own]
-        writer.writerow([spreadsheet_text(student.name), *(f"{value:g}" for value in (*scores, sum(scores), out_of))])
+    for graded in students:
+        scores = [*(result.verdict.score for result in graded.results), graded.total, graded.out_of]
+        writer.writerow([spreadsheet_text(graded.student), *(f"{score:g}" for score in scores)])
     return text.getvalue()

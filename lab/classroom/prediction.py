@@ -12,8 +12,10 @@ from lab.analysis.findings import listing, plural
 from lab.analysis.trace import Trace, trace
 from lab.classroom.costs import COSTS, cost
 from lab.classroom.exercise import Exercise, Question
-from lab.classroom.runs import Launches
-from lab.classroom.verdict import Criterion, Verdict, earned
+from lab.classroom.runs import FaultyExercise
+from lab.classroom.templates import describe
+from lab.classroom.texts import is_untouched
+from lab.classroom.verdict import Criterion, Verdict, earned, unmarked
 from lab.errors import LabError
 from lab.files import read_numbers
 from lab.plan import Array, Source
@@ -34,22 +36,24 @@ def read_prediction(text: str) -> Array:
     return read_numbers(plain if "[" in plain else plain.replace("\n", ", " if ", " in plain else " ")).ravel()
 
 
-def true_answer(exercise: Exercise) -> tuple[Array, Trace]:
+def true_answer(question: Question) -> tuple[Array, Trace]:
     """What a prediction should say, and the trace that says so."""
-    question = exercise.checks
-    if not isinstance(question, Question):
-        raise LabError(f"{exercise.name} asks for a kernel, not for a prediction.")
-    traced = _trace(question)
+    try:
+        traced = _trace(question)
+        if traced.findings:
+            raise LabError(str(traced.findings[0]))
+    except (LabError, TypeError, ValueError, OverflowError) as error:
+        what = "[trace] in exercise.toml" if question.keywords else "kernel.cl"
+        raise FaultyExercise(f"{what} cannot be run: {error}") from None
     if question.array:
         return _contents(traced, question.array, question.step), traced
     return np.array([cost(traced, name) for name in question.counts]), traced
 
 
 def _trace(question: Question) -> Trace:
-    if isinstance(question.traced, Launches):
-        source = Source("kernel.cl", question.kernel or "")
-        return Trace(record(described_plan(source, question.traced.described({}, 0))))
-    keywords = dict(question.traced)
+    if not question.keywords:
+        return Trace(record(described_plan(Source("kernel.cl", question.kernel), describe(question.description, {}))))
+    keywords = dict(question.keywords)
     dtype = keywords.pop("dtype", "int32")
     data = np.array(keywords.pop("data"), dtype) if "data" in keywords else np.ones(keywords.pop("shape"), dtype)
     return trace(data, **keywords)
@@ -60,7 +64,7 @@ def _contents(traced: Trace, name: str, step: int | None) -> Array:
     run = traced.recording
     names = [region.name for region in run.regions]
     if name not in names or not 0 <= (step or 0) < run.steps:
-        raise LabError(f"The exercise must ask for one of {', '.join(names)}, and a step below {run.steps}.")
+        raise FaultyExercise(f"[ask] in exercise.toml needs one of {', '.join(names)}, and a step below {run.steps}.")
     region, rows = run.regions[names.index(name)], run.accesses
     cells = np.full(region.size, np.nan)
     if region.launch is not None:
@@ -72,22 +76,23 @@ def _contents(traced: Trace, name: str, step: int | None) -> Array:
     for offset, value in zip(rows["offset"], numbers(rows["bits"], rows["type"]), strict=True):
         cells[offset // region.dtype.itemsize] = value
     if np.isnan(cells).any():
-        raise LabError(f"The exercise asks for {name} while some of it is unwritten. Ask for a later step.")
+        raise FaultyExercise(
+            f"[ask] in exercise.toml wants {name} while some of it is unwritten. Ask for a later step."
+        )
     return cells
 
 
 def mark_prediction(exercise: Exercise, question: Question, text: str) -> Verdict:
     """The feedback says where to look again, and never what the answer is."""
-    answer, traced = true_answer(exercise)
+    if is_untouched(exercise, text):
+        return Verdict(exercise.name, 0, exercise.points, "There is no prediction yet.")
+    answer, traced = true_answer(question)
     try:
-        if not re.sub("#.*", "", text).strip():
-            return Verdict(exercise.name, 0, exercise.points, "There is no prediction yet.")
         guess = read_prediction(text)
         if len(guess) != len(answer):
             raise LabError(f"It has {plural(len(guess), 'number')}, and the question asks for {len(answer)}.")
     except LabError as error:
-        summary = f"The prediction cannot be read. {error}"
-        return Verdict(exercise.name, 0, exercise.points, summary, trouble=summary)
+        return unmarked(exercise, f"The prediction cannot be read. {error}")
     # Whole numbers must be exact. Others are typed, so they may be rounded to two decimals.
     right = np.isclose(guess, answer, rtol=0, atol=np.where(answer == np.round(answer), 0, 0.00501))
     if question.array:
@@ -96,7 +101,9 @@ def mark_prediction(exercise: Exercise, question: Question, text: str) -> Verdic
         criteria = list(_count_criteria(question.counts, guess, answer, right, traced))
     summary = "Full marks." if right.all() else f"{right.sum()} of {plural(len(right), 'number')} right."
     score = earned(exercise.points, float(right.mean()))
-    return Verdict(exercise.name, score, exercise.points, summary, tuple(criteria), trace=traced)
+    return Verdict(
+        exercise.name, score, exercise.points, summary, tuple(criteria), trace=traced if right.all() else None
+    )
 
 
 def _array_criterion(name: str, guess: Array, answer: Array, right: Array) -> Criterion:

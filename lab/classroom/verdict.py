@@ -7,6 +7,7 @@ from typing import Any
 
 from lab.analysis.findings import Finding
 from lab.analysis.trace import Trace
+from lab.classroom.exercise import Exercise
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Verdict:
     criteria: tuple[Criterion, ...] = ()
     findings: tuple[Finding, ...] = ()
     trace: Trace | None = None
-    """The first run that failed, or else the last. A prediction's trace gives its answer away."""
+    """The first run that failed, or else the last. A prediction has one once it is right."""
     trouble: str | None = None
     """What the instructor should hear of: why the work could not be run to its end."""
 
@@ -58,6 +59,10 @@ class Verdict:
         from lab.classroom.feedback import verdict_html
 
         return verdict_html(self)
+
+
+def unmarked(exercise: Exercise, reason: str) -> Verdict:
+    return Verdict(exercise.name, 0, exercise.points, f"Not marked. {reason}", trouble=reason)
 
 
 def earned(points: float, share: float) -> float:

@@ -10,15 +10,22 @@ from lab.analysis.checker import Report, check
 from lab.analysis.counts import Counts
 from lab.analysis.expectation import TASKS
 from lab.analysis.findings import who
+from lab.analysis.trace import Trace
+from lab.classroom import Verdict, load_exercise, mark
+from lab.classroom.texts import read_file
 from lab.cli import FINDINGS, SUCCESS, options
 from lab.errors import LabError
 
 _BY_LINE = ("useful_combines", "global_reads", "transactions", "bank_conflicts", "divergent_warps", "atomics")
 _MOST_PRINTED = 200
+_TASK_OPTIONS = "task op dtype n group_size groups scratch kernel"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="the kernel's source")
+    parser.add_argument("file", type=Path, nargs="?", metavar="FILE", help="the kernel's source")
+    course = parser.add_argument_group("an exercise, which brings its own task and launches")
+    course.add_argument("--exercise", metavar="NAME", help="marks FILE, which is NAME.cl or NAME.txt by default")
+    course.add_argument("--exercises", type=Path, metavar="DIR", help="your own set, in place of the shipped one")
     task = parser.add_argument_group("a task, for a kernel (global const T *in, global T *out, n [, local T *scratch])")
     task.add_argument("--task", choices=TASKS)
     task.add_argument("--op", help="sum (the default), prod, min, max, another operator's name, or compose")
@@ -29,40 +36,54 @@ def configure(parser: argparse.ArgumentParser) -> None:
     task.add_argument("--scratch", type=options.whole_number, help="its elements; one a work-item by default")
     task.add_argument("--kernel", help="which of several kernels to run")
     options.add_kernel_options(parser)
-    parser.add_argument("--warp-width", type=int, default=32, help="the lanes of a sub-group")
+    parser.add_argument("--warp-width", type=int, help="the lanes of a sub-group; 32 by default")
     parser.add_argument("--seed", type=options.whole_number, default=0, help="varies the data")
     parser.add_argument("--counts", action="store_true", help="also shows what the kernel costs")
     parser.add_argument("--json", action="store_true", help="prints the report as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    result = _report(arguments) if arguments.exercise is None else _verdict(arguments)
+    counts = result.trace.counts if result.trace and arguments.counts else None
+    if arguments.json:
+        print(json.dumps(result.as_json() | ({"counts": counts.as_dict()} if counts else {})))
+    else:
+        print("\n".join([*_printed(result.trace), str(result), *(_cost(counts) if counts else [])]))
+    return SUCCESS if result.ok else FINDINGS
+
+
+def _report(arguments: argparse.Namespace) -> Report:
+    options.refuse(arguments, "exercises", "without --exercise")
+    if arguments.file is None:
+        raise LabError("Say what to check: give a FILE, or --exercise NAME.")
     if arguments.launch:
-        options.refuse(arguments, "task op dtype n group_size groups scratch kernel", "with --launch")
+        options.refuse(arguments, _TASK_OPTIONS, "with --launch")
     elif not arguments.task:
-        raise LabError(f"Say what the kernel should do: give --task ({', '.join(TASKS)}) or --launch.")
+        raise LabError(f"Say what the kernel should do: give --task ({', '.join(TASKS)}), --launch or --exercise.")
     names = ("dtype", "n", "group_size", "groups", "scratch", "kernel", "launch", "warp_width", "seed")
-    report = check(
+    return check(
         arguments.file,
         arguments.task,
         op=arguments.op or "sum",
         defines=options.defines(arguments),
         include_dirs=arguments.include_dirs or (),
-        **{name: getattr(arguments, name) for name in names},
+        **{name: value for name in names if (value := getattr(arguments, name)) is not None},
     )
-    counts = report.counts if arguments.counts else None
-    if arguments.json:
-        print(json.dumps(report.as_json() | ({"counts": counts.as_dict()} if counts else {})))
-    else:
-        print("\n".join([*_printed(report), str(report), *(_cost(counts) if counts else [])]))
-    return SUCCESS if report.ok else FINDINGS
 
 
-def _printed(report: Report) -> list[str]:
+def _verdict(arguments: argparse.Namespace) -> Verdict:
+    options.refuse(arguments, f"{_TASK_OPTIONS} launch defines include_dirs warp_width", "with --exercise")
+    hand_out = arguments.file.parent if arguments.file else Path()
+    exercise = load_exercise(arguments.exercise, arguments.exercises, hand_out=hand_out)
+    return mark(exercise, read_file(arguments.file or Path(exercise.file_name)), arguments.seed)
+
+
+def _printed(trace: Trace | None) -> list[str]:
     """What the kernel's `printf` wrote, without the characters that would steer a terminal."""
-    if report.trace is None:
+    if trace is None:
         return []
-    run, lines = report.trace.recording, report.trace.printed[:_MOST_PRINTED]
-    return [f"{who(run, launch, item)}: {text.strip()!r}" for launch, item, text in lines]
+    lines = trace.printed[:_MOST_PRINTED]
+    return [f"{who(trace.recording, launch, item)}: {text.strip()!r}" for launch, item, text in lines]
 
 
 def _cost(counts: Counts) -> list[str]:

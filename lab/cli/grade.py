@@ -3,66 +3,72 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
-from lab.classroom import Exercise, list_exercises
-from lab.classroom.feedback import Marked, feedback_page
-from lab.classroom.grading import grade, handed_in, marks_table, student_folders
-from lab.classroom.prediction import true_answer
+from lab.analysis.findings import listing
+from lab.classroom.feedback import feedback_page
+from lab.classroom.grading import Graded, grade, marks_table
+from lab.classroom.submissions import entries
 from lab.cli import SUCCESS, options
+from lab.cli.handout import add_set_options, chosen_exercises
 from lab.errors import LabError
+
+_NAME_BYTES = 250
+"""With `.html`, as much as file systems take."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="holds one folder for each student")
     parser.add_argument("--csv", type=Path, required=True, metavar="FILE", help="gets one row for each student")
     parser.add_argument("--feedback", type=Path, metavar="DIR", help="gets their pages; FILE-feedback by default")
-    parser.add_argument("--exercises", type=Path, metavar="DIR", help="your own set, in place of the shipped one")
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="the exercises or notebooks to mark")
     parser.add_argument("--seed", type=options.whole_number, default=0, help="varies the data; keep yours private")
+    add_set_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    whole_set = list_exercises(arguments.exercises)
-    exercises = _chosen(whole_set, arguments.only)
-    pages = arguments.feedback or arguments.csv.with_name(f"{arguments.csv.stem}-feedback")
-    students = student_folders(arguments.submissions, [pages, arguments.exercises or pages])
+    table = arguments.csv
+    pages = arguments.feedback or table.parent / f"{table.stem}-feedback"
+    found = entries(arguments.submissions, [table, pages, arguments.exercises or pages])
+    exercises, left_out = chosen_exercises(arguments, arguments.seed)
+    _prepare(table, pages)
+    students = [path for path in found if path.is_dir()]
+    if loose := [path.name for path in found if not path.is_dir()]:
+        _say(f"Not marked, for want of a folder: {listing(loose, 20)}.")
 
-    # What would fail for everyone must fail now, and not after the class is marked.
-    for exercise in exercises:
-        if exercise.is_prediction:
-            true_answer(exercise)
-    for folder in (arguments.csv.parent, pages):
-        folder.mkdir(parents=True, exist_ok=True)
-    arguments.csv.open("a").close()
-
-    results: dict[Path, list[Marked]] = {student: [] for student in students}
-    for student, result in grade(students, exercises, arguments.seed):
-        results[student].append(result)
-        if len(results[student]) == len(exercises):
-            _report(f"[{students.index(student) + 1}/{len(students)}]", student, results[student])
-    arguments.csv.write_text(marks_table(results, exercises), encoding="utf-8", errors="replace", newline="")
-    known = {exercise.file_name.casefold() for exercise in whole_set}
-    for student, own in results.items():
-        strays = [p.name for p in handed_in(student) if p.suffix == ".cl" and p.name.casefold() not in known]
-        page = feedback_page(student.name, own, strays)
-        (pages / f"{student.name[:200]}.html").write_text(page, encoding="utf-8", errors="replace")
-    print(f"The marks are in {arguments.csv}, and the feedback pages in {pages}.")
+    rows = []
+    for number, graded in enumerate(grade(students, exercises, arguments.seed, left_out), 1):
+        rows.append(graded)
+        name = graded.student if len(os.fsencode(graded.student)) <= _NAME_BYTES else f"{graded.student[:50]}-{number}"
+        (pages / f"{name}.html").write_text(feedback_page(graded), encoding="utf-8", errors="replace")
+        _report(f"[{number}/{len(students)}]", graded)
+    table.write_text(marks_table(rows, exercises), encoding="utf-8", errors="replace", newline="")
+    print(f"The marks are in {table}, and the feedback pages in {pages}.")
     return SUCCESS
 
 
-def _chosen(exercises: list[Exercise], names: list[str] | None) -> list[Exercise]:
-    known = {name: None for exercise in exercises for name in (exercise.notebook, exercise.name) if name}
-    for name in names or ():
-        if name not in known:
-            raise LabError(f"There is no exercise or notebook called {name!r}. Use some of {', '.join(known)}.")
-    return [exercise for exercise in exercises if not names or {exercise.name, exercise.notebook} & set(names)]
+def _prepare(table: Path, pages: Path) -> None:
+    """A place that cannot be written must show now, and not after the class is marked."""
+    try:
+        table.parent.mkdir(parents=True, exist_ok=True)
+        table.open("a").close()
+        pages.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LabError(f"Cannot write {error.filename}: {error.strerror}. Close it, or name another place.") from None
 
 
-def _report(progress: str, student: Path, results: list[Marked]) -> None:
-    total, out_of = (sum(getattr(result.verdict, name) for result in results) for name in ("score", "points"))
-    lines = [f"{progress} {student.name}: {total:g} of {out_of:g}"]
-    lines += [f"    {result.exercise.name}: {result.verdict.trouble}" for result in results if result.verdict.trouble]
-    for line in lines:  # A student's characters must not steer the terminal.
-        print("".join(c if c.isprintable() else "?" for c in line), file=sys.stderr, flush=True)
+def _report(progress: str, graded: Graded) -> None:
+    _say(f"{progress} {graded.student}: {graded.total:g} of {graded.out_of:g}")
+    if missing := [result.exercise.file_name for result in graded.results if result.is_missing]:
+        _say(f"    missing: {listing(missing)}")
+    for result in graded.results:
+        if result.verdict.trouble and not result.is_missing:
+            _say(f"    {result.exercise.name}: {result.verdict.trouble}")
+    if graded.unread:
+        _say(f"    not marked: {listing(graded.unread)}")
+
+
+def _say(line: str) -> None:
+    """A student's characters must not steer the terminal."""
+    print("".join(c if c.isprintable() else "?" for c in line), file=sys.stderr, flush=True)

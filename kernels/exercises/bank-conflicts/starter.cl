@@ -1,0 +1,19 @@
+// partials[g] is the sum of the squares of the values of group g. `scratch` has one cell a work-item.
+kernel void sum_of_squares(global const int *in, global int *partials, int n, local int *scratch)
+{
+    const int lid = get_local_id(0), i = get_global_id(0);
+
+    const int value = i < n ? in[i] : 0;
+    scratch[lid] = value * value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (int stride = 1; stride < get_local_size(0); stride *= 2) {
+        const int cell = 2 * stride * lid;
+        if (cell < get_local_size(0))
+            scratch[cell] += scratch[cell + stride];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+
+    if (lid == 0)
+        partials[get_group_id(0)] = scratch[0];
+}

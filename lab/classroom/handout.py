@@ -1,0 +1,60 @@
+"""The folder that students get."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+
+from lab.classroom.exercise import Exercise
+from lab.classroom.loading import OWN_SET, SETTINGS
+from lab.errors import LabError
+
+_NEEDED_TO_MARK = (SETTINGS, "statement.md", "hints.md", "starter.cl", "starter.txt", "reference.cl", "kernel.cl")
+_INTRODUCTION = """\
+# Reduction Lab: the exercises
+
+Work in this folder, in any of three ways. All give the same verdict.
+
+- **Notebooks.** Run `jupyter lab`, and take them in order. They save your answers here.
+- **Any editor.** Edit an exercise's file, and run `lab check --exercise NAME`.
+- **The dashboard.** Run `lab serve`, open the tab Exercises, and download your work into this folder.
+
+Hand in the whole folder. Only the files `NAME.cl` and `NAME.txt` are marked, so keep their names."""
+
+
+def write_handout(folder: Path, exercises: Sequence[Exercise], is_own_set: bool = False) -> dict[Path, bool]:
+    """Writes what is missing, and says for each file whether it is new. An own set comes along, to mark with."""
+    if any(folder.resolve() in exercise.folder.resolve().parents for exercise in exercises):
+        raise LabError(f"{folder} holds the exercises themselves, with any solutions. Write the hand-out elsewhere.")
+    return {folder / name: _create(folder / name, content) for name, content in _contents(exercises, is_own_set)}
+
+
+def _contents(exercises: Sequence[Exercise], is_own_set: bool) -> Iterator[tuple[str, bytes]]:
+    for entry in resources.files("lab.notebooks").iterdir():
+        if entry.name.endswith(".ipynb"):
+            yield entry.name, entry.read_bytes()
+    yield "EXERCISES.md", _statements(exercises).encode()
+    for exercise in exercises:
+        yield exercise.file_name, exercise.starter.encode()
+        for name in _NEEDED_TO_MARK if is_own_set else ():
+            if (path := exercise.folder / name).exists():
+                yield f"{OWN_SET}/{exercise.name}/{name}", path.read_bytes()
+
+
+def _statements(exercises: Sequence[Exercise]) -> str:
+    parts = [_INTRODUCTION]
+    for notebook in dict.fromkeys(exercise.notebook for exercise in exercises):
+        parts.append(f"## {notebook or 'Exercises'}")
+        parts += [exercise.markdown() for exercise in exercises if exercise.notebook == notebook]
+    return "\n\n".join(parts) + "\n"
+
+
+def _create(path: Path, content: bytes) -> bool:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        return False
+    return True

@@ -1,0 +1,33 @@
+"""Tries an instructor's own exercises, so that their faults show before a class meets them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from lab.classroom.exercise import Exercise, Question
+from lab.classroom.loading import blaming, solution
+from lab.classroom.marking import mark
+from lab.classroom.prediction import true_answer
+from lab.classroom.runs import FaultyExercise
+
+
+def rehearse(exercises: Sequence[Exercise], seed: int = 0) -> Iterator[str]:
+    """Raises for an exercise that nobody could be marked on, and yields warnings about the others."""
+    for exercise in exercises:
+        with blaming(exercise.folder):
+            _try_checks(exercise, seed)
+        path = exercise.folder / f"solution{exercise.suffix}"
+        if path.exists() and not (verdict := mark(exercise, solution(exercise), seed)).ok:
+            yield f"{path} does not get full marks.\n{verdict}"
+
+
+def _try_checks(exercise: Exercise, seed: int) -> None:
+    checks = exercise.checks
+    if isinstance(checks, Question):
+        true_answer(checks)
+        return
+    if reference := checks.launches.reference:
+        for run in checks.runs:
+            reference.outputs(checks.launches.template, run, seed)
+    if not (verdict := mark(exercise, exercise.starter, seed)).criteria:
+        raise FaultyExercise(f"starter.cl does not fit exercise.toml. {verdict.trouble}")

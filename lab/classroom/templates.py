@@ -1,0 +1,94 @@
+"""A launch description for many sizes: `"{n + 1}"` is worked out for each run, and random data for each seed."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from lab.analysis.description import Description, Section
+from lab.errors import LabError
+from lab.plan import Array
+from lab.problem import PATTERNS, sample
+
+Run = Mapping[str, Any]
+"""The sizes of one try, by name."""
+
+_OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.FloorDiv: operator.floordiv}
+
+
+def run_title(run: Run) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} = {value}" for name, value in run.items())
+
+
+def describe(template: Mapping[str, Any], run: Run, seed: int = 0, draw: int = 0) -> Description:
+    """`draw` numbers the sets of data that one seed gives."""
+    content = _filled(template, run)
+    buffers, random = content["buffers"], np.random.default_rng([seed, draw])
+    kinds = {name: found for name, fields in buffers.items() if (found := _random_kinds(fields))}
+    plain = Description.from_dict(
+        content | {"buffers": buffers | {name: buffers[name] | {"data": 0} for name in kinds}}
+    )
+    for buffer in plain.buffers:
+        if own := kinds.get(buffer.name):
+            buffers[buffer.name]["data"] = _draw(own[draw % len(own)], buffer.cells().shape, buffer.dtype, random)
+    return Description.from_dict(content)
+
+
+def draws(template: Mapping[str, Any]) -> int:
+    """Enough to try each kind of data, and never just one, which a constant could match."""
+    return max(2, *(len(_random_kinds(fields)) for fields in template["buffers"].values()))
+
+
+def _filled(template: Any, run: Run) -> Any:
+    match template:
+        case Mapping():
+            return {key: _filled(value, run) for key, value in template.items()}
+        case list():
+            return [_filled(value, run) for value in template]
+        case str() if template.startswith("{") and template.endswith("}"):
+            try:
+                return _value(ast.parse(template[1:-1].strip(), mode="eval").body, run)
+            except (SyntaxError, ValueError, TypeError, ZeroDivisionError):
+                raise LabError(
+                    f"{template} has no value in the run with {run_title(run)}. "
+                    "Use the run's names, whole numbers, brackets and + - * //."
+                ) from None
+    return template
+
+
+def _value(formula: ast.expr, run: Run) -> Any:
+    match formula:
+        case ast.Constant(int(number)):
+            return number
+        case ast.Name(name) if name in run:
+            return run[name]
+        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
+            return _OPERATORS[type(sign)](_value(left, run), _value(right, run))
+    raise ValueError
+
+
+def _random_kinds(fields: Any) -> list[Any]:
+    """The kinds of random data that a buffer takes in turn. None if its data is fixed."""
+    data = fields.get("data") if isinstance(fields, Mapping) else None
+    kinds = data if isinstance(data, list) else [data]
+    is_random = all(isinstance(kind, Mapping) or (isinstance(kind, str) and kind in PATTERNS) for kind in kinds)
+    return kinds if is_random else []
+
+
+def _draw(kind: Any, shape: tuple[int, ...], dtype: np.dtype[Any], random: np.random.Generator) -> Array:
+    if isinstance(kind, str):
+        return sample(kind, shape, dtype, int(random.integers(2**31)))
+    section = Section(kind, "random data", "between, from, weights")
+    try:
+        if "between" not in kind:
+            weights = np.array(kind.get("weights", [1] * len(kind["from"])), float)
+            return random.choice(kind["from"], shape, p=weights / weights.sum())
+        low, high = kind["between"]
+        is_whole = isinstance(low + high, int)
+        return random.integers(low, high, shape, endpoint=True) if is_whole else random.uniform(low, high, shape)
+    except (KeyError, TypeError, ValueError):
+        raise section.error("should be like { between = [-9, 9] } or { from = [0, 1], weights = [9, 1] }") from None
