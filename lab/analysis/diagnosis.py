@@ -16,7 +16,7 @@ from lab.analysis.outputs import name_inputs, never_written, padding_tags
 from lab.plan import Array
 from lab.problem import Fold
 from lab.simulator.machine.recorder import UNWRITTEN
-from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, Recording, number
+from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, Recording, number, numbers
 
 _SYMBOLS = {
     "sum": ("+", "-"), "prod": ("*",), "min": ("min", "fmin"), "max": ("max", "fmax"),
@@ -34,6 +34,8 @@ class Mismatch:
     """What came out, and what should have."""
     wanted: Array
     """The tags of the inputs that it should hold, in order."""
+    own: int | None = None
+    """In a scan, the tag of the input at the result's own place."""
 
 
 def diagnose(run: Recording, mismatch: Mismatch, fold: Fold) -> Finding:
@@ -45,7 +47,10 @@ def diagnose(run: Recording, mismatch: Mismatch, fold: Fold) -> Finding:
     causes = [case.identity, case.strangers, case.operator, case.loss, case.missed]
     if not fold.idempotent:
         causes = [case.strangers, case.missed, case.repeated, case.loss, case.identity, case.operator]
-    finding = next(filter(None, (cause() for cause in [*causes, case.order])), None) or case.unexplained()
+    finding = (
+        next(filter(None, (cause() for cause in [case.shifted, *causes, case.order, case.altered])), None)
+        or case.unexplained()
+    )
     return replace(
         finding,
         message=f"{mismatch.sentence} {finding.message}",
@@ -83,6 +88,20 @@ class _Case:
         """A finding at the first of these rows, or at no line if there is none."""
         return finding_at(self.run, kind, rows[0], message, related) if len(rows) else Finding(kind, None, message)
 
+    def shifted(self) -> Finding | None:
+        """An inclusive scan in place of an exclusive one, or the reverse."""
+        run, own = self.run, self.mismatch.own
+        if own is None or self.absent + self.foreign != [own]:
+            return None
+        name, stores, reads = name_inputs(run, [own]), self._last_writes()[::-1], self._reads_of(own)["site"][:1]
+        if self.foreign:
+            message = f"It takes {name}, its own input, as an inclusive scan does. Shift the results by one place."
+            return self._finding("wrong-value", stores, message, reads)
+        if len(self.mismatch.wanted) > 1 or not len(reads):
+            return None
+        message = f"It lacks {name}, its own input, as an exclusive scan does. Combine each result with its own input."
+        return self._finding("missed-input", stores, message, reads)
+
     def strangers(self) -> Finding | None:
         if not self.foreign:
             return None
@@ -95,8 +114,10 @@ class _Case:
         advice = (
             "Compare the index on this line with how the array is laid out, and with what each output should cover."
         )
-        if not self.absent and len(others) == 1 and not padding:
-            advice = "If this is an exclusive scan, shift by one place: an output holds only what comes before it."
+        if self.mismatch.own is not None and not self.absent and not padding:
+            message = f"It {parts[0]}. Check which totals are added to it, and that the first starts as the identity."
+            made = self._last_writes()[::-1] if len(others) > len(self.mismatch.wanted) else self.nodes[::-1]
+            return self._finding("wrong-value", made, message, self.nodes["site"].tolist())
         if len(others) == len(self.absent) == len(self.mismatch.wanted) > 1:
             message = f"It holds {name_inputs(run, others)} instead of {name_inputs(run, self.absent)}. "
             message += "That may be another output's result: check the index of this store, and then that of the load."
@@ -109,12 +130,15 @@ class _Case:
             return None
         run, tag = self.run, self.absent[0]
         message = f"It lacks {plural(len(self.absent), 'input')}: {name_inputs(run, self.absent)}"
-        message += f", and holds {name_inputs(run, self.twice)} more than once. " if self.twice else ". "
+        message += f", and repeats {name_inputs(run, self.twice)}. " if self.twice else ". "
         first, reads = name_inputs(run, [tag]), self._reads_of(tag)
         if not len(reads):
             message += f"Nobody reads {first}. Check the index, the bounds and the stride of this load."
             nearest = np.argsort(np.abs(self._input_reads["tag"] - tag), kind="stable")[:1]
             return self._finding("missed-input", self._input_reads[nearest], message)
+        if self.twice and len(self._reads_of(self.twice[0])) == 1 and len(merges := self._merges(self.twice[0])):
+            message += "This line takes one value twice, perhaps in place of another. Check its operands."
+            return self._finding("missed-input", merges, message)
         holders = provenance.holders(run, tag)
         rows, fate = self._last_seen(np.array(list(holders)), reads)
         return self._finding(
@@ -127,7 +151,14 @@ class _Case:
     def _last_seen(self, holders: Array, reads: Array) -> tuple[Array, str]:
         """Where the values that hold a missed input come to an end, and how."""
         run, accesses = self.run, self.run.accesses
-        stores = accesses[np.isin(accesses["tag"], holders) & (accesses["kind"] >= Access.WRITE)]
+        stored = np.flatnonzero(np.isin(accesses["tag"], holders) & (accesses["kind"] >= Access.WRITE))
+        writes = self._last_writes()
+        if self.mismatch.own is not None and len(writes):
+            # That a scan's other results in the same group hold the input says nothing of this one.
+            size = run.launches[writes["launch"][-1]].group_size
+            ticks, items = accesses["tick"][stored], accesses["item"][stored]
+            stored = stored[(ticks != writes["tick"][-1]) | (items // size != writes["item"][-1] // size)]
+        stores = accesses[stored]
         made = run.nodes[holders[holders >= run.first_node] - run.first_node]
         if not len(stores) or (len(made) and made["tick"].max() > stores["tick"][-1]):
             return made[::-1] if len(
@@ -139,7 +170,7 @@ class _Case:
         later = (
             (accesses["region"] == last["region"])
             & (accesses["offset"] == last["offset"])
-            & (accesses["tick"] > last["tick"])
+            & (np.arange(len(accesses)) > stored[-1])
         )
         if region.space == "local":
             later &= accesses["item"] // size == last["item"] // size
@@ -176,14 +207,15 @@ class _Case:
                 "so that each input has one reader."
             )
             return self._finding("repeated-input", reads[1:], message, reads["site"].tolist())
-        holders = provenance.holders(run, tag)
-        merges = (
-            self.nodes[[holders[run.first_node + row] > 1 for row in self.rows.tolist()]]
-            if len(self.rows)
-            else self.nodes
-        )
+        merges = self._merges(tag)
         message += f"Both operands here already hold {first}. Check which work-items combine, and in which rounds."
         return self._finding("repeated-input", merges if len(merges) else self._last_writes()[::-1], message)
+
+    def _merges(self, tag: int) -> Array:
+        """The combinations whose result holds an input more than once."""
+        holders = provenance.holders(self.run, tag)
+        merges: Array = self.nodes[np.array([holders[self.run.first_node + row] > 1 for row in self.rows], bool)]
+        return merges
 
     def loss(self) -> Finding | None:
         losses = self.nodes[self.nodes["kind"] == NodeKind.LOSS]
@@ -255,6 +287,25 @@ class _Case:
                 return self._finding("wrong-value", self.run.nodes[row : row + 1], message)
             if sides:
                 spans[self.run.first_node + row] = sides[0][0], sides[-1][1]
+        return None
+
+    def altered(self) -> Finding | None:
+        """A function or a cast changed an input on its way from the load to its first combination."""
+        if self.fold.part.name not in _SYMBOLS or (self.nodes["kind"] == NodeKind.MAP).any():
+            return None
+        reads = self._input_reads[np.unique(self._input_reads["tag"], return_index=True)[1]]
+        for side in ("left", "right"):
+            nodes = self.nodes[np.isin(self.nodes[side], reads["tag"])]
+            loads = reads[np.searchsorted(reads["tag"], nodes[side])]
+            differs = numbers(loads["bits"], loads["type"]) != numbers(nodes[f"{side}_bits"], nodes[f"{side}_type"])
+            for load, node in zip(loads[differs][:1], nodes[differs], strict=False):
+                before, after = number(load["bits"], load["type"]), number(node[f"{side}_bits"], node[f"{side}_type"])
+                message = (
+                    f"{name_inputs(self.run, [load['tag']])} is read here as the {before.dtype} {before!s}, but is "
+                    f"combined on {on_line(self.run, node['site'])} as the {after.dtype} {after!s}. "
+                    "Check the functions and the casts between the two."
+                )
+                return finding_at(self.run, "wrong-value", load, message, [node["site"]])
         return None
 
     def _last_writes(self) -> Array:

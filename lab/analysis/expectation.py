@@ -72,7 +72,9 @@ class Expectation:
             shown = (np.asarray(value).astype(self.result.dtype)[()] for value in (got[k], expected[k]))
             sentence = "{} {!s}, but should be {!s}".format(subject, *shown)
             sentence += f" ({len(wrong):,} of {len(got):,} outputs are wrong)." if len(wrong) > 1 else "."
-            yield Mismatch(name, cells, sentence, first_tag + self.source.cells().ravel()[self.inputs(k)])
+            tags = first_tag + self.source.cells().ravel()
+            own = int(tags[self.members[0, k]]) if self.is_scan else None
+            yield Mismatch(name, cells, sentence, tags[self.inputs(k)], own)
 
     def _precise(self, values: Array) -> Array:
         dtype = self.result.dtype

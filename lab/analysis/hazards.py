@@ -12,12 +12,13 @@ from lab.analysis.findings import KINDS, Finding, finding_at, on_line, plural, w
 from lab.analysis.races import races
 from lab.errors import LabError
 from lab.plan import Array
-from lab.simulator import Schedule, execute
+from lab.simulator import Schedule, execute, record
 from lab.simulator.machine.recorder import REPORTED
 from lab.simulator.recording import Fault, Recording, Undefined
 from lab.simulator.schedule import ORDERS
 
 _MOST_TICKS_TO_REPLAY = 100_000
+_LAST_BLOCKS = 100
 
 
 def hazards(run: Recording) -> tuple[list[Finding], list[str]]:
@@ -26,13 +27,29 @@ def hazards(run: Recording) -> tuple[list[Finding], list[str]]:
     if not run.finished:
         # Work-items that skip a barrier run ahead, and a loop without end goes astray. Races would only be echoes.
         undefined = list(_undefined_values(run, set()))  # Garbage in a condition may be what began it.
-        return undefined + sorted(findings, key=lambda finding: KINDS.index(finding.kind)), []
+        return undefined + sorted(_without_strays(run, findings), key=lambda finding: KINDS.index(finding.kind)), []
     raced, notes = races(run)
     racy = {int(run.accesses["region"][finding.accesses[0]]) for finding in raced}
+    # An index that leaves its array also lands on the cells of other work-items.
+    astray = {finding.line for finding in findings if finding.kind == "out-of-bounds"}
+    raced = [finding for finding in raced if finding.related_lines or finding.line not in astray]
     if raced and not findings:
         raced[0] = replace(raced[0], message=raced[0].message + _two_answers(run))
     findings += raced + list(_undefined_values(run, racy))
     return sorted(findings, key=lambda finding: KINDS.index(finding.kind)), notes
+
+
+def _without_strays(run: Recording, findings: list[Finding]) -> list[Finding]:
+    """A loop without end runs off its arrays, which is the same fault."""
+    loop = next((finding for finding in findings if finding.kind == "step-limit"), None)
+    lines = {run.sites[site].main_line for block in run.passes[-_LAST_BLOCKS:] for site in block.sites}
+    strays = [finding for finding in findings if finding.kind == "out-of-bounds" and finding.line in lines]
+    if loop is None or not strays:
+        return findings
+    related = tuple(sorted({finding.line for finding in strays if finding.line} - {loop.line}))
+    message = f"{loop.message} On line {strays[0].line}, {strays[0].message}"
+    others = [finding for finding in findings if finding is not loop and finding not in strays]
+    return [replace(loop, message=message, related_lines=related), *others]
 
 
 def _faults(run: Recording) -> Iterator[Finding]:
@@ -55,12 +72,12 @@ def _faults(run: Recording) -> Iterator[Finding]:
 
 def _parting(run: Recording, fault: Fault) -> int | None:
     """The branch at which a work-item that misses a barrier last left one that reaches it."""
-    pair = [fault.item, fault.details.get("absent")]
-    for record in reversed(run.passes if pair[1] is not None else []):
-        if record.taken is not None and record.launch == fault.launch:
-            taken = np.unpackbits(record.taken, count=len(record.items))[np.isin(record.items, pair)]
+    absent: Any = fault.details.get("absent")
+    for block in reversed(run.passes if absent is not None else []):
+        if block.taken is not None and block.launch == fault.launch:
+            taken = np.unpackbits(block.taken, count=len(block.items))[np.isin(block.items, [fault.item, absent])]
             if taken.sum() == 1 < len(taken):
-                return record.sites[-1]
+                return block.sites[-1]
     return None
 
 
@@ -163,10 +180,13 @@ def _undefined(run: Recording, origin: Any, use: str) -> str:
         )
     if origin["kind"] == Undefined.MEMORY:
         region = run.regions[where]
-        return (
-            f"{subject} reads {region.cell(origin['offset'])}, which nobody has written, and that garbage {use}. "
+        advice = (
             f"{region.space.capitalize()} memory does not start at zero: store the identity in every cell that is read."
         )
+        if region.space == "private" and region.size > 1:
+            advice += f" Each work-item has its own {region.name}: if they are to share it, declare it local."
+        cell = region.cell(origin["offset"])
+        return f"{subject} reads {cell}, which nobody has written, and that garbage {use}. {advice}"
     if 0 <= where < origin["offset"]:
         return (
             f"{subject} fetches from lane {where}, which is not taking part in this shuffle, and that garbage {use}. "
@@ -184,7 +204,7 @@ def _two_answers(run: Recording) -> str:
     others: list[Schedule] = []
     if ticks * max(launch.group_size for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
         others += [replace(base, together=False, order=order) for order in ORDERS[:2]]
-    if ticks * max(launch.groups for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
+    if ticks < ticks * max(launch.groups for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
         others += [replace(base, resident=1, order=order) for order in ORDERS[:2]]
     for schedule in others:
         try:
@@ -193,12 +213,22 @@ def _two_answers(run: Recording) -> str:
             continue
         for name, before in run.outputs.items():
             if len(cells := np.flatnonzero(_differ(before, outputs[name]))):
-                cell = cells[0]
+                first, second = (_answer(one, name, cells[0]) for one in (run, record(run.plan, schedule)))
                 return (
-                    f" The order matters: {name}[{cell}] is {before[cell]!s} with {base}; "
-                    f"and {outputs[name][cell]!s} with {schedule}."
+                    f" The order matters: {name}[{cells[0]}] is {first} with {base.unlike(schedule)}, "
+                    f"and {second} with {schedule.unlike(base)}."
                 )
     return ""
+
+
+def _answer(run: Recording, name: str, cell: int) -> str:
+    tag = run.final_tags[name][cell]
+    if tag >= 0:
+        return str(run.memory[name][cell])
+    origin = run.origins[-tag - 1]
+    if origin["kind"] != Undefined.MEMORY:
+        return "undefined"
+    return f"undefined (it reads {run.regions[origin['where']].name} before anyone wrote it)"
 
 
 def _differ(a: Array, b: Array) -> Any:

@@ -42,8 +42,17 @@ class Schedule:
             return np.random.default_rng(self.seed).permutation(count)
         return np.arange(count)[:: -1 if self.order == "reverse" else 1]
 
-    def __str__(self) -> str:
+    def _traits(self) -> tuple[str, str, str]:
         order = {"forward": "first to last", "reverse": "last to first", "seeded": f"shuffled with seed {self.seed}"}
-        groups = "groups side by side" if self.resident is None else f"groups {self.resident} at a time"
+        groups = {None: "side by side", 1: "one after another"}.get(self.resident, f"{self.resident} at a time")
         items = "work-items in lock step" if self.together else "work-items one after another"
-        return f"{items}, {groups}, {order[self.order]}"
+        return items, f"groups {groups}", order[self.order]
+
+    def unlike(self, other: Schedule) -> str:
+        """What sets it apart from another, in words. An order is only named for what takes turns."""
+        traits = [own for own, its in zip(self._traits(), other._traits(), strict=True) if own != its]
+        takes_turns = not self.together or self.resident is not None
+        return ", ".join(traits[:-1] if self.order != other.order and not takes_turns and traits[1:] else traits)
+
+    def __str__(self) -> str:
+        return ", ".join(self._traits())

@@ -130,9 +130,8 @@ def test_variables_are_recorded_by_step():
 @pytest.mark.parametrize(("body", "kind", "words"), [
     ("out[g] = missing;", "compile-error", "missing"),
     ("out[g] = 1", "compile-error", "expected ';'"),
-    ("goto end; end: ;", "unsupported", "goto"),
     ('__asm__("nop");', "unsupported", "__asm__"),
-    ("async_work_group_copy(s, in, 8, 0);", "unsupported", "event_t"),
+    ("out[g] = vload_half(0, (global half *)in);", "unsupported", "half"),
     ("float whole; out[g] = fract(1.5f, &whole);", "unsupported", "fract"),
     ("#error no way", "compile-error", "no way"),
     ("#import <a>", "compile-error", "import"),

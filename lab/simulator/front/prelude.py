@@ -14,6 +14,8 @@ SCALARS = {
 }  # fmt: skip
 WIDTHS = (2, 3, 4, 8, 16)
 LOCAL_FENCE, GLOBAL_FENCE = 1, 2
+RELEASE = 3
+"""The least `memory_order` that releases."""
 
 _SIZES = {name: np.dtype(code).itemsize for name, code in SCALARS.items()}
 _SIZES |= {f"{name}{n}": _SIZES[name] * (4 if n == 3 else n) for name in SCALARS for n in WIDTHS}

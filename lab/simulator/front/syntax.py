@@ -22,15 +22,21 @@ _FLAGS = (
     "-cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue,"
     "-__opencl_c_program_scope_global_variables "
     "-D__opencl_c_named_address_space_builtins -D__opencl_subgroup_builtins -Dcl_khr_subgroup_shuffle "
-    "-Dcl_khr_subgroup_shuffle_relative -D__opencl_c_work_group_collective_functions"
+    "-Dcl_khr_subgroup_shuffle_relative -D__opencl_c_work_group_collective_functions "
+    "-D__opencl_c_atomic_order_seq_cst -D__opencl_c_atomic_scope_device"
 )
 _SCALARS = {
     "CHAR_S": "i1", "SCHAR": "i1", "CHAR_U": "u1", "UCHAR": "u1", "SHORT": "i2", "USHORT": "u2", "INT": "i4",
-    "UINT": "u4", "LONG": "i8", "ULONG": "u8", "FLOAT": "f4", "DOUBLE": "f8",
+    "UINT": "u4", "LONG": "i8", "ULONG": "u8", "FLOAT": "f4", "DOUBLE": "f8", "OCLEVENT": "i8",
 }  # fmt: skip
 _LITERALS = ("INTEGER_LITERAL", "FLOATING_LITERAL", "CHARACTER_LITERAL", "CXX_UNARY_EXPR", "CXX_BOOL_LITERAL_EXPR")
 _SPACES = {1: "global", 2: "local", 3: "constant"}
-_REFUSED = re.compile(r"image[123]d\w*_t|sampler_t|pipe|queue_t|__asm__|__asm|asm|goto")
+_REFUSED = re.compile(r"image[123]d\w*_t|sampler_t|pipe|queue_t|__asm__|__asm|asm")
+_OTHER_EXTENSIONS = re.compile(
+    r"undeclared identifier '((intel_sub_group|sub_group_(non_uniform|clustered|(inverse_)?ballot|elect|rotate"
+    r"|broadcast_first)|get_sub_group_.._mask)\w*)'"
+)
+_COMPARING = {"isless": "<", "islessequal": "<=", "isgreater": ">", "isgreaterequal": ">="}
 
 
 @dataclass(eq=False)
@@ -65,6 +71,7 @@ def _library() -> Any:
         ("clang_EvalResult_getAsLongLong", ctypes.c_void_p, ctypes.c_longlong),
         ("clang_EvalResult_getAsDouble", ctypes.c_void_p, ctypes.c_double),
         ("clang_EvalResult_dispose", ctypes.c_void_p, None),
+        ("clang_Type_getValueType", cindex.Type, cindex.Type),
         ("clang_getAddressSpace", cindex.Type, ctypes.c_uint),
         ("clang_Cursor_getVarDeclInitializer", cindex.Cursor, cindex.Cursor),
     ):
@@ -90,6 +97,9 @@ class Unit:
         self._unit = cindex.Index.create().parse("kernel.cl", _FLAGS.split(), [("kernel.cl", self._bytes)])
         for diagnostic in self._unit.diagnostics:
             if diagnostic.severity >= cindex.Diagnostic.Error:
+                if missing := _OTHER_EXTENSIONS.search(diagnostic.spelling):
+                    message = f"the simulator does not run `{missing[1]}`. Use sub_group_shuffle or sub_group_reduce_*."
+                    raise SourceError("unsupported", message, self._site(diagnostic))
                 too_deep = "nesting level" in diagnostic.spelling
                 message = re.sub(r"__private |__(?=global|local|constant)", "", diagnostic.spelling) + "."
                 raise SourceError("step-limit" if too_deep else "compile-error", message, self._site(diagnostic))
@@ -139,6 +149,10 @@ class Unit:
             result = BOOL if kind == "BOOL" else VOID
         elif kind == "ENUM":
             result = self._type(clang_type.get_declaration().enum_type, site)
+        elif kind == "ATOMIC":
+            plain = _library().clang_Type_getValueType(clang_type)
+            plain._tu = self._unit
+            result = self._type(plain, site)
         elif kind == "POINTER":
             result = CType("pointer", 8, inner=self._type(clang_type.get_pointee(), site))
         elif kind == "INCOMPLETEARRAY":
@@ -190,6 +204,13 @@ class Unit:
                 node.name = self._text(spans[0][1], spans[1][0]).strip("() ")  # A splat's span lacks its last `)`.
             case "UNARY_OPERATOR":
                 node.name = self._text(start, spans[0][0]) or "post" + self._text(spans[0][1], end)
+            case "CALL_EXPR" if node.children[0].text in _COMPARING and node.type.kind == "scalar":
+                node.kind, node.name = "BINARY_OPERATOR", _COMPARING[node.children.pop(0).text]
+            case "CALL_EXPR" if node.children[0].text.startswith("async_work_group"):
+                target = children[1].type.get_canonical().get_pointee()
+                node.children[1].space = _SPACES.get(_library().clang_getAddressSpace(target), "private")
+            case "LABEL_STMT" | "GOTO_STMT":
+                node.name = node.text.split()[kind == "GOTO_STMT"]
             case "FOR_STMT":
                 node.children = self._clauses(node, start, spans)
             case "PAREN_EXPR":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
@@ -55,6 +56,9 @@ class Call:
     """The variables whose address is taken."""
     main_line: int
     variables: dict[int, Place] = field(default_factory=dict)
+    labels: dict[str, Block] = field(default_factory=lambda: defaultdict(Block))
+    loops: dict[str, ir.Loop] = field(default_factory=dict)
+    """By label, the loops that a `goto` back to it makes."""
 
 
 def constant(value: Any, dtype: np.dtype[Any]) -> np.generic:

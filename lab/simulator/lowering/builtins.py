@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import reduce
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from lab.simulator import arithmetic
 from lab.simulator import program as ir
-from lab.simulator.front.ctype import INT, CType
+from lab.simulator.front.ctype import ADDRESS, INT, CType
+from lab.simulator.front.prelude import GLOBAL_FENCE, LOCAL_FENCE
 from lab.simulator.front.syntax import Node
-from lab.simulator.lowering import choices, expressions, operators
+from lab.simulator.lowering import atomics, choices, expressions, operators
 from lab.simulator.lowering.builder import Builder, InMemory, Value
 from lab.simulator.program import Operand
 
@@ -20,7 +22,6 @@ _QUERY = re.compile(
     r"get_(work_dim|(global|local)_(size|id|linear_id)|enqueued_local_size|num_groups|group_id|global_offset"
     r"|(max_)?sub_group_size|(enqueued_)?num_sub_groups|sub_group_(local_)?id)"
 )
-_ATOMIC = re.compile(r"atom(?:ic)?_(add|sub|inc|dec|min|max|and|or|xor|xchg|cmpxchg)")
 _SYNC = re.compile(
     r"(work_group|sub_group)_(barrier|any|all|broadcast|shuffle(?:_xor|_up|_down)?"
     r"|(?:reduce|scan_inclusive|scan_exclusive)_(?:add|min|max))"
@@ -30,18 +31,22 @@ _SYNC = re.compile(
 def call(b: Builder, name: str, node: Node, args: list[Node]) -> Value:
     if name == "printf":
         return _printf(b, args)
+    if name == "select" and node.type.kind == "scalar":
+        return _select(b, node, args)
     values = [expressions.value(b, arg) for arg in args]
     b.at(node)
     result = node.type
     if _QUERY.fullmatch(name):
-        register = ir.Register(result.dtype)
-        b.emit(ir.Query(register, name.removeprefix("get_"), values[0][0] if values else np.uint32(0)))
-        return [register]
-    if match := _ATOMIC.fullmatch(name):
-        register = ir.Register(result.dtype)
-        b.emit(ir.Atomic(register, match[1], values[0][0], tuple(value[0] for value in values[1:])))
-        b.polls()
-        return [register]
+        return [_query(b, name.removeprefix("get_"), values[0][0] if values else np.uint32(0), result.dtype)]
+    if atomics.is_atomic(name):
+        return atomics.call(b, name, [value[0] for value in values], args[0].type.element, result)
+    if name == "atomic_work_item_fence":
+        atomics.fence(b, values[0][0], values[1][0])
+        return []
+    if name in ("async_work_group_copy", "async_work_group_strided_copy"):
+        return _copy_together(b, name, args, [value[0] for value in values])
+    if name == "wait_group_events":
+        return _sync(b, "work_group", "barrier", [[np.uint32(LOCAL_FENCE | GLOBAL_FENCE)]], result)
     if match := _SYNC.fullmatch("work_group_barrier" if name == "barrier" else name):
         return _sync(b, "work_group" if match[1] == "work_group" else "sub_group", match[2], values, result)
     if name in ("mem_fence", "read_mem_fence", "write_mem_fence"):
@@ -64,6 +69,43 @@ def call(b: Builder, name: str, node: Node, args: list[Node]) -> Value:
     if values and (computed := _maths(b, re.sub("^(native|half|fast)_", "", name), values, result)) is not None:
         return computed
     raise b.error("unsupported", f"`{name}` is neither defined here nor a built-in function that the simulator has.")
+
+
+def _query(b: Builder, name: str, dimension: Operand, dtype: np.dtype[Any] = ADDRESS) -> ir.Register:
+    register = ir.Register(dtype)
+    b.emit(ir.Query(register, name, dimension))
+    return register
+
+
+def _select(b: Builder, node: Node, args: list[Node]) -> Value:
+    """A `?:` that evaluates both of its arms."""
+    no, yes, condition = args
+    with choices.deciding(b, replace(node, children=[condition, yes, no])):
+        (holds,) = expressions.value(b, condition)
+        (if_true,), (if_false,) = (choices.relabelled(b, arm, expressions.value(b, arm)) for arm in (yes, no))
+        b.at(node)
+        return [b.select(holds, if_true, if_false)]
+
+
+def _copy_together(b: Builder, name: str, args: list[Node], values: list[Operand]) -> Value:
+    """The work-items of a group share out an asynchronous copy, and do it at once."""
+    element, (count, stride) = args[0].type.element, (operators.cast(b, x, ADDRESS) for x in values[2:4])
+    index, size = _query(b, "local_linear_id", np.uint32(0)), _query(b, "local_size", np.uint32(0))
+    for axis in (1, 2):
+        b.move([size], [b.compute(ADDRESS, np.multiply, size, _query(b, "local_size", np.uint32(axis)))])
+    top, body, end = ir.Block(), ir.Block(), ir.Block()
+    b.fall_into(top)
+    b.leave(ir.Branch(b.compute(INT.dtype, np.less, index, count), body, end), body)
+    spaced = b.compute(ADDRESS, np.multiply, index, stride) if "strided" in name else index
+    indices = (index, spaced) if args[0].space == "local" else (spaced, index)
+    to, source = (
+        InMemory(element, operators.advance(b, pointer, k, element.size))
+        for pointer, k in zip(values, indices, strict=False)
+    )
+    b.write(to, b.read(source))
+    b.move([index], [b.compute(ADDRESS, np.add, index, size)])
+    b.leave(ir.Jump(top, ir.Loop(b.site, end)), end)
+    return [np.int64(0)]
 
 
 def _sync(
@@ -109,7 +151,7 @@ def _maths(b: Builder, name: str, values: list[Value], result: CType) -> Value |
         return operators.test(b, arithmetic.RELATIONAL[name], values, result)
     match name:
         case "select":
-            masks = [operators.top_bit(b, mask) for mask in values[2]] if result.kind == "vector" else values[2]
+            masks = [operators.top_bit(b, mask) for mask in values[2]]
             return [b.select(mask, yes, no) for mask, (no, yes, _) in zip(masks, lanes, strict=True)]
         case "any" | "all":
             join = np.bitwise_or if name == "any" else np.bitwise_and

@@ -7,7 +7,7 @@ import numpy as np
 from lab.simulator import program as ir
 from lab.simulator.front.ctype import INT
 from lab.simulator.front.syntax import Node
-from lab.simulator.lowering import calls, choices, operators, places
+from lab.simulator.lowering import calls, choices, operators, places, statements
 from lab.simulator.lowering.builder import Builder, InRegisters, Place, Value, constant
 
 
@@ -33,6 +33,14 @@ def value(b: Builder, node: Node) -> Value:
             return _conditional(b, node)
         case "CALL_EXPR":
             return calls.call(b, node)
+        case "StmtExpr" if node.type.kind != "void":
+            *first, last = node.children[0].children
+            for child in first:
+                statements.statement(b, child)
+            return b.copy(value(b, last))
+        case "StmtExpr":
+            statements.statement(b, node.children[0])
+            return []
     raise b.error("unsupported", f"the simulator does not run `{node.text[:60]}`.")
 
 

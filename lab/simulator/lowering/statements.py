@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def lower(unit: Unit, function: Node) -> ir.Kernel:
 def statement(b: Builder, node: Node) -> None:
     b.at(node)
     match node.kind:
-        case "COMPOUND_STMT" | "DECL_STMT" | "UNEXPOSED_STMT" | "LABEL_STMT" | "NULL_STMT" | "EMPTY":
+        case "COMPOUND_STMT" | "DECL_STMT" | "UNEXPOSED_STMT" | "NULL_STMT" | "EMPTY":
             for child in node.children:
                 statement(b, child)
         case "VAR_DECL":
@@ -55,6 +56,10 @@ def statement(b: Builder, node: Node) -> None:
         case "CASE_STMT" | "DEFAULT_STMT":
             b.fall_into(b.cases[node])
             statement(b, node.children[-1])
+        case "LABEL_STMT":
+            _label(b, node)
+        case "GOTO_STMT":
+            _goto(b, node)
         case "BREAK_STMT":
             b.leave(ir.Jump(b.breaks[-1]))
         case "CONTINUE_STMT":
@@ -139,9 +144,34 @@ def _loop(b: Builder, node: Node, condition: Node, body: Node, step: Node | None
         leave_unless_condition()
     if step:
         statement(b, step)
-    b.loops.pop()
+    b.loops.remove(loop)
     b.at(node)
     b.leave(ir.Jump(top, loop), end)
+
+
+def _has_later_goto(b: Builder, node: Node) -> bool:
+    """Whether a `goto` to this node's label follows it."""
+    later = dropwhile(lambda other: other is not node, b.calls[-1].function.walk())
+    return any(other.kind == "GOTO_STMT" and other.name == node.name and other is not node for other in later)
+
+
+def _label(b: Builder, node: Node) -> None:
+    call = b.calls[-1]
+    b.fall_into(call.labels[node.name])
+    if _has_later_goto(b, node):
+        call.loops[node.name] = ir.Loop(b.site, ir.Block())
+        b.loops.append(call.loops[node.name])
+    statement(b, node.children[0])
+
+
+def _goto(b: Builder, node: Node) -> None:
+    loop = b.calls[-1].loops.get(node.name)
+    jump = ir.Jump(b.calls[-1].labels[node.name], loop)
+    if loop is None or _has_later_goto(b, node):
+        b.leave(jump)
+    else:
+        b.loops.remove(loop)
+        b.leave(jump, loop.end)
 
 
 def _labels(node: Node) -> Iterator[Node]:

@@ -99,7 +99,7 @@ def _compare_and_swap(c: Cohort, queue: _Queue) -> tuple[Array, Array, Any]:
     for k, is_first in enumerate(queue.first.tolist()):
         if not is_first:
             after[k], tags[k] = after[k - 1], tags[k - 1]
-        if after[k] == expected[k]:
+        if after[k].tobytes() == expected[k].tobytes():
             won[k], after[k] = True, desired[k]
             if c.recorder.tracing:
                 tags[k] = _joined(c, int(tags[k]), int(expected_tags[k]), int(desired_tags[k]))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lab.plan import Array
 from lab.simulator import program as ir
 from lab.simulator.arithmetic import loses_information
 from lab.simulator.machine.memory import GARBAGE, merge
@@ -42,12 +43,21 @@ def compute(c: Cohort, i: ir.Compute) -> None:
         tag = args[0][1] if c.tracing and len(args) == 1 else c.site + 1
     elif i.effect == "combine":
         tag = c.combined(i.symbol, value, *args)
+        if i.symbol in ("*", "&") and i.to.dtype.kind != "f" and tag.min() < 0:
+            tag = _unless_masked(c, tag, args)
     elif i.effect == "convert":
         lossy = loses_information(args[0][0], value) & (tags[0] >= FIRST_INPUT)
         tag = _derived(c, lossy, NodeKind.LOSS, value, args[0])
     else:
         tag = merge(tags)
     c.set(i.to, value, tag)
+
+
+def _unless_masked(c: Cohort, tag: Array, args: list[Tagged]) -> Array:
+    """An integer's garbage is gone once it is multiplied by 0, or masked with it."""
+    for value, own in args:
+        tag = np.where((tag < 0) & (value == 0) & (own >= 0), own, tag).astype(np.int32)
+    return tag
 
 
 def _derived(c: Cohort, changed: Any, kind: NodeKind, value: Any, source: Tagged, other: Any = 0) -> Any:

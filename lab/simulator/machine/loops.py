@@ -16,6 +16,8 @@ _WINDOW = 12
 """How many turns are compared, after each power of two of turns, to find a state that repeats."""
 _HEAVY_ROWS = 2_000_000
 """With a trace this long, a loop that has turned more often than there are elements is given up early."""
+_STRAY_TURNS = 4096
+"""After an access out of bounds, a loop gets so many turns more than there are elements."""
 
 
 @dataclass
@@ -44,7 +46,10 @@ class LoopWatch:
         streak = self.streaks.setdefault(loop.end, _Streak(jump, lanes, recorder.tick))
         streak.lanes, streak.last_tick, streak.turns = lanes, recorder.tick, streak.turns + 1
         heavy = recorder.rows > _HEAVY_ROWS and not loop.polls and streak.turns > running.elements + 256
-        if heavy or recorder.tick > running.last_tick:
+        astray = streak.turns == running.elements + _STRAY_TURNS and any(
+            kind == "out-of-bounds" for kind, _ in recorder.faults
+        )
+        if heavy or astray or recorder.tick > running.last_tick:
             self.stop(repeats=False)
 
     def repeats(self, waiting: dict[int, list[Array]]) -> bool:
