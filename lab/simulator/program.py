@@ -20,6 +20,8 @@ class Register:
     is_pointer: bool = False
     lasting: bool = False
     """Its value is needed beyond the block that sets it."""
+    function: str = ""
+    """The helper function whose variable it holds. Empty for the kernel's own."""
 
 
 Operand = Register | np.generic

@@ -92,7 +92,10 @@ ORIGINS = np.dtype([*_WHEN, ("kind", "u1"), ("where", "i4"), ("offset", "i4")])
 """`where` is a region for MEMORY, an index of `Recording.names` for VARIABLE, and a lane for INACTIVE_LANE."""
 
 VARIABLES = np.dtype([*_WHEN, ("name", "i4"), *_VALUE])
-"""Every assignment to a private variable, if `watch` was set. `name` indexes `Recording.names`."""
+"""Every assignment to a private variable, if `watch` was set.
+
+`name` indexes `Recording.names`, where a helper function's variable is written `function:variable`.
+"""
 
 
 def numbers(bits: Array, types: Array) -> Array:

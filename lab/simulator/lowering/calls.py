@@ -6,7 +6,7 @@ from lab import limits
 from lab.simulator import program as ir
 from lab.simulator.front.syntax import Node
 from lab.simulator.lowering import builtins, choices, expressions, statements
-from lab.simulator.lowering.builder import Builder, Call, Value
+from lab.simulator.lowering.builder import Builder, Call, InRegisters, Value
 
 
 def call(b: Builder, node: Node) -> Value:
@@ -76,6 +76,10 @@ def inline(b: Builder, function: Node, values: list[Value]) -> Value:
         statements.give_result(b, body.children[-1])
     if any(node.kind == "RETURN_STMT" for child in rest for node in child.walk()):
         b.fall_into(b.calls[-1].end)
-    b.calls.pop()
+    variables = b.calls.pop().variables.values()
+    for place in variables if b.calls else ():
+        for operand in place.registers if isinstance(place, InRegisters) else ():
+            if isinstance(operand, ir.Register):
+                operand.function = function.name
     b.chosen = outer
     return list(result)

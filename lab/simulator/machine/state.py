@@ -133,7 +133,7 @@ class Cohort:
             self._keep(register, value, tag)
         if register.name and self.recorder.watching and not (isinstance(tag, np.ndarray) and (tag < 0).all()):
             bits, code = packed(value)
-            name = self.recorder.name(register.name)
+            name = self.recorder.name(f"{register.function}:{register.name}".removeprefix(":"))
             self.recorder.variables.add(
                 self.count, *self.when(), name, bits, POINTER_TYPE if register.is_pointer else code
             )
