@@ -28,8 +28,8 @@ const stepper = new Stepper((step, item) => {
 document.body.append(stepper.element)
 stepper.show(pages.at(-1), null, 0)
 document.addEventListener("keydown", (event) => event.target === document.body && stepper.press(event))
-const frame = window.frameElement
-if (frame) new ResizeObserver(() => (frame.style.height = `${document.body.offsetHeight + 20}px`)).observe(document.body)
+const fitFrame = () => (frameElement.style.height = `${document.body.offsetHeight + 20}px`)
+if (frameElement) new ResizeObserver(() => requestAnimationFrame(fitFrame)).observe(document.body)
 """
 
 _PAGE_STYLE = f"""

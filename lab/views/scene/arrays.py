@@ -37,7 +37,14 @@ def arrays(trace: Trace, window: Window, wanted: Iterable[Cell] = ()) -> list[di
         fits = size <= MOST_CELLS and size * copies <= _MOST_UNTOUCHED
         cells = set(range(size) if fits else sorted(touched.get((region, copy), range(min(size, 16))))[:MOST_CELLS])
         cells |= {cell.index for cell in wanted if cell[:2] == (region, copy)}
-        entry = {"region": region, "copy": copy, "name": name, "space": space, "size": size, "launch": launch}
+        entry: dict[str, Any] = {
+            "region": region,
+            "copy": copy,
+            "name": name,
+            "space": space,
+            "size": size,
+            "launch": launch,
+        }
         buffer = run.plan.buffers[region] if region < len(run.plan.buffers) else None
         if buffer:
             logical = logical_cells(trace, buffer)
@@ -90,7 +97,7 @@ def _lasting(window: Window, writes: Array) -> Array:
 
 
 def _replay(run: Recording, region: int, buffer: Buffer | None, cells: list[int], writes: Array) -> list[Any]:
-    dtype, data = run.regions[region].dtype, buffer and buffer.data
+    dtype, data = run.regions[region].dtype, buffer.data if buffer else None
     held = {cell: bytearray(dtype.itemsize if data is None else data[cell : cell + 1].tobytes()) for cell in cells}
     changes = {} if data is None else {(-1, cell): value_text(data[cell]) for cell in cells}
     for step, offset, size, tag, bits in writes[["step", "offset", "size", "tag", "bits"]].tolist():

@@ -12,8 +12,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer
 
 from lab.simulator.machine.memory import split
-from lab.simulator.recording import POINTER_TYPE, Meeting, Recording, number
-from lab.views.scene.shapes import value_text
+from lab.simulator.recording import POINTER_TYPE, Meeting, Recording
+from lab.views.scene.shapes import scalar_text
 from lab.views.scene.window import Window
 
 _MOST_VARIABLES = 20_000
@@ -61,29 +61,27 @@ def _passes(window: Window, launch: int) -> list[tuple[int, tuple[int, ...], int
     return [(step, sites, mask) for (step, sites), mask in found.items() if step in steps]
 
 
-def _variables(window: Window, launch: int) -> dict[int, list[tuple[int, str, str, str]]] | None:
-    """By work-item: a step, a name, the header that it belongs to if any, and a value. None if none were recorded."""
+def _variables(window: Window, launch: int) -> dict[int, list[tuple[int, str, str]]] | None:
+    """By work-item: a step, a variable and its value after that step. None if no variables were recorded.
+
+    A pointer that only ever points at the start of an array is left out.
+    """
     run, table = window.run, window.run.variables
     if not len(table):
         return None
     rows = table[window.has_item(table) & (table["launch"] == launch) & (table["step"] < window.steps.stop)]
     rows["step"] = np.where(rows["step"] < window.steps.start, -1, rows["step"])
-    main = run.plan.launches[launch].source.name
-    in_header = np.array([site.file != main for site in run.sites], bool)[rows["site"]]
-    keys = np.stack([rows["item"], rows["step"], rows["name"], in_header])
-    lasts = len(rows) - 1 - np.unique(keys[:, ::-1], axis=1, return_index=True)[1]
-    latest = rows[np.sort(lasts)]
-    if len(latest) > _MOST_VARIABLES:
-        latest = latest[~in_header[np.sort(lasts)]]
-    moving = {
-        name for name, bits in set(rows[rows["type"] == POINTER_TYPE][["name", "bits"]].tolist()) if split(bits)[1]
-    }
+    pointers = rows[rows["type"] == POINTER_TYPE]
+    moving = pointers["name"][split(pointers["bits"].view(np.int64))[1] != 0]
+    rows = rows[(rows["type"] != POINTER_TYPE) | np.isin(rows["name"], moving)]
+    keys = rows["item"].astype(np.int64) << 32 | (rows["step"] - window.steps.start).clip(-1) + 1 << 24 | rows["name"]
+    rows = rows[np.sort(len(rows) - 1 - np.unique(keys[::-1], return_index=True)[1])]
+    if len(rows) > _MOST_VARIABLES:
+        rows = rows[np.array([":" not in name for name in run.names])[rows["name"]]]
     found = defaultdict(list)
-    for item, step, site, name, bits, kind in latest[["item", "step", "site", "name", "bits", "type"]].tolist():
-        if kind != POINTER_TYPE or name in moving:
-            value = _pointer_text(run, bits) if kind == POINTER_TYPE else value_text(number(bits, kind))
-            file = run.sites[site].file
-            found[item].append((step, run.names[name], "" if file == main else file, value))
+    for item, step, name, bits, kind in rows[["item", "step", "name", "bits", "type"]].tolist():
+        value = _pointer_text(run, bits) if kind == POINTER_TYPE else scalar_text(bits, kind)
+        found[item].append((step, run.names[name], value))
     return found
 
 

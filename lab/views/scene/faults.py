@@ -10,7 +10,8 @@ from lab.views.scene.shapes import cell_name, input_cell
 from lab.views.scene.tree import UNDEFINED, row_text
 from lab.views.scene.window import Cell, cells_of
 
-_MOST_MARKED = 512
+_MOST_MARKED = 256
+_STRIP_PARTS = 256
 _VERBS = {Access.READ: "reads", Access.VOLATILE_READ: "reads", Access.WRITE: "writes"}
 
 
@@ -36,6 +37,7 @@ def fault(run: Recording, finding: Finding) -> dict[str, Any]:
         "cells": {cell.key: label for cell, label in marked_cells(run, finding).items()},
         "missed": len(finding.missed),
         "repeated": len(finding.repeated),
+        "strips": _strips(run, finding),
         "accesses": [
             {
                 "step": int(row["step"]),
@@ -49,3 +51,17 @@ def fault(run: Recording, finding: Finding) -> dict[str, Any]:
             for row, cell in zip(rows, cells_of(run, rows), strict=True)
         ],
     }
+
+
+def _strips(run: Recording, finding: Finding) -> list[dict[str, Any]]:
+    """Each input buffer from end to end, cut into equal parts, with the parts that hold a missed or repeated input."""
+    strips = []
+    for name, tags in run.input_tags.items():
+        parts = min(len(tags), _STRIP_PARTS)
+        marked = {
+            label: sorted({(int(tag) - tags.start) * parts // len(tags) for tag in wrong if int(tag) in tags})
+            for label, wrong in (("missed", finding.missed), ("repeated", finding.repeated))
+        }
+        if any(marked.values()):
+            strips.append({"name": name, "size": len(tags), "parts": parts, "marked": marked})
+    return strips

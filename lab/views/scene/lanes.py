@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -22,14 +23,16 @@ class Doing(IntEnum):
     """Its whole warp has nothing to do, and has not finished."""
     IDLE = 2
     """Other lanes of its warp are busy."""
-    WRITING = 3
-    READING = 4
-    COMBINING = 5
-    ATOMIC = 6
-    RETRYING = 7
+    POLLING = 3
+    """It makes a volatile read."""
+    WRITING = 4
+    READING = 5
+    COMBINING = 6
+    ATOMIC = 7
+    RETRYING = 8
 
 
-_OF_ACCESS = np.array([Doing.READING, Doing.READING, Doing.WRITING, Doing.ATOMIC, Doing.RETRYING], np.uint8)
+_OF_ACCESS = np.array([Doing.READING, Doing.POLLING, Doing.WRITING, Doing.ATOMIC, Doing.RETRYING], np.uint8)
 _MEETINGS = {
     Meeting.BARRIER: "barrier",
     Meeting.SUB_GROUP_BARRIER: "warp barrier",
@@ -86,15 +89,17 @@ def _story(run: Recording, count: int, accesses: Array, nodes: Array, ends: list
     reads, writes = accesses[accesses["kind"] < Access.WRITE], accesses[accesses["kind"] == Access.WRITE]
     atomics, deeds = accesses[accesses["kind"] >= Access.ATOMIC], []
     for verb, rows in (("read", reads), ("combine", nodes), ("write", writes), ("update", atomics)):
-        if doers := len(np.unique(rows["item"])):
+        if doers := np.unique(rows["item"]).tolist():
             names = [] if rows is nodes else [run.regions[region].name for region in np.unique(rows["region"])]
-            deeds.append((doers, f"{verb}{'s' * (doers == 1)} {listing(names, 2)}".strip()))
+            what = listing(names) if len(names) <= 2 else f"{len(names)} arrays"
+            deeds.append((doers, f"{verb}{'s' * (len(doers) == 1)} {what}".strip()))
     clauses = [
-        deed if k and doers == deeds[k - 1][0] else f"{doers:,} {deed}" if k else f"{doers:,} of {count:,} {deed}"
-        for k, (doers, deed) in enumerate(deeds)
+        f"{len(doers):,} {listing([deed for _, deed in own])}" for doers, own in groupby(deeds, lambda deed: deed[0])
     ]
-    ending = f"; then a {listing(ends)}" if ends else ""
-    return f"{', '.join(clauses) or 'Nothing is read or written'}{ending}.{_queue(run, atomics)}"
+    ending = f" Then a {listing(ends)}." if ends else ""
+    return (
+        f"Of {plural(count, 'work-item')}, {'; '.join(clauses) or 'none touches data'}.{_queue(run, atomics)}{ending}"
+    )
 
 
 def _queue(run: Recording, atomics: Array) -> str:

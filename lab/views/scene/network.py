@@ -50,14 +50,17 @@ def network(trace: Trace, window: Window, origins: Origins) -> dict[str, Any]:
 
 
 def _title(trace: Trace, scan: bool) -> str:
-    run, counts = trace.recording, trace.counts
-    facts = [f"{plural(counts.useful_combines, 'combination')}, {counts.depth:,} deep"] * bool(counts.useful_combines)
+    run, counts, facts = trace.recording, trace.counts, []
+    if useful := counts.useful_combines:
+        noun = "useful combination" if scan and counts.combines > useful else "combination"
+        facts.append(f"{plural(useful, noun)}, {counts.depth:,} deep")
     if counts.atomic_contention > 1 and not scan:
-        facts.append(f"{counts.atomic_contention:,} atomics queue at one cell")
+        facts.append(f"{counts.atomic_contention:,} atomics at one cell")
     if counts.retries:
-        facts.append(f"{counts.retries:,} must retry")
+        facts.append(f"{counts.retries:,} retried")
     if run.finished and (unread := _unread(trace)):
-        facts.append(f"{plural(unread, 'input')} never read")
+        watches_a_flag = not trace.findings and (run.accesses["kind"] == Access.VOLATILE_READ).any()
+        facts.append(f"{'an early exit leaves ' * bool(watches_a_flag)}{plural(unread, 'input')} unread")
     return f"{'Prefix network' if scan else 'Tree'}: {'; '.join(facts) or 'no two inputs are combined'}"
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from lab.analysis.trace import Trace
 from lab.plan import Array, Buffer
-from lab.simulator.recording import Recording
+from lab.simulator.recording import Recording, number
 from lab.views.scene.window import Cell
 
 
@@ -50,6 +51,12 @@ def value_text(value: Any) -> str:
         parts = [value[name] for name in value.dtype.names] if value.dtype.names else list(np.ravel(value))
         return value_text(parts[0]) if len(parts) == 1 else f"({', '.join(map(value_text, parts))})"
     return str(int(value) if isinstance(value, np.bool_) else value).removesuffix(".0")
+
+
+@lru_cache(maxsize=4096)
+def scalar_text(bits: int, kind: int) -> str:
+    """The `bits` and `type` of a row."""
+    return value_text(number(bits, kind))
 
 
 def result_text(trace: Trace) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, number
+from lab.simulator.recording import FIRST_INPUT, Access, NodeKind
 from lab.views.scene.origins import Origins
-from lab.views.scene.shapes import cell_name, input_cell, value_text
+from lab.views.scene.shapes import cell_name, input_cell, scalar_text, value_text
 from lab.views.scene.window import Cell, Window
 
 UNDEFINED = "?"
@@ -164,4 +164,4 @@ class Tree:
 
 
 def row_text(row: Any, prefix: str = "") -> str:
-    return value_text(number(row[f"{prefix}bits"], row[f"{prefix}type"]))
+    return scalar_text(int(row[f"{prefix}bits"]), int(row[f"{prefix}type"]))

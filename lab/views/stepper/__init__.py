@@ -20,6 +20,7 @@ _VARIABLES = {
     "blue": style.BLUE,
     "waiting": style.WAITING,
     "idle": style.IDLE,
+    "polling": tint(style.READING, 0.2),
 }
 _TINTED = {
     "reading": style.READING,

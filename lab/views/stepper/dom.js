@@ -62,14 +62,15 @@ function reveal(box, element) {
     box.scrollTop += ((inner.top - outer.top - outer.height / 3) * box.offsetHeight) / outer.height
 }
 
-function itemName(launch, item) {
-  const group = Math.floor(item / launch.groupSize)
-  let rest = item % launch.groupSize
-  const ids = launch.groupShape.map((extent) => {
+// Empty in a launch of one flat group, where the number says it all.
+function itemPlace({ groups, groupSize, groupShape }, item) {
+  let rest = item % groupSize
+  const ids = groupShape.map((extent) => {
     const id = rest % extent
     rest = (rest - id) / extent
     return id
   })
-  const place = `group ${group}, local id ${ids.length > 1 ? `(${ids.join(", ")})` : ids[0]}`
-  return `work-item ${item}${launch.groups > 1 || ids.length > 1 ? ` (${place})` : ""}`
+  return groups > 1 || ids.length > 1 ? `group ${Math.floor(item / groupSize)}, local id ${ids.join(", ")}` : ""
 }
+
+const itemName = (launch, item) => `work-item ${item}${itemPlace(launch, item).replace(/.+/, " ($&)")}`

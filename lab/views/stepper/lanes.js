@@ -4,20 +4,21 @@ const DOINGS = [
   ["finished", "", "Its warp has nothing more to do."],
   ["waiting", "", "Its whole warp has nothing to do, and waits for the others."],
   ["idle", "", "Other lanes of its warp are busy, so this lane's turn is wasted."],
+  ["polling", "?", "It only looks at a volatile cell, such as a flag that others set."],
   ["writing", "w", "It only writes to memory."],
   ["reading", "r", "It reads from memory, and may store what it has read."],
   ["combining", "+", "It applies the operator."],
   ["atomic", "a", "It updates a cell atomically, in turn with the others."],
-  ["retrying", "✕", "Its compare-and-swap fails, and it has to try again."],
+  ["retrying", "↻", "Its compare-and-swap fails, and it has to try again."],
 ]
 const FIRST_BUSY = 3
 
 // Lines between warps and between groups, where there is room for them.
 function boundaries(launch, pitch, x, top, bottom) {
   const { groups, groupSize, warpWidth, perColumn } = launch
-  const line = (item) => `M${x(item / perColumn)} ${top}V${bottom}`, fits = (items) => (items / perColumn) * pitch >= 6
-  const starts = fits(groupSize) ? range(0, groups).map((group) => group * groupSize) : []
-  const inner = fits(warpWidth) ? range(1, Math.ceil(groupSize / warpWidth)) : []
+  const line = (item) => `M${x(item / perColumn)} ${top}V${bottom}`, fits = (items, room) => (items / perColumn) * pitch >= room
+  const starts = fits(groupSize, 10) ? range(0, groups).map((group) => group * groupSize) : []
+  const inner = fits(warpWidth, 24) ? range(1, Math.ceil(groupSize / warpWidth)) : []
   const warps = starts.flatMap((start) => inner.map((warp) => start + warp * warpWidth))
   return [svg("path", { class: "warp-edge", d: warps.map(line).join("") }),
           svg("path", { class: "group-edge", d: starts.slice(1).map(line).join("") })]
@@ -39,7 +40,7 @@ function launchChart(scene, launch, pitch, rowHeight, stepper) {
     })
   const everyColumn = tickEvery(pitch, String(itemCount(launch)).length * 6 + 7), everyRow = tickEvery(rowHeight, 10)
   const axis = svg("g", { class: "axis" },
-    svg("text", { class: "row-name", x: GUTTER - 4, y: top - 4 }, "item"),
+    svg("text", { class: "row-name", x: GUTTER - 8, y: top - 4 }, "item"),
     range(0, columns).map((column) =>
       column % everyColumn ? null : svg("text", { x: x(column + 0.5), y: top - 4 }, String(column * perColumn))),
     rows.map(({ step, ends }) => step % everyRow ? null : [
@@ -82,10 +83,10 @@ function launchChart(scene, launch, pitch, rowHeight, stepper) {
 
 function launchHeading(scene, launch) {
   const { kernel, groups, groupShape, groupSize, warpWidth, perColumn } = launch
-  const number = scene.launches.length > 1 ? `Launch ${scene.launches.indexOf(launch) + 1}, ` : ""
+  const number = scene.launches.length > 1 ? [`Launch ${scene.launches.indexOf(launch) + 1}, `, html("code", {}, kernel), ": "] : ""
   const warps = groupSize > warpWidth ? `, warps of ${warpWidth}` : ""
   const gathered = perColumn > 1 ? `. A column gathers ${counted(perColumn)} work-items, and fills as they are busy.` : ""
-  return html("div", { class: "aside" }, number, html("code", {}, kernel), `: ${plural(groups, "group")} of ${groupShape.join(" × ")}${warps}${gathered}`)
+  return html("div", { class: "aside" }, number, `${plural(groups, "group")} of ${groupShape.join(" × ")}${warps}${gathered}`)
 }
 
 function lanesPanel(scene, stepper) {
@@ -97,14 +98,15 @@ function lanesPanel(scene, stepper) {
   if (launches.some((launch) => launch.groupSize > launch.warpWidth)) entries.push(["warp-edge", "warp"])
   if (launches.some((launch) => launch.groups > 1)) entries.push(["group-edge", "group"])
   const box = html("div", { class: "plot" })
-  const title = html("b", {}, `Work-items are busy in ${Math.round((100 * busy) / turns)}% of their steps`)
+  const title = html("b", {}, `Work-items: busy in ${Math.round((100 * busy) / turns)}% of their steps`)
+  const headings = launches.map((launch) => launchHeading(scene, launch))
   let charts = []
   return {
-    element: figure("lanes", [title, legend(entries)], box),
+    element: figure("lanes", [title, headings.length === 1 && headings.pop(), legend(entries)], box),
     draw() {
       const pitch = Math.min((box.clientWidth - GUTTER - 64) / Math.max(...rows.map((row) => row.doing.length)), 56)
-      charts = launches.map((launch) => launchChart(scene, launch, pitch, clamp(110 / rows.length, rows.length > 24 ? 6 : 12, 19), stepper))
-      refill(box, charts.map((chart, k) => [launchHeading(scene, launches[k]), chart.element]))
+      charts = launches.map((launch) => launchChart(scene, launch, pitch, clamp(102 / rows.length, rows.length > 24 ? 6 : 12, 19), stepper))
+      refill(box, charts.map((chart, k) => [headings[k], chart.element]))
     },
     update(view) {
       for (const chart of charts) reveal(box, chart.update(view))

@@ -11,8 +11,10 @@ function valuesAt(array, step) {
 
 // Makes the elements for an array's cells, and keeps them up to date.
 function cellsOf(scene, array, stepper) {
-  const made = [], letters = Math.max(2, ...array.changes.map(([, , value]) => short(value).length))
-  const touchesByStep = groupedBy(array.touches, ([, step]) => step), padding = new Set(array.padding)
+  const made = [], touchesByStep = groupedBy(array.touches, ([, step]) => step), padding = new Set(array.padding)
+  const blank = new Set(array.padding)
+  for (const [cell] of array.touches) blank.delete(cell)
+  const letters = Math.max(2, ...array.changes.filter(([, cell]) => !blank.has(cell)).map(([, , value]) => short(value).length))
   return {
     style: `--letters: ${letters}`,
     make(cell, colour = "") {
@@ -28,7 +30,7 @@ function cellsOf(scene, array, stepper) {
         const touch = own.length ? TOUCHES[Math.max(...own.map(([, , kind]) => kind))] : ""
         const light = lit?.cells.has(key) ? "lit" : lit && array.role === "input" ? "unlit" : ""
         element.className = `${classes} ${touch} ${light} ${own.some(([, , , who]) => who === item) ? "own" : ""}`
-        element.textContent = short(value ?? "")
+        element.textContent = blank.has(cell) ? "" : short(value ?? "")
         const deeds = own.slice(0, 8).map(([, , kind, who]) => `work-item ${who}: ${TOUCHES[kind]}`)
         element.title = [`${array.name}[${cell}] ${value === undefined ? "is unwritten" : `= ${value}`}`, ...deeds].join("\n")
       }
@@ -45,12 +47,17 @@ function arrayRow(scene, array, stepper) {
   const element = html("div", { class: "array", "data-array": array.name },
     html("div", { class: "name" }, html("code", {}, array.name), html("small", {}, array.space + owner + part)),
     html("div", { class: "cells", style: cells.style }, boxes))
-  return { element, update: cells.update }
+  function update(view) {
+    cells.update(view)
+    const first = [".lit", ".own", ".race, .missed, .repeated", ".reading, .writing"].map((kind) => element.querySelector(kind)).find(Boolean)
+    reveal(element.lastChild, first)
+  }
+  return { element, update }
 }
 
 // Local memory belongs to a launch, and a few groups beside the chosen work-item's stand for all.
 function isOnShow(array, scene, { launch, item }) {
-  const page = (group) => Math.floor(group / MOST_COPIES)
+  const page = (group) => Math.floor(group / (array.cells.length > 32 ? 1 : MOST_COPIES))
   const chosen = Math.floor(clamp(item, launch.items[0], launch.items[1] - 1) / launch.groupSize)
   return array.space !== "local" || (scene.launches[array.launch] === launch && page(array.copy) === page(chosen))
 }
@@ -108,7 +115,7 @@ function gridPanel(scene, stepper) {
   })
   const title = colours.size ? "Each output gathers the inputs of its colour" : "The cells that the kernel writes"
   return {
-    element: figure("grid", [html("b", {}, title), colours.size > 0 && aside("Click an output. White inputs reach none.")],
+    element: figure("grid", [html("b", {}, title), colours.size > 0 && aside("Click an output.")],
       html("div", { class: "matrices" }, parts.map((part) => part.element))),
     update: (view) => parts.forEach((part) => part.cells.update(view)),
   }

@@ -8,6 +8,14 @@ const GUTTER = 50, LETTER = 7, PILL = 17
 
 const pillWidth = (mark) => Math.max(PILL + 1, short(mark.value).length * LETTER + 7)
 
+// The room above each row. Long edges get more of it, so that they are steep enough to follow.
+function rowHeights(rows, marks, pitch, room) {
+  const reach = (mark) => Math.max(0, ...mark.parents.map(([parent]) => Math.abs(marks[parent].column - mark.column)))
+  const wishes = rows.map((own, row) => (row ? Math.min(4 + (Math.max(...own.map(reach)) * pitch) / 5, 56) : 0))
+  const spare = Math.max(room - (rows.length - 1) * (PILL + 2), 0) / wishes.reduce((a, b) => a + b, 1)
+  return wishes.map((wish) => PILL + 2 + wish * Math.min(spare, 1.5))
+}
+
 // Where everything goes. A row shows its values if they fit side by side.
 function networkLayout({ marks, labels, bands, scan }, width, spread) {
   const rows = [...groupedBy(marks, (mark) => mark.row)].sort(([a], [b]) => a - b).map(([, own]) => own)
@@ -16,32 +24,40 @@ function networkLayout({ marks, labels, bands, scan }, width, spread) {
     const gaps = own.slice(1).map((mark, k) => (pillWidth(mark) + pillWidth(own[k])) / 2 / (mark.column - own[k].column))
     return Math.max(0, ...gaps)
   })
-  const edge = Math.max(...marks.map(pillWidth)) / 2
-  const fitted = Math.min((width - GUTTER - 4 - 2 * Math.max(0, edge - 14)) / Math.max(labels.length, 2), 76)
+  const overhang = Math.max(...marks.map(pillWidth)) / 2
+  const fitted = Math.min((width - GUTTER - 4 - 2 * Math.max(0, overhang - 14)) / Math.max(labels.length, 2), 76)
   const pitch = spread ? Math.max(fitted, ...needs) : fitted
   const isDense = rows.length > 48 && !spread
-  const rowHeight = isDense ? Math.max(400 / rows.length, 1.5) : clamp((scan ? 250 : 190) / rows.length, PILL + 2, 38)
-  const left = GUTTER + Math.max(0, edge - pitch / 2), top = (bands.length ? 18 : 0) + 26
+  const heights = isDense ? rows.map(() => Math.max(400 / rows.length, 1.5)) : rowHeights(rows, marks, pitch, scan ? 250 : 204)
+  const left = GUTTER + Math.max(0, overhang - pitch / 2), top = (bands.length ? 18 : 0) + 26
   const squeeze = needs.map((need) => Math.min(1, pitch / need))
   const sizes = squeeze.map((share) => (isDense || share < 0.72 ? 0 : share))
+  const ys = []
+  heights.forEach((height, row) => ys.push(row ? ys[row - 1] + height : top))
   return {
-    rows, pitch, rowHeight, sizes, top,
-    width: left + pitch * labels.length + Math.max(2, edge - pitch / 2),
-    height: top + (rows.length - 1) * rowHeight + 12,
+    rows, pitch, heights, sizes, top,
+    width: left + pitch * labels.length + Math.max(2, overhang - pitch / 2),
+    height: ys.at(-1) + 12,
     x: (column) => left + (column + 0.5) * pitch,
-    y: (row) => top + row * rowHeight,
+    y: (row) => ys[row],
   }
 }
 
-function markShape(mark, { x, y, sizes, pitch, rowHeight }) {
+function markShape(mark, { x, y, sizes, pitch, heights }) {
   const size = sizes[mark.row], width = pillWidth(mark), isSquare = !["combine", "map", "move"].includes(mark.kind)
-  const dot = clamp(Math.min(pitch, rowHeight) * 0.8, 2.5, 9)
+  const dot = clamp(Math.min(pitch, heights[mark.row]) * 0.8, 2.5, 9)
   const body = size
     ? [svg("rect", { x: -width / 2, y: -PILL / 2, width, height: PILL, rx: isSquare ? 2.5 : PILL / 2 }),
        svg("text", { y: 4.3 }, short(mark.value)),
-       mark.retries && svg("text", { class: "retries", x: width / 2 + 4, y: 4 }, `✕${mark.retries}`)]
+       mark.retries && svg("text", { class: "retries", x: -width / 2 - 3, y: 8 }, `↻${mark.retries}`)]
     : svg("rect", { class: "dot", x: -dot / 2, y: -dot / 2, width: dot, height: dot, rx: isSquare ? 0 : dot / 2 })
   return svg("g", { transform: `translate(${x(mark.column)} ${y(mark.row)}) scale(${size || 1})` }, body)
+}
+
+// Down the parent's wire, then across. Where rows leave room, it crosses between them and so behind no value.
+function edge(parent, turn, child, { x, y, heights, sizes }) {
+  const inset = (row) => (heights[child.row] >= PILL + 12 ? (sizes[row] * PILL) / 2 : 0)
+  return `M${x(parent.column)} ${y(parent.row)}V${y(turn) + inset(turn)}L${x(child.column)} ${y(child.row) - inset(child.row)}`
 }
 
 function markStory(scene, mark) {
@@ -52,13 +68,13 @@ function markStory(scene, mark) {
   return `${what}\n${{ input: "first read", output: "written" }[mark.kind] ?? "made"} by ${who} in step ${mark.step}${retries}`
 }
 
-function networkAxes({ labels }, { rows, pitch, rowHeight, top, x, y }) {
+function networkAxes({ labels }, { rows, pitch, top, x, y }) {
   const every = tickEvery(pitch, String(labels.at(-1)).length * 6 + 7)
   const nameOf = ([{ kind, step }]) => ({ input: "input", outside: "input", output: "output" })[kind] ?? `step ${step}`
   let free = -Infinity
   const rowNames = rows.map((own, row) => {
     if ((row && nameOf(own) === nameOf(rows[row - 1])) || y(row) < free) return null
-    free = y(row) + Math.max(12, rowHeight - 1)
+    free = y(row) + 12
     return svg("text", { class: "row-name", x: GUTTER - 4, y: y(row) + 4 }, nameOf(own))
   })
   return svg("g", { class: "axis" }, rowNames,
@@ -73,7 +89,7 @@ function networkPanel(scene, stepper) {
   const zoom = html("button", { class: "link", onclick: () => ((spread = !spread), draw(), stepper.update()) })
   const entries = Object.entries(MARK_KINDS).filter(([kind]) => marks.some((mark) => mark.kind === kind))
   if (marks.some((mark) => mark.kind === "input" && mark.step === null)) entries.splice(1, 0, ["unread", "never read"])
-  if (marks.some((mark) => mark.retries)) entries.push(["retrying", "✕ failed swaps"])
+  if (marks.some((mark) => mark.retries)) entries.push(["plain", "↻ retries"])
   for (const label of new Set(marks.map((mark) => scene.fault?.cells[mark.cell]))) if (label) entries.push([label, label])
   const element = figure("network", [html("b", {}, title), zoom, legend(entries)], box)
   let spread = false, shapes = [], edges = [], bandNames = [], stripe, layout
@@ -86,8 +102,7 @@ function networkPanel(scene, stepper) {
       filled(markShape(mark, layout), { "data-cell": mark.cell, onclick: () => stepper.select({ mark: index, cell: mark.cell }) },
         [svg("title", {}, markStory(scene, mark))]))
     edges = marks.map((mark) => {
-      const parts = mark.parents.map(([parent, turn]) =>
-        `M${x(marks[parent].column)} ${y(marks[parent].row)}V${y(turn)}L${x(mark.column)} ${y(mark.row)}`)
+      const parts = mark.parents.map(([parent, turn]) => edge(marks[parent], turn, mark, layout))
       return parts.length ? svg("path", { d: parts.join("") }) : null
     })
     bandNames = bands.map(({ first, count }) => svg("text", { x: x(first + (count - 1) / 2), y: 13 }))
@@ -120,9 +135,9 @@ function networkPanel(scene, stepper) {
       if (time === "now") now.push(index)
     })
     const made = now.filter((index) => marks[index].kind !== "input" && marks[index].kind !== "output")
-    const rows = (made.length ? made : now.slice(0, 1)).map((index) => marks[index].row), half = Math.min(layout.rowHeight / 2, 12)
+    const rows = (made.length ? made : now.slice(0, 1)).map((index) => marks[index].row), half = Math.min(layout.heights[0] / 2 + 1, 11)
     stripe.setAttribute("y", rows.length ? layout.y(Math.min(...rows)) - half : 0)
-    stripe.setAttribute("height", rows.length ? (Math.max(...rows) - Math.min(...rows)) * layout.rowHeight + 2 * half : 0)
+    stripe.setAttribute("height", rows.length ? layout.y(Math.max(...rows)) - layout.y(Math.min(...rows)) + 2 * half : 0)
     bands.forEach((band, k) => (bandNames[k].textContent = bandName(band, step)))
     reveal(box, shapes[made[0]])
   }

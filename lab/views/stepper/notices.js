@@ -1,5 +1,13 @@
 // Panels that only some runs have: a finding, and the states of a look-back's tiles.
 
+// A whole input, however long, with its missed and repeated stretches.
+function inputStrip({ name, size, parts, marked }) {
+  const stretches = Object.entries(marked).map(([label, own]) =>
+    svg("path", { class: label, d: own.map((part) => `M${part} 0h1v1h-1z`).join("") }))
+  return html("span", { class: "strip" }, html("code", {}, `${name}[0]`),
+    svg("svg", { viewBox: `0 0 ${parts} 1`, preserveAspectRatio: "none" }, stretches), html("code", {}, `${name}[${size - 1}]`))
+}
+
 function faultPanel(scene, stepper) {
   const { fault } = scene
   if (!fault) return null
@@ -10,11 +18,11 @@ function faultPanel(scene, stepper) {
         html("b", {}, `${who} ${verb} ${short(value)}`), html("small", {}, `${line}, step ${step}`)))
     const arrow = (side) => html("span", { class: "arrow" }, (fault.accesses[side].verb === "reads") === Boolean(side) ? "⟶" : "⟵")
     const cell = html("code", { class: "contested" }, fault.accesses[0].cell)
-    return { element: html("figure", { class: "fault" }, title, first, arrow(0), cell, arrow(1), second, aside("Nothing says which comes first.")) }
+    return { element: html("figure", { class: "fault" }, title, first, arrow(0), cell, arrow(1), second, aside("in either order")) }
   }
   const marked = [["missed", fault.missed], ["repeated", fault.repeated], ["wrong", Number(Object.values(fault.cells).includes("wrong"))]]
   const entries = marked.filter(([, count]) => count).map(([name, count]) => [name, plural(count, `${name} ${name === "wrong" ? "output" : "input"}`)])
-  return entries.length ? { element: html("figure", { class: "fault" }, title, aside("Marked below:"), legend(entries)) } : null
+  return entries.length ? { element: html("figure", { class: "fault" }, title, legend(entries), fault.strips.map(inputStrip)) } : null
 }
 
 function tileState({ events, states }, tile, step) {
@@ -29,7 +37,7 @@ function tilesPanel(scene, stepper) {
   const passing = events.filter(([, who, whose, value]) => who !== whose && value !== values.at(-1))
   const [tile, passed] = [...groupedBy(passing, ([, who]) => who)].map(([who, own]) => [who, new Set(own.map(([, , whose]) => whose)).size])
     .sort((a, b) => b[1] - a[1])[0] ?? []
-  const deed = ([, who, whose, value]) => html("div", {}, who === whose ? "is now " : `← sees ${whose}: `, badge(value))
+  const deed = ([, who, whose, value]) => html("div", {}, who === whose ? "is now " : `finds ${whose} `, badge(value))
   const rows = [...groupedBy(events, ([step]) => step)].sort(([a], [b]) => a - b).map(([step, own]) =>
     [step, html("tr", { onclick: () => stepper.go(step) }, html("th", {}, `step ${step}`),
       shown.map((column) => html("td", {}, own.filter(([, who]) => who === column).map(deed))))])

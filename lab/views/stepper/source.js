@@ -18,7 +18,8 @@ function markLine(element, places, bit) {
 }
 
 function sourcePanel(scene, stepper) {
-  const tabs = html("span", { class: "files" }), box = html("div", { class: "listing" }), key = aside()
+  const menu = html("select", { "aria-label": "File", onchange: () => ((wanted = menu.value), stepper.update()) })
+  const box = html("div", { class: "listing" }), key = aside()
   let shown = null, wanted = null, lines = []
 
   function open(launch, file) {
@@ -27,8 +28,7 @@ function sourcePanel(scene, stepper) {
     lines = file.lines.map((markup, k) => sourceLine(markup, k + 1))
     if (file.name === scene.fault?.file) for (const line of scene.fault.lines) lines[line - 1]?.classList.add("faulty")
     refill(box, lines)
-    refill(tabs, launch.files.map(({ name }) =>
-      html("button", { "aria-pressed": String(name === file.name), onclick: () => ((wanted = name), stepper.update()) }, name)))
+    refill(menu, launch.files.map(({ name }) => html("option", { selected: name === file.name && "" }, name)))
   }
 
   // Under a call, the lines of the headers in which it touches data.
@@ -55,12 +55,21 @@ function sourcePanel(scene, stepper) {
       if (step === null && isMain && launch.combining.includes(k + 1)) element.classList.add("current")
       element.after(...insets(launch, own.filter((place) => place.busy), bit))
     })
-    key.textContent = step === null ? "The marked lines combine." : "Marked lines touch data. The margin counts the work-items."
+    key.textContent = step === null ? launch.combining.length ? "The marked lines combine." : "" : "The margin counts who ran each line."
     const isAtFault = step === null || step === scene.fault?.step
     reveal(box, (isAtFault && lines[scene.fault?.lines[0] - 1]) || box.querySelector(".current") || box.querySelector(".ran"))
   }
 
-  return { element: figure("source", [tabs, key], box), update }
+  return { element: figure("source", [menu, key], box), update }
+}
+
+// A struct, a vector or an array is one box, whose members show their names on hovering.
+function variable([name, parts]) {
+  const isWhole = parts[0].name === name, values = parts.map(({ value }) => value).join(", ")
+  return html("span", {
+    class: parts.some(({ isNew }) => isNew) ? "variable new" : "variable",
+    title: !isWhole && parts.map((part) => `${part.name} = ${part.value}`).join("\n"),
+  }, `${name} = `, html("b", {}, isWhole ? values : `{${values}}`))
 }
 
 function variablesPanel(scene, stepper) {
@@ -72,24 +81,26 @@ function variablesPanel(scene, stepper) {
     stepper.go(stepper.step, field.valueAsNumber)
   }
 
-  // A header's variables are shown only in the step that sets them.
+  // A helper function's variables are shown only in the steps in which it sets one.
   function values({ step, item, launch }) {
-    if (!launch.variables) return aside("This run is too large for its variables to be kept. lab.trace(…, watch=True) records them.")
+    if (!launch.variables) return aside("They were not recorded for this run. In Python, lab.trace(…, watch=True) records them.")
     if (!within(item, launch.items)) return aside("This work-item lies outside the window.")
-    const latest = new Map()
-    for (const [when, name, header, value] of launch.variables[item] ?? [])
-      if (header ? when === step : when <= (step ?? Infinity)) {
-        const before = latest.get(`${header} ${name}`)
-        latest.set(`${header} ${name}`, { name, header, value, isNew: when === step && value !== before?.value })
-      }
-    return [...latest.values()].sort((a, b) => a.header.localeCompare(b.header)).map(({ name, header, value, isNew }) =>
-      html("span", { class: `variable ${isNew ? "new" : ""} ${header ? "inner" : ""}`, title: header && `in ${header}` }, `${name} = `, html("b", {}, value)))
+    const latest = new Map(), running = new Set([""])
+    for (const [when, path, value] of launch.variables[item] ?? []) {
+      const [name, helper = ""] = path.split(":").reverse()
+      if (when === step) running.add(helper)
+      if (when <= (step ?? Infinity)) latest.set(path, { name, helper, value, isNew: when === step && value !== latest.get(path)?.value })
+    }
+    const byHelper = groupedBy(latest.values(), ({ helper }) => helper)
+    return [...running].map((helper) =>
+      html("div", { class: helper ? "helper" : "own" }, helper && aside(`in ${helper}`),
+        [...groupedBy(byHelper.get(helper) ?? [], ({ name }) => name.match(/^\w*/)[0])].map(variable)))
   }
 
   function update(view) {
     const { item, launch, step } = view
     Object.assign(field, { max: itemCount(launch) - 1, value: item })
-    place.textContent = `${itemName(launch, item).replace(/^\S+ \d+ ?/, "")} ${step === null ? "at the end" : `after step ${step}`}`
+    place.textContent = [itemPlace(launch, item), step === null && "at the end"].filter(Boolean).join(", ")
     const printed = scene.printed.filter(([index, who]) => scene.launches[index] === launch && who === item)
     refill(list, values(view), printed.length > 0 && html("pre", { title: "What it prints in this launch" }, printed.map(([, , text]) => text)))
   }

@@ -123,13 +123,13 @@ class Stepper {
     const [fault, grid, network, tiles, lanes, memory, table, source, variables] = (this.#panels =
       [faultPanel, gridPanel, networkPanel, tilesPanel, lanesPanel, memoryPanel, tablePanel, sourcePanel, variablesPanel].map(make))
     this.#panels = this.#panels.filter(Boolean)
-    const isWide = scene.network.labels.length > 20, elements = (...panels) => panels.map((panel) => panel?.element)
-    const isSmallTable = scene.network.scan && scene.network.labels.length <= 16
-    refill(this.body, elements(fault, grid, isWide ? network : null),
+    const { labels, scan } = scene.network, elements = (...panels) => panels.filter(Boolean).map((panel) => panel.element)
+    const pictures = [grid, network], isWide = labels.length > 24, isSmall = table?.width <= 16
+    refill(this.body, elements(fault, ...(isWide ? pictures : [])),
       html("div", { class: "columns" },
-        html("div", {}, elements(isWide ? null : network, tiles, isSmallTable ? table : null, lanes, memory)),
-        html("div", { class: "code" }, elements(source, variables))),
-      elements(isSmallTable ? null : table))
+        html("div", {}, elements(...(isWide ? [] : pictures), tiles, isSmall && scan && table, lanes, memory)),
+        html("div", { class: "code" }, elements(source, variables, isSmall && !scan && table))),
+      elements(!isSmall && table))
     this.#draw()
   }
 

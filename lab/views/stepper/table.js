@@ -33,7 +33,7 @@ function sheetRows({ columns, changes }) {
 
 function tablePanel(scene, stepper) {
   const sheets = [...groupedBy(scene.arrays, (array) => array.region).values()].map((copies) => arraySheet(scene, copies))
-    .filter((sheet) => sheet.changes.some(([step]) => step >= 0))
+    .filter((sheet) => sheet.columns.length > 1 && sheet.changes.some(([step]) => step >= 0))
     .sort((a, b) => b.isLocal - a.isLocal || b.changes.length - a.changes.length)
   if (scene.network.scan && scene.network.marks.length) sheets.unshift(wireSheet(scene))
   if (!sheets.length) return null
@@ -60,6 +60,6 @@ function tablePanel(scene, stepper) {
   function update({ step }) {
     for (const [when, row] of rows) row.className = step === null || when < step ? "" : when === step ? "now" : "later"
   }
-  const caption = [html("b", {}, "The array after each step"), menu, aside("Bold values were written in that step.")]
-  return { element: figure("table", caption, html("div", { class: "plot" }, table)), draw, update }
+  const caption = [html("b", {}, "The array after each step"), menu, aside("Bold: just written")]
+  return { element: figure("table", caption, html("div", { class: "plot" }, table)), width: sheets[0].columns.length, draw, update }
 }
