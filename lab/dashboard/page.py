@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import panel as pn
+from panel.io.resources import get_dist_path
 
 from lab.dashboard import look
 from lab.dashboard.background import own_fault
@@ -89,18 +90,23 @@ class Page(pn.viewable.Viewer):
 
 @cache
 def warm_up() -> None:
-    """Traces every lesson, once for all visitors."""
+    """Traces every lesson and imports every tab, once for all visitors and off the event loop."""
 
-    def trace_lessons() -> None:
+    def prepare() -> None:
         for strategy in list_strategies():
             simulate(settle(strategy.name, {}))
+        for tab in TABS.values():
+            resolve_name(tab)
 
-    threading.Thread(target=trace_lessons, daemon=True).start()
+    threading.Thread(target=prepare, daemon=True).start()
 
 
 def new_page(native_allowed: bool | None = None) -> pn.Column:
     """The page for the visitor who is being served. By default the environment says whether native runs are allowed."""
     pn.extension("codeeditor")
+    if document := pn.state.curdoc:
+        # If the page loads slowly, its socket finds the session gone and makes another, whose styles come from a CDN.
+        document.template_variables["dist_url"] = get_dist_path()
     if native_allowed is None:
         native_allowed = os.environ.get(NATIVE_SETTING) == "1"
     state = State(native_allowed=native_allowed)

@@ -102,9 +102,9 @@ async def run(visitor, text):
 
 def report_use(when, pid):
     server = psutil.Process(pid)
-    workers = sum(child.memory_info().rss for child in server.children())
+    own, *workers = (process.memory_info().rss / 2**20 for process in (server, *server.children()))
     print(
-        f"{when}: the server holds {server.memory_info().rss / 2**20:.0f} MiB and its workers {workers / 2**20:.0f} MiB. "
+        f"{when}: the server holds {own:.0f} MiB and its workers {sum(workers):.0f} MiB. "
         f"It has used {sum(server.cpu_times()[:2]):.1f} s of processor time.",
         flush=True,
     )

@@ -20,7 +20,9 @@ class Visitor:
 
     async def open(self, url):
         page = await AsyncHTTPClient().fetch(url, request_timeout=PATIENCE_SECONDS)
-        token = re.search(r'"token":"([^"]+)"', page.body.decode())[1]
+        await self.connect(url, re.search(r'"token":"([^"]+)"', page.body.decode())[1])
+
+    async def connect(self, url, token):
         self._socket = await websocket_connect(
             f"ws{url.removeprefix('http')}/ws", subprotocols=["bokeh", token], max_message_size=2**28
         )

@@ -1,10 +1,14 @@
 """What a visitor's code may do, what visitors share, and servers that are started in other ways."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+from bokeh.util.token import generate_jwt_token, generate_session_id
 from playwright.sync_api import expect
 
 from lab.plan import kernel_text
+from tests.benchmarks.wire import Visitor
 from tests.browser.driving import LAB_SERVE, choose, control, headline, open_tab, press, serving, settled, type_code
 from tests.kernels import changed
 
@@ -49,6 +53,17 @@ def test_a_bare_server_reads_none_of_its_files_and_runs_nothing_of_a_visitor_nat
     run(page, DOUBLED)
     expect(headline(page)).to_contain_text("182")
     expect(answer_of_device(page)).to_contain_text("simulator only")
+
+
+def test_a_page_that_outlived_its_session_still_asks_no_other_host(server):
+    async def style_sheets():
+        await (visitor := Visitor()).connect(f"{server.url}lab", generate_jwt_token(generate_session_id()))
+        visitor.close()
+        return [model["url"] for model in visitor.models.values() if "url" in model]
+
+    with ThreadPoolExecutor() as thread:  # Playwright has this thread's event loop.
+        addresses = thread.submit(asyncio.run, style_sheets()).result()
+    assert addresses and not [address for address in addresses if "//" in address]
 
 
 def test_lab_serve_runs_an_edit_natively_but_not_one_that_came_with_a_link(visit, opencl):
