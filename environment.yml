@@ -18,6 +18,7 @@ dependencies:
   - pytest
   - pytest-xdist
   - ruff
+  - setuptools>=77
   - pip
   - pip:
       - libclang>=18.1,<19

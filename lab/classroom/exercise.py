@@ -62,6 +62,11 @@ class Question:
     array: str | None
     step: int | None
 
+    @property
+    def listing(self) -> str:
+        """The very source that is traced, as Markdown."""
+        return f"```c\n{self.kernel.strip()}\n```"
+
     def describe(self) -> str:
         if not self.counts:
             return f"**Answer** with the values of `{self.array}`, first to last, with spaces between them."
@@ -105,9 +110,9 @@ class Exercise:
         """Markdown that is written from the checks, and so cannot disagree with them."""
         return self.checks.describe()
 
-    def markdown(self) -> str:
+    def markdown(self, with_listing: bool = True) -> str:
         """All that the learner reads. Each hint is folded inside the one before."""
-        listing = [f"```c\n{self.checks.kernel.strip()}\n```"] if isinstance(self.checks, Question) else []
+        listing = [self.checks.listing] if with_listing and isinstance(self.checks, Question) else []
         hints = [f"<details><summary>Hint {k}</summary>\n\n{hint}" for k, hint in enumerate(self.hints, 1)]
         parts = [f"### {self.title}", f"*{self.about}*", self.statement, *listing, self.requirements, *hints]
         return "\n\n".join([*parts, "</details>" * len(hints)])

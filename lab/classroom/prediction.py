@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -24,16 +24,26 @@ from lab.simulator.recording import Access, numbers
 
 _ALIKE = ("useful_combines", "combines", "depth", "steps")
 """Counts that people take for one another."""
-_NAMES = "|".join(sorted((name.replace("_", "[_ ]") for name in COSTS), key=len, reverse=True))
-_LABEL = re.compile(rf"\b[a-z_][a-z_ ]{{0,40}}[=:]|\b(?:{_NAMES})\b|\band\b", re.IGNORECASE)
+_SPELLINGS = {name: name.replace("_", "[_ ]") for name in sorted(COSTS, key=len, reverse=True)}
+_LABEL = re.compile(
+    rf"\b[a-z_][a-z_ ]{{0,40}}(?:\[\d+\] ?)?[=:]|\b(?:{'|'.join(_SPELLINGS.values())}|and)\b", re.IGNORECASE
+)
 
 
-def read_prediction(text: str) -> Array:
-    """Typed numbers. Comments after `#`, labels such as `depth =` and the names of counts are passed over."""
-    lines = (_LABEL.sub(" ", line.partition("#")[0]) for line in text.removeprefix("\ufeff").splitlines())
-    plain = "\n".join(filter(None, (re.sub(r"\s+,", ",", line).strip().rstrip(",.") for line in lines)))
-    plain = plain.translate(str.maketrans("{}", "[]"))
-    return read_numbers(plain if "[" in plain else plain.replace("\n", ", " if ", " in plain else " ")).ravel()
+def read_prediction(text: str, count: int = 1, names: Sequence[str] = ()) -> Array:
+    """Typed numbers. Comments after `#`, labels such as `depth =` and the names of counts are passed over.
+
+    Knowing the `count` tells what a bare comma means. If all the `names` are there, they say which number is which.
+    """
+    text = "\n".join(" ".join(line.partition("#")[0].split()) for line in text.removeprefix("\ufeff").splitlines())
+    lines = (" ".join(_LABEL.sub(" ", line).split()).replace(" ,", ",").rstrip(",.") for line in text.splitlines())
+    plain = "\n".join(filter(None, lines)).translate(str.maketrans("{}", "[]"))
+    if len(parts := re.findall(r"[^\s,;]+", plain.strip("[]()"))) == count > 1:
+        plain = " ".join(parts)
+    values = read_numbers(plain if "[" in plain else plain.replace("\n", ", " if ", " in plain else " ")).ravel()
+    labels = [re.search(rf"\b{_SPELLINGS[name]}\b", text, re.IGNORECASE) for name in names]
+    places = [label.start() for label in labels if label]
+    return values[np.argsort(np.argsort(places))] if len(places) == len(values) else values
 
 
 def true_answer(question: Question) -> tuple[Array, Trace]:
@@ -88,7 +98,7 @@ def mark_prediction(exercise: Exercise, question: Question, text: str) -> Verdic
         return Verdict(exercise.name, 0, exercise.points, "There is no prediction yet.")
     answer, traced = true_answer(question)
     try:
-        guess = read_prediction(text)
+        guess = read_prediction(text, len(answer), question.counts)
         if len(guess) != len(answer):
             raise LabError(f"It has {plural(len(guess), 'number')}, and the question asks for {len(answer)}.")
     except LabError as error:

@@ -152,8 +152,8 @@ class MemoryView(_Part, pn.viewable.Viewer):
         for name, widget in self._widgets.items():
             self._when_set(widget, lambda value, name=name: self._choose(name, value))  # type: ignore[misc]
             widget.css_classes = [f"lab-memory-{name}"]
-        self._back = button("Back", lambda: self._choose("step", self.place.step - 1), align="end")
-        self._next = button("Next", lambda: self._choose("step", self.place.step + 1), align="end")
+        self._back = button("◂ Back", lambda: self._choose("step", self.place.step - 1), align="end")
+        self._next = button("Step ▸", lambda: self._choose("step", self.place.step + 1), align="end")
         self.words = html(margin=0, css_classes=["lab-memory-words"])
         self.global_part, self.local_part, self.buffer_part = RequestPart("global"), RequestPart("local"), BufferPart()
         self._controls = row(self._back, self._next, *self._widgets.values())

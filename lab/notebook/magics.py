@@ -6,7 +6,6 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -14,10 +13,10 @@ from IPython.core.error import UsageError
 from IPython.display import display
 
 from lab.analysis.checker import check
-from lab.analysis.sources import read_text
-from lab.classroom import Exercise, load_exercise, mark, save_work, saved_work
+from lab.classroom import Exercise, load_exercise, saved_work, submit
+from lab.classroom.texts import is_untouched
 from lab.errors import LabError
-from lab.notebook.outputs import findings_output, remark
+from lab.notebook.outputs import remark, report_output
 
 _KERNEL_USAGE = 'Write the keywords of lab.check after it, as in: %%kernel task="total", n=16, group_size=8'
 
@@ -32,51 +31,43 @@ class Magics:
         The first line takes the keywords of `lab.check`: `%%kernel task="total", data=x, group_size=8`.
         """
         try:
-            keywords = {"watch": True} | eval(f"(lambda **keywords: keywords)({line}\n)", self._shell.user_ns)
+            keywords = eval(f"(lambda **keywords: keywords)({line}\n)", self._shell.user_ns)
             inspect.signature(check).bind(cell, **keywords)
         except (SyntaxError, NameError, TypeError) as error:
             raise LabError(f"Cannot read the line of %%kernel: {error.args[0]}. {_KERNEL_USAGE}") from None
-        report = check(cell + "\n", **keywords)  # With a line break it is never a path.
-        _show(findings_output(report, cell), report.trace)
+        report = check(cell.rstrip() + "\n", **keywords)  # With a line break it is never a path.
+        _show(report_output(report, cell), report.trace)
 
     def exercise(self, line: str) -> None:
         """`%exercise NAME` shows an exercise's statement, what it is marked on, and its hints."""
-        _show(_named(line))
+        _show(load_exercise(line.strip()))
 
     def work(self, line: str, cell: str | None = None) -> None:
         """`%work NAME` fills its cell with your saved work or the starter. `%%work NAME` saves and marks the cell."""
-        exercise = _named(line)
+        exercise = load_exercise(line.strip())
+        before = saved_work(exercise)
         if cell is None:
-            text = saved_work(exercise)
-            self._shell.set_next_input(f"%%work {exercise.name}\n{text.rstrip() or '# Your answer:'}", replace=True)
-            origin = "the starter" if text == exercise.starter else f"your work from {exercise.file_name}"
+            self._shell.set_next_input(f"%%work {exercise.name}\n{before.strip()}\n", replace=True)
+            origin = "the starter" if is_untouched(exercise, before) else f"your work from {exercise.file_name}"
             _show(remark(f"This cell now holds {origin}. Edit it, then run it again to save it and see its marks."))
-            return
-        saving = _save(exercise, cell)
-        verdict = mark(exercise, cell, watch=True)
-        gives_away = exercise.is_prediction and not verdict.ok
-        _show(verdict, remark(saving), None if gives_away else verdict.trace)
+        else:
+            verdict = submit(exercise, cell)
+            _show(verdict, remark(_what_was_saved(exercise, cell, before)), verdict.trace)
 
     def lab(self, line: str) -> None:
         """`%lab doctor` runs the command `lab doctor` of this notebook's own Python."""
         self._shell.system(f'"{sys.executable}" -P -m lab {line}')
 
 
-def _named(line: str) -> Exercise:
-    return load_exercise(line.strip())
-
-
-def _save(exercise: Exercise, cell: str) -> str:
-    """Saves the cell, and says what became of it and of earlier work."""
-    before = saved_work(exercise).strip()
-    path = save_work(exercise, cell)
-    if read_text(path).strip() != cell.strip():
+def _what_was_saved(exercise: Exercise, cell: str, before: str) -> str:
+    name, had_work = exercise.file_name, not is_untouched(exercise, before)
+    if had_work and is_untouched(exercise, cell):
         return (
-            f"{path} holds other work of yours, which is kept and is what lab grade reads. "
+            f"This cell holds no work, so {name} was kept, and the marks are for that file. "
             f"To bring it here, run a cell that holds only: %work {exercise.name}"
         )
-    was_replaced = before != cell.strip() and Path(f"{path}.bak").exists()
-    return f"Saved as {path}, which lab grade reads." + f" The version before is in {path}.bak." * was_replaced
+    was_replaced = had_work and before.strip() != cell.strip()
+    return f"Saved as {name}, which lab grade reads." + f" What it held before is in {name}.bak." * was_replaced
 
 
 def _show(*outputs: object) -> None:

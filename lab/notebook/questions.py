@@ -69,10 +69,10 @@ class Question(pn.viewable.Viewer):
             field.param.watch(lambda event: self.reveal(), "value")
         else:
             wanted = "a number" if np.size(self.answer) == 1 else f"{np.size(self.answer)} numbers"
-            field = pn.widgets.TextInput(placeholder=f"{wanted}, then Enter", width=300, margin=(4, 12, 4, 0))
+            field = pn.widgets.TextInput(placeholder=f"{wanted}, then Enter", width=220, margin=(4, 12, 4, 0))
             field.param.watch(lambda event: self.reveal(), "enter_pressed")
         field.link(self, value="guess")
-        label = html(f"<b>{escape(self.label.replace('_', ' '))}</b>", width=130, align="center")
+        label = html(f"<b>{escape(self.label.replace('_', ' '))}</b>", width=150, align="center")
         reply = html(align="center", margin=0, css_classes=["lab-reply"])
         reply.object = self.reply
         return row(label, field, reply)

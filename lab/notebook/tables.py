@@ -20,6 +20,10 @@ from lab.plan import kernel_text
 from lab.strategies import get_strategy
 from lab.views import style
 
+_LISTING = (
+    f"font-size:12px;white-space:pre;overflow-x:auto;padding:8px;"
+    f"color:{style.INK};background:{style.PAPER};border:1px solid {style.RULE}"
+)
 _EVERYDAY_CUDA = (
     "__global__", "__shared__", "threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize", "__syncthreads",
     "__threadfence", "__shfl_down_sync", "__shfl_xor_sync", "atomicAdd", "atomicCAS",
@@ -84,8 +88,7 @@ def listing(source: str) -> Printout:
     """A kernel with line numbers. Give its text, a strategy's name, or a file such as `include/group.h`."""
     if "\n" not in source:
         source = kernel_text(source) if source.endswith((".h", ".cl")) else get_strategy(source).source
-    box = f"padding:8px;color:{style.INK};background:{style.PAPER};border:1px solid {style.RULE}"
-    formatter = HtmlFormatter(noclasses=True, linenos="inline", style="xcode", prestyles=box)
+    formatter = HtmlFormatter(noclasses=True, linenos="inline", style="xcode", prestyles=_LISTING)
     return Printout(highlight(source, CLexer(stripnl=False), formatter), source)
 
 

@@ -3,58 +3,65 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import holoviews as hv
 import holoviews.plotting.bokeh
+import numpy as np
 
 from lab.analysis.trace import trace
+from lab.errors import LabError
 from lab.problem import sample
-from lab.strategies import list_strategies
+from lab.strategies import Strategy, list_strategies
 from lab.views import style
 
-_TILES = 4
+SIZES = (32, 64, 128, 256, 512, 1024)
+
+
+class Cost(NamedTuple):
+    depth: int
+    work: int
+    scan: str
+    group_size: int
 
 
 @cache
-def measured(size: int) -> tuple[tuple[str, int, int, int], ...]:
-    """For every scan: its name, its depth, its useful combinations and its group size.
+def _cost(strategy: Strategy, size: int) -> Cost:
+    """The strategy's lesson at another size, with as many tiles as the lesson has."""
+    lesson = strategy.lesson
+    scale = size / np.prod(lesson.size)
+    group_size = int(lesson.group_size * scale) if lesson.group_size > 1 else 1
+    keywords: dict[str, Any] = {**lesson.problem, **lesson.options}
+    if "tile_size" in keywords:
+        keywords["tile_size"] = int(keywords["tile_size"] * scale)
+    counts = trace(sample("small_integers", size), strategy=strategy, group_size=group_size, **keywords).counts
+    return Cost(counts.depth, counts.useful_combines, strategy.name, group_size)
 
-    A scan whose lesson fits one group gets one group, and one that is taught over several tiles gets four.
-    """
-    rows = []
-    for strategy in list_strategies("scan"):
-        lesson = strategy.lesson
-        group_size = max(1, lesson.group_size * size // int(str(lesson.size))) if lesson.group_size > 1 else 1
-        options = {"tile_size": max(1, size // _TILES)} if "tile_size" in lesson.options else {}
-        run = trace(
-            sample("small_integers", size), strategy=strategy, group_size=group_size, **lesson.problem, **options
-        )
-        rows.append((strategy.name, run.counts.depth, run.counts.useful_combines, group_size))
-    return tuple(rows)
+
+def _point(cost: Cost, series: int) -> Any:
+    label = f"{cost.scan}: {cost.work:,} / {cost.depth}"
+    return hv.Scatter([cost], "depth", ["work", "scan", "group_size"], label=label).opts(
+        color=style.series_colour(series), marker=style.MARKERS[series % len(style.MARKERS)], size=14, fill_alpha=0.65,
+        hover_tooltips=["scan", "work", "depth", "group_size"], backend="bokeh",
+    )  # fmt: skip
 
 
 def work_and_depth(size: int = 256) -> Any:
-    """Each scan of `size` values, a power of two, as a point. The counts come from tracing the kernels."""
-    rows = measured(size)
-    points = [
-        hv.Scatter([(depth, work, name, group)], "depth", ["work", "scan", "group size"], label=name).opts(
-            color=style.series_colour(k), marker=style.MARKERS[k % len(style.MARKERS)], size=13, fill_alpha=0.75,
-            hover_tooltips=["scan", "work", "depth", "group size"], backend="bokeh",
-        )
-        for k, (name, depth, work, group) in enumerate(rows)
-    ]  # fmt: skip
-    least = {"color": style.WIRE, "line_dash": "dashed", "line_width": 1.5, "backend": "bokeh"}
-    rounds = (size - 1).bit_length()
-    bounds = hv.Curve(
-        [(rounds, 1.15 * max(row[2] for row in rows)), (rounds, size - 1), (size * 1.2, size - 1)],
-        "depth",
-        "work",
-        label="least depth, least work",
+    """Each scan of `size` values as a point of a HoloViews overlay. The counts come from tracing the kernels."""
+    if not isinstance(size, int) or size not in SIZES:
+        raise LabError(f"size must be one of {', '.join(map(str, SIZES))}, not {size!r}.")
+    costs = sorted((_cost(strategy, size) for strategy in list_strategies("scan")), key=lambda cost: -cost.work)
+    points = [_point(cost, k) for k, cost in enumerate(costs)]
+    rounds, top = size.bit_length() - 1, 1.2 * costs[0].work
+    corner = hv.Curve(
+        [(rounds, top), (rounds, size - 1), (1.2 * size, size - 1)], "depth", "work", label="the least possible"
     )
-    return hv.Overlay([bounds.opts(**least), *points]).opts(
-        title=f"Scans of {size:,} values: the shallowest networks do the most work",
+    corner.opts(color=style.WIRE, line_dash="dashed", line_width=1.5, backend="bokeh")
+    return hv.Overlay([*points, corner]).opts(
+        title=f"Scans of {size:,} values: no network has both the least work and the least depth",
         xlabel="depth (combinations in the longest chain)", ylabel="work (useful combinations)",
-        logx=True, xticks=[2**k for k in range(1, rounds + 1)], ylim=(0, None), padding=0.04,
-        legend_position="right", responsive=True, height=440, show_grid=True, toolbar=None, fontscale=1.15, backend="bokeh",
+        logx=True, logy=True, xlim=(0.8 * rounds, 1.2 * size), ylim=(0.85 * size, top),
+        xticks=[2**k for k in range(3, rounds + 1)], yticks=[size * k for k in (1, 2, 3, 4, 6, 8)],
+        legend_position="right", legend_opts={"title": "scan: work / depth"}, responsive=True, height=440,
+        show_grid=True, toolbar=None, fontscale=1.1, backend="bokeh",
     )  # fmt: skip

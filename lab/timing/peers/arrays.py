@@ -79,7 +79,7 @@ def _pyopencl_sum(x: Array, device: Device) -> Any:
 
     queue, how = queue_of(device), cl.mem_flags.USE_HOST_PTR if device.kind == "cpu" else cl.mem_flags.COPY_HOST_PTR
     memory = cl.Buffer(queue.context, cl.mem_flags.READ_ONLY | how, hostbuf=x)
-    return cl_array.sum(cl_array.Array(queue, x.shape, x.dtype, data=memory)).get()  # type: ignore[no-untyped-call]
+    return cl_array.sum(cl_array.Array(queue, x.shape, x.dtype, data=memory)).get()
 
 
 def extreme(op: str, arena: Arena) -> Iterator[Target]:

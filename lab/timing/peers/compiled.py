@@ -15,7 +15,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 def _sum(x: Array) -> np.float32:
     total = np.float32(0)
-    for i in numba.prange(x.size):  # type: ignore[no-untyped-call, attr-defined, unused-ignore]
+    for i in numba.prange(x.size):
         total += x[i]
     return total
 
