@@ -47,7 +47,7 @@ def compile_source(queue: cl.CommandQueue, source: Source) -> cl.Program:
         options.append("-cl-opt-disable")
     program = cl.Program(queue.context, text)
     try:
-        program.build(options, devices=[queue.device], cache_dir=False)
+        program.build(options, devices=[queue.device], cache_dir=False)  # type: ignore[arg-type]
     except cl.Error as error:
         errors = dict.fromkeys(line.strip() for line in str(error).splitlines() if "error:" in line)
         detail = "\n".join(errors) or str(error)

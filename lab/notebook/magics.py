@@ -71,7 +71,7 @@ def _what_was_saved(exercise: Exercise, cell: str, before: str) -> str:
 
 
 def _show(*outputs: object) -> None:
-    display(*(output for output in outputs if output is not None))  # type: ignore[no-untyped-call]
+    display(*(output for output in outputs if output is not None))
 
 
 def _without_traceback(magic: Callable[..., None]) -> Callable[..., None]:

@@ -118,7 +118,7 @@ class BufferMap:
             inside[self._layout.ravel()[expectation.members]] = True
         elif problem is not None and problem.domain is not None and self._layout.shape == problem.shape:
             inside[self._layout[problem.domain]] = True
-        return inside & (inside.sum() < self._layout.size)
+        return inside if inside.sum() < self._layout.size else np.zeros_like(inside)
 
     def focus(self, touched: Collection[int]) -> int:
         """The cell that a window should show."""
@@ -146,7 +146,7 @@ class BufferMap:
             if outside := int(((self.taker != NONE) & ~self.box & (not self.buffer.is_output)).sum()):
                 text += f" {plural(outside, 'cell')} outside it got into the result."
         if (written := self.strays & self.written).any():
-            text += f" The kernel writes {plural(written.sum(), 'cell')} of padding."
+            text += f" The kernel writes {plural(int(written.sum()), 'cell')} of padding."
         elif self.strays.any():
             reached = np.unique(self.taker[self.strays & (self.taker != NONE)]).tolist()
             outputs = [self._output(k) for k in reached]

@@ -1,4 +1,4 @@
-"""One `panel serve lab` and one Chromium for all browser tests. Page errors and outside requests fail a test."""
+"""One `panel serve lab` for all browser tests. Page errors and outside requests fail a test."""
 
 import pytest
 
@@ -13,8 +13,9 @@ def server():
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running in this thread, which must not outlast the browser tests."""
     require(chromium_path(), "there is no Chromium on the PATH, and none from `playwright install chromium`")
     with launched_chromium() as chromium:
         yield chromium

@@ -1,0 +1,59 @@
+"""Grades a made-up class twice: `python -m tests.benchmarks.grading`.
+
+Each student hands in one kernel for each of the ten notebooks. Most are solutions, and the rest are changed starters,
+kernels without their barriers, endless loops and typing errors. No two files have the same text.
+"""
+
+import argparse
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from lab.classroom import list_exercises
+from lab.classroom.loading import solution
+
+ENDLESS = "{\n    for (volatile ulong turn = 1; turn; turn++);\n"
+
+
+def work(exercise, dice):
+    right = solution(exercise)
+    before, _, body = right.rpartition(")\n{\n")
+    attempts = [
+        right,
+        exercise.starter,
+        right.replace("barrier(", "(void)("),
+        f"{before})\n{ENDLESS}{body}",
+        right[:-9],
+    ]
+    return dice.choices(attempts, [12, 3, 3, 1, 1])[0] + f"\n#define MINE {dice.getrandbits(32)}\n"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=60)
+    students, dice = parser.parse_args().students, random.Random(0)
+    exercises = {exercise.notebook: exercise for exercise in list_exercises() if not exercise.is_prediction}.values()
+    with tempfile.TemporaryDirectory() as folder:
+        for student in range(students):
+            (home := Path(folder, "class", f"student {student}")).mkdir(parents=True)
+            for exercise in exercises:
+                (home / exercise.file_name).write_text(work(exercise, dice), encoding="utf-8")
+        command = [sys.executable, "-m", "lab", "grade", "class", "--seed", "48151", "--only"]
+        command += [exercise.name for exercise in exercises]
+        for table in ("first.csv", "second.csv"):
+            start = time.perf_counter()
+            subprocess.run([*command, "--csv", table], cwd=folder, check=True, capture_output=True)
+            print(f"{students} students, {len(exercises)} exercises each: {time.perf_counter() - start:.0f} s")
+        first, second = (Path(folder, table).read_text(encoding="utf-8") for table in ("first.csv", "second.csv"))
+    totals = [float(line.split(",")[-2]) for line in first.splitlines()[1:]]
+    print(
+        f"Totals run from {min(totals):g} to {max(totals):g}. The CSVs {'are equal' if first == second else 'DIFFER'}."
+    )
+    return first != second
+
+
+if __name__ == "__main__":
+    sys.exit(main())
