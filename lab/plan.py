@@ -124,3 +124,8 @@ class Plan:
     launches: tuple[Launch, ...]
     notes: Mapping[str, str] = field(default_factory=dict)
     """What the strategy decided, for the learner: `{"shuffles": "native sub-group shuffles"}`."""
+
+    @property
+    def remarks(self) -> dict[str, str]:
+        """The notes that are worth showing beside a picture."""
+        return {name: text for name, text in self.notes.items() if name not in ("strategy", "depth bound")}

@@ -71,13 +71,13 @@ value_t shuffle_from(value_t value, uint lane, local value_t *exchange)
 value_t shuffle_up(value_t value, uint distance, local value_t *exchange)
 {
     const uint lane = lane_id();
-    return shuffle_from(value, lane >= distance ? lane - distance : lane, exchange);
+    return shuffle_from(value, select(lane, lane - distance, (uint)(lane >= distance)), exchange);
 }
 
 value_t shuffle_down(value_t value, uint distance, local value_t *exchange)
 {
     const uint lane = lane_id();
-    return shuffle_from(value, lane + distance < WARP_WIDTH ? lane + distance : lane, exchange);
+    return shuffle_from(value, select(lane, lane + distance, (uint)(lane + distance < WARP_WIDTH)), exchange);
 }
 
 // A tree within each warp. Lane 0 gets the warp's total. Needs a commutative operator.

@@ -1,5 +1,5 @@
 // LANES values side by side, which one instruction combines. The lab sets LANES to 4, 8 or 16 for the operators
-// below, and to 1 for all others. LANE_TYPE is a lane's type, and INPUT_IS_LANES says that the input has it too.
+// below, and to 1 for all others. LANE_TYPE is a lane's type. INPUT_LANE is the input's, if a cast is all the map.
 //
 //   vector_identity()        IDENTITY in every lane
 //   load_vector(in, i)       inputs i to i + LANES - 1; with ALIGNED_INPUT, i must be a multiple of LANES
@@ -18,6 +18,7 @@ typedef value_t vector_t;
 
 #else
 typedef PASTE(LANE_TYPE, LANES) lanes_t;
+#define convert_lanes PASTE(convert_, PASTE(LANE_TYPE, LANES))
 
 #define LOAD_4(LOAD, i) LOAD(i), LOAD(i + 1), LOAD(i + 2), LOAD(i + 3)
 #define LOAD_8(LOAD, i) LOAD_4(LOAD, i), LOAD_4(LOAD, i + 4)
@@ -96,10 +97,10 @@ vector_t combine_vector(vector_t a, vector_t b)
 
 vector_t load_vector(global const input_t *in, ulong i)
 {
-#if defined(INPUT_IS_LANES) && defined(ALIGNED_INPUT)
-    const lanes_t lanes = *(global const lanes_t *)(in + i);
-#elif defined(INPUT_IS_LANES)
-    const lanes_t lanes = PASTE(vload, LANES)(0, in + i);
+#if defined(INPUT_LANE) && defined(ALIGNED_INPUT)
+    const lanes_t lanes = convert_lanes(*(global const PASTE(INPUT_LANE, LANES) *)(in + i));
+#elif defined(INPUT_LANE)
+    const lanes_t lanes = convert_lanes(PASTE(vload, LANES)(0, in + i));
 #elif LANES == 4
     const lanes_t lanes = (lanes_t)(LOAD_4(LOAD_LANE, i));
 #elif LANES == 8

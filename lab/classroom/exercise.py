@@ -114,7 +114,14 @@ class Exercise:
         """All that the learner reads. Each hint is folded inside the one before."""
         listing = [self.checks.listing] if with_listing and isinstance(self.checks, Question) else []
         hints = [f"<details><summary>Hint {k}</summary>\n\n{hint}" for k, hint in enumerate(self.hints, 1)]
-        parts = [f"### {self.title}", f"*{self.about}*", self.statement, *listing, self.requirements, *hints]
+        parts = [
+            f"### {self.title}",
+            self.about.replace(self.file_name, f"`{self.file_name}`"),
+            self.statement,
+            *listing,
+            self.requirements,
+            *hints,
+        ]
         return "\n\n".join([*parts, "</details>" * len(hints)])
 
     _repr_markdown_ = markdown

@@ -35,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(words)
     try:
         return int(import_module(f"lab.cli.{words[0]}").run(arguments))
+    except BrokenPipeError:  # As after `| head`: the reader has all it wants.
+        return SUCCESS
     except (LabError, OSError) as error:
         print(f"lab {words[0]}: {error}", file=sys.stderr)
         return WRONG_CALL

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from html import escape
 from typing import Any
 
@@ -15,6 +16,16 @@ from lab.dashboard.state import State
 from lab.strategies import Strategy
 
 _BY_LINE = ("useful_combines", "barriers", "transactions", "bank_conflicts", "divergent_warps", "atomics", "lane_use")
+_SYMBOLS = {
+    "n": "the number of inputs",
+    "r": "the number of results",
+    "m": "the number of inputs to one result",
+    "W": "the group size",
+    "G": "the number of groups",
+    "g": "the number of groups for one result",
+    "p": "the number of work-items",
+    "w": "the warp width",
+}
 _NO_RUN = "There is nothing to count, because the kernel did not run. The Edit tab says why."
 
 
@@ -44,7 +55,12 @@ def _shown(name: str, count: float) -> str:
 
 def _theory(strategy: Strategy) -> str:
     facts = {"Work": strategy.work, "Depth": strategy.depth, "Traffic": strategy.traffic, "Needs": strategy.needs_text}
-    return f"<p>{' · '.join(f'<b>{name}:</b> {explained(text)}' for name, text in facts.items())}</p>"
+    used = set(
+        re.findall(r"(?<![a-z])[a-z](?![a-z])|[GW]", " ".join([strategy.work, strategy.depth, strategy.traffic]))
+    )
+    key = "; ".join(f"{letter} is {meaning}" for letter, meaning in _SYMBOLS.items() if letter in used)
+    line = " · ".join(f"<b>{name}:</b> {explained(text)}" for name, text in facts.items())
+    return f"<p>{line}</p>" + note(f"In these formulas, {key}." if key else "")
 
 
 def _totals(trace: Trace) -> str:

@@ -24,6 +24,7 @@ p { margin: 7px 0; }
 ul, ol { margin: 4px 0; padding-left: 22px; }
 li > p { margin: 0; }
 details { margin: 6px 0; }
+:not(pre) > code { color: inherit !important; background: #0000000d; }
 """
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from functools import cache
 from html import escape
+from textwrap import indent
 from typing import Any
 
 import panel as pn
@@ -126,7 +127,8 @@ def _judged(guess: str, mistake: Mistake) -> str:
 
 def _listing(text: str, *findings: Finding) -> str:
     lines = [line for finding in findings for line in (finding.line, *finding.related_lines) if line]
-    return str(highlight(text, CLexer(), HtmlFormatter(noclasses=True, linenos="inline", hl_lines=lines, style="vs")))
+    formatter = HtmlFormatter(noclasses=True, linenos="inline", hl_lines=lines, style="vs")
+    return str(highlight(indent(text, " "), CLexer(stripnl=False), formatter))
 
 
 def _task(kernel: OwnKernel) -> str:

@@ -49,6 +49,6 @@ def explained(text: str) -> str:
 
 def decisions(plan: Plan) -> str:
     """What the strategy decided, such as which kind of shuffle runs."""
-    notes = [(name.capitalize(), text) for name, text in plan.notes.items() if name != "strategy"]
+    notes = [(name.capitalize(), text) for name, text in plan.remarks.items()]
     listed = " · ".join(f"<b>{explained(name)}:</b> {explained(text)}" for name, text in notes)
     return f"<p class='note lab-notes'>{listed}</p>" if notes else ""

@@ -67,7 +67,7 @@ def _counts(subject: Subject, strategies: Sequence[str], group_size: int | None)
         remarks += note(f"{subject.name} is counted at the size that the Work tab draws.")
     caption = (
         f"These are counts, not times: from traces of {COUNTED_SIZE:,} elements in warps of {COUNTED_WARP}. "
-        "Fewer is better on a GPU."
+        "Fewer is better on a GPU, though it pays little for a branch as short as the one after a shuffle."
     )
     return table(["", *map(count_title, GPU_COSTS)], rows, "figures upright") + note(caption) + remarks
 

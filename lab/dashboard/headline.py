@@ -49,7 +49,17 @@ def described(settings: Settings) -> str:
     task = settings.op if isinstance(settings.op, str) else " and ".join(settings.op)
     if problem.scan:
         task = f"{'exclusive' if problem.exclusive else 'inclusive'} {task} scan"
-    return f"{task} of {values}, in groups of {settings.group_size}"
+    region = settings.region
+    if region.fill is not None:
+        task = f"writes {region.fill} over"
+    else:
+        task += " of"
+    where = [f"the box {region.box} of" if region.box else "", values]
+    if region.factors:
+        where.append(f"in blocks of {_by(region.factors)}")
+    elif problem.axis:
+        where.append(f"along ax{'es' if len(problem.axis) > 1 else 'is'} {' and '.join(map(str, problem.axis))}")
+    return f"{task} {' '.join(filter(None, where))}, in groups of {settings.group_size}"
 
 
 def _answer(state: State) -> str:

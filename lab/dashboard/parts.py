@@ -111,7 +111,9 @@ def sections(state: State, tab: str, pages: Mapping[str, Callable[[], Any]]) -> 
     body, built = column(), {}
 
     def show() -> None:
-        menu.value = title = state.sections[tab] if state.sections.get(tab) in pages else next(iter(pages))
+        if tab in state.sections and state.sections[tab] not in pages:  # A link may name any.
+            state.sections = {other: title for other, title in state.sections.items() if other != tab}
+        menu.value = title = state.sections.get(tab, next(iter(pages)))
         if title not in built:
             built[title] = pn.panel(pages[title]())
         body.objects = [built[title]]

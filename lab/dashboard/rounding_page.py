@@ -46,7 +46,7 @@ class RoundingPage(pn.viewable.Viewer):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._errors, self._spread = column(), column()
+        self._errors, self._spread = column(), column(html(note("Summing in twelve orders…")))
         self._where = html(note("Summing…"), align="center", css_classes=["lab-progress"])
         pn.state.execute(self._draw, schedule=False)
 

@@ -50,7 +50,7 @@ def to_html(trace: Trace, finding: Finding | None = None) -> str:
     windows = pages(drawn.recording)
     kept = windows if len(windows) <= MOST_PAGES else [*windows[: MOST_PAGES - 1], windows[-1]]
     scenes = json.dumps([scene(drawn, window, next(iter(findings), None)) for window in kept], separators=(",", ":"))
-    notes = [f"{name.capitalize()}: {text}" for name, text in trace.plan.notes.items() if name != "strategy"]
+    notes = [f"{name.capitalize()}: {text}" for name, text in trace.plan.remarks.items()]
     if len(kept) < len(windows):
         notes.append(f"Steps {kept[-2].steps.stop:,} to {kept[-1].steps.start - 1:,} are left out, to keep this small.")
     title = escape(trace.strategy or ", ".join(dict.fromkeys(launch.kernel for launch in trace.plan.launches)))

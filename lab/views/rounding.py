@@ -35,7 +35,8 @@ def error_plot(rows: Sequence[Rounding]) -> Any:
                 hover_tooltips=["size", "error", "bound", "depth"],
             ),
         ]  # fmt: skip
-    key = hv.Curve([], "size", "drawn", label="the most that rounding explains")
+    dot = [(rows[0].size, max(rows[0].bound, EXACT))] * 2  # Bokeh draws no key for a line without points.
+    key = hv.Curve(dot, "size", "drawn", label="the most that rounding explains")
     layers.append(key.opts(color=style.MUTED, line_dash="dashed", line_width=1.5, backend="bokeh"))
     return hv.Overlay(layers).opts(
         logx=True, logy=True, padding=(0.04, (0.08, 0.3)), legend_position="top_left",

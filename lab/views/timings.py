@@ -226,10 +226,12 @@ def _points(lines: Sequence[_Line]) -> Any:
 
 
 def _add_legend(figure: Any, keys: Sequence[_Line], columns: int) -> None:
+    away = [1e-30, 1e-30]  # Bokeh draws no key for a glyph without points, so these have some, out of sight.
+
     def item(key: _Line) -> LegendItem:
-        glyphs = [figure.line([], [], color=key.colour, line_width=key.width, line_dash=key.dash)]
+        glyphs = [figure.line(away, away, color=key.colour, line_width=key.width, line_dash=key.dash)]
         if key.marker:
-            glyphs.append(figure.scatter([], [], color=key.colour, marker=key.marker, size=9))
+            glyphs.append(figure.scatter(away, away, color=key.colour, marker=key.marker, size=9))
         return LegendItem(label={"value": f"{key.label}   "}, renderers=glyphs)
 
     legend = Legend(items=list(map(item, keys)), ncols=columns, location="left", border_line_alpha=0)

@@ -20,8 +20,8 @@ _TERM = r"\w+(?:\[\w+\]|\.\w+|\(\w*\))*"
 BARRIER = re.compile(r"barrier\([^)]*\)")
 GUARD = re.compile(rf"{_TERM}(?: [-+*] {_TERM})* (<|>=) {_TERM}(?: [-+*] {_TERM})*(?= \?| &&| \|\||\)(?: \{{)?$)", re.M)
 
-NOT_NEEDED = {"sub_group.h": ("lane >= distance", "lane + distance < WARP_WIDTH", "lane_id() < distance")}
-"""These only keep lanes tidy whose values are dropped anyway, so the kernel is still right without them."""
+NOT_NEEDED = {"sub_group.h": ("lane_id() < distance",)}
+"""It only keeps lanes tidy whose values are dropped anyway, so the kernel is still right without it."""
 
 
 def lesson_plan(strategy, warp_width=8, shuffles="native", size=None, group_size=None, **more):

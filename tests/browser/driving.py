@@ -34,26 +34,30 @@ class Server:
         return self.log_file.read_text(encoding="utf-8", errors="replace")
 
 
-@contextmanager
-def serving(command=PANEL_SERVE, **environment):
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command=PANEL_SERVE, folder=ROOT, **environment):
+    port = free_port()
     words = [sys.executable, "-m", *command, "--address", "127.0.0.1", "--port", str(port)]
     words += ["--allow-websocket-origin", f"127.0.0.1:{port}"] * (command[0] == "panel")
     environment = {name: value for name, value in os.environ.items() if name != "LAB_ALLOW_NATIVE"} | environment
-    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "wb") as log:
-        process = subprocess.Popen(words, cwd=ROOT, env=environment, stdout=log, stderr=log)
-        server = Server(f"http://127.0.0.1:{port}/", process.pid, Path(folder, "log"))
+    with tempfile.TemporaryDirectory() as logs, open(Path(logs, "log"), "wb") as log:
+        process = subprocess.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log)
+        server = Server(f"http://127.0.0.1:{port}/", process.pid, Path(logs, "log"))
         try:
-            _await_answer(server, process)
+            await_answer(server, process)
             yield server
         finally:
             process.kill()
             process.wait()
 
 
-def _await_answer(server, process):
+def await_answer(server, process):
     deadline, direct = (
         time.monotonic() + PATIENCE_MS / 1000,
         urllib.request.build_opener(urllib.request.ProxyHandler({})),

@@ -3,14 +3,13 @@
 import os
 import re
 import secrets
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import Server, _await_answer
+from tests.browser.driving import Server, await_answer, free_port
 
 _OFFLINE = (
     "--LabApp.news_url=None",
@@ -22,10 +21,7 @@ _OFFLINE = (
 @contextmanager
 def jupyterlab(folder, home):
     """Serves `folder`. Gives the server and its token."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    token = secrets.token_hex()
+    port, token = free_port(), secrets.token_hex()
     places = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     environment = os.environ | {name: str(home / name) for name in places} | {"JUPYTER_TOKEN": token}
     words = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"]
@@ -33,7 +29,7 @@ def jupyterlab(folder, home):
         process = subprocess.Popen([*words, *_OFFLINE], cwd=folder, env=environment, stdout=log, stderr=log)
     server = Server(f"http://127.0.0.1:{port}/", process.pid, home / "log")
     try:
-        _await_answer(server, process)
+        await_answer(server, process)
         yield server, token
     finally:
         process.terminate()  # It stops its kernels.

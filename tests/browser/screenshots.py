@@ -12,7 +12,7 @@ PROBLEMS = ("tree", "blelloch", "axis_face", "box_reduce")
 PAGES = {
     "Work": [""],
     "Memory": ["This run", "Layouts side by side"],
-    "Counts": [""],
+    "Counts": ["", "Line by line", "Scan networks compared"],
     "Edit": ["", "A kernel of your own"],
     "Data": [""],
     "Correctness": ["", "Awkward cases", "Rounding", "Gallery of mistakes"],

@@ -27,8 +27,9 @@ def vector_defines(fold: Fold, lanes: int) -> dict[str, object]:
         return {"LANES": 1}
     lane = fold.value_dtype["low"] if fold.part.name == "minmax" else fold.value_dtype
     defines = {"LANES": lanes, "LANE_TYPE": c_name(lane), "WRAPPING_TYPE": "u" * (lane.kind == "i") + c_name(lane)}
-    as_it_lies = fold.input_dtype == lane == fold.part.operand_dtype and not fold.mapped
-    return {**defines, "INPUT_IS_LANES": 1} if fold.is_plain or as_it_lies else defines
+    source = fold.input_dtype
+    is_cast = source.kind in "iuf" and np.can_cast(source, fold.part.operand_dtype) and not fold.mapped
+    return {**defines, "INPUT_LANE": c_name(source)} if fold.is_plain or is_cast else defines
 
 
 @lru_cache(maxsize=256)

@@ -8,8 +8,8 @@ import numpy as np
 
 from lab.plan import Argument, Plan
 from lab.problem import Fold, Problem
-from lab.problem.c_types import c_name
 from lab.strategies.building import ceil_log2
+from lab.strategies.reduce.tuned import vector_defines
 from lab.strategies.scan.builder import Builder, run_length
 from lab.strategies.scan.output import output_of
 from lab.strategies.scan.tiled import TILE_SIZE
@@ -75,12 +75,8 @@ def _plan_tuned_cpu(job: Job) -> Plan:
 
 
 def _vector_defines(fold: Fold) -> dict[str, object]:
-    """For vector.h. The network in scan_lanes.h is eight numbers wide."""
-    if fold.part.name == "custom" or fold.value_dtype.names:
-        return {"LANES": 1}
-    lane = c_name(fold.value_dtype)
-    defines = {"LANES": 8, "LANE_TYPE": lane, "WRAPPING_TYPE": "u" * (fold.value_dtype.kind == "i") + lane}
-    return {**defines, "INPUT_IS_LANES": 1} if fold.is_plain else defines
+    """The network in scan_lanes.h is eight numbers wide."""
+    return {"LANES": 1} if fold.value_dtype.names else vector_defines(fold, 8)
 
 
 def _can_stream(job: Job, tile_size: int) -> bool:

@@ -30,7 +30,7 @@ _TINTED = {
     "bad": style.BAD,
     "chosen": style.CHOSEN,
 }
-_OUTPUTS = (style.BLUE, style.ORANGE, style.GREEN, style.PURPLE, style.MUTED, style.VERMILION)
+_OUTPUTS = (style.BLUE, style.ORANGE, style.GREEN, style.PURPLE, style.YELLOW, style.MUTED, style.VERMILION, "#5e3cc4")
 
 
 def _read(name: str) -> str:

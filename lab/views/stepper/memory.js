@@ -1,7 +1,7 @@
 // Cells of global and local memory: as rows, and as the grids of an axis or a domain.
 
 const TOUCHES = ["reading", "reading", "writing", "atomic", "retrying"] // By `Access`.
-const MOST_COPIES = 4, OUTPUT_COLOURS = 6
+const MOST_COPIES = 4, OUTPUT_COLOURS = 8
 
 function valuesAt(array, step) {
   const values = new Map()
@@ -113,9 +113,11 @@ function gridPanel(scene, stepper) {
     const name = html("div", {}, html("code", {}, array.name), aside(` ${array.role}${shape.length ? `, ${shape.join(" × ")}` : ""}${corner}`))
     return { cells, element: html("div", { class: `matrix ${array.role}`, style: cells.style }, name, html("div", { class: "planes" }, tables)) }
   })
+  const outputs = arrays.filter(({ role }) => role === "output").flatMap(({ grid }) => grid.cells.flat(2)).length
+  const hint = outputs > OUTPUT_COLOURS ? "Colours repeat, so click an output to see its own." : "Click an output."
   const title = colours.size ? "Each output gathers the inputs of its colour" : "The cells that the kernel writes"
   return {
-    element: figure("grid", [html("b", {}, title), colours.size > 0 && aside("Click an output.")],
+    element: figure("grid", [html("b", {}, title), colours.size > 0 && aside(hint)],
       html("div", { class: "matrices" }, parts.map((part) => part.element))),
     update: (view) => parts.forEach((part) => part.cells.update(view)),
   }
