@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -41,10 +40,10 @@ def read_file(path: Path) -> str:
 
 
 def decode(name: str, content: bytes) -> str:
-    """UTF-8, or the UTF-16 that PowerShell writes. Other encodings differ from UTF-8 in comments only."""
+    """A byte that is no UTF-8 can stand only in a comment, so it is replaced."""
     if len(content) > limits.SOURCE_BYTES:
         raise LabError(f"{name} is longer than the limit of {limits.SOURCE_BYTES:,} bytes. Leave only the work in it.")
-    text = content.decode(json.detect_encoding(content), errors="replace")
+    text = content.decode("utf-8", errors="replace")
     if "\0" in text or text.startswith("{\\rtf"):
         raise LabError(f"{name} is not plain text. Save it from a code editor, in UTF-8.")
     return _tidy(text)

@@ -53,7 +53,8 @@ def test_a_hand_out_has_starters_and_no_solutions_and_replaces_nothing(tmp_path,
 def test_a_mishap_costs_one_exercise_and_is_reported(tmp_path, capsys):
     kernels = {
         "right": DOT,
-        "windows": DOT.replace("\n", "\r\n").encode("utf-16"),
+        "windows": DOT.replace("\n", "\r\n").encode("utf-8-sig"),
+        "utf-16": DOT.encode("utf-16"),
         "endless": DOT.replace("alive > 1", "alive > 0"),
         "typo": DOT.replace("barrier", "barier"),
         "binary": b"PK\3\4\0\0\xff" * 9,
