@@ -4,10 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+import urllib.request
 import zipfile
 from pathlib import Path
 
 import pytest
+
+from tests.browser.driving import LAB_SERVE, serving
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = {"lab": "lab", "kernels": "lab/kernels", "notebooks": "lab/notebooks"}
@@ -83,6 +86,12 @@ def test_the_commands_work_without_a_driver(no_driver, tmp_path):
     assert lab("check", starter, "--exercise", starter.stem)[0] == 1
     solution = ROOT / "kernels/exercises" / starter.stem / "solution.cl"
     assert lab("check", solution, "--exercise", starter.stem)[0] == 0
+
+
+def test_the_dashboard_is_served_without_a_driver(no_driver, tmp_path):
+    with serving(LAB_SERVE, tmp_path, **no_driver) as server:
+        page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.url).read().decode()
+        assert "kernel void tree" in page and "Traceback" not in server.log()
 
 
 def test_a_kernel_runs_on_the_driver(opencl, installed, tmp_path):

@@ -124,7 +124,7 @@ def main():
             asyncio.run(room.fill())
             time.sleep(SECONDS_TO_FORGET)
             report_use(f"After room {count} has left", server.pid)
-        room.check("Traceback" not in server.log(), server.log())
+        room.check("Traceback" not in server.log(), server.log().partition("Traceback")[2][:2000])
     print(f"\n{'Response, in seconds':30}{'count':>6}{'median':>8}{'95%':>8}")
     for action, seconds in room.seconds.items():
         print(f"{action:30}{len(seconds):6}{np.median(seconds):8.2f}{np.percentile(seconds, 95):8.2f}")

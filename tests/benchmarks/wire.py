@@ -26,6 +26,7 @@ class Visitor:
         self._socket = await websocket_connect(
             f"ws{url.removeprefix('http')}/ws", subprotocols=["bokeh", token], max_message_size=2**28
         )
+        await self._socket.read_message()  # As a browser does, it waits to be greeted.
         self._reader = asyncio.create_task(self._read())
         await self._send("PULL-DOC-REQ", {})
         await self.until(lambda: self.headline)

@@ -96,15 +96,20 @@ class Visitors:
     def open(self, query="", *, size=(1366, 768), url=None, script=""):
         """`script` runs before the page's own."""
         url = url or self.url
+        page = self.blank_page(size, url)
+        page.add_init_script(script)
+        page.goto(f"{url}lab?{query}" if query else url)
+        settled(page)
+        return page
+
+    def blank_page(self, size, url=None):
+        url = url or self.url
         context = self.browser.new_context(viewport={"width": size[0], "height": size[1]})
         context.set_default_timeout(PATIENCE_MS)
         context.route(re.compile(f"^(?!{re.escape(url)})https?:"), self._block)
         self.contexts.append(context)
         page = context.new_page()
-        page.add_init_script(script)
         page.on("pageerror", lambda error: self.faults.append(f"page error: {error}"))
-        page.goto(f"{url}lab?{query}" if query else url)
-        settled(page)
         return page
 
     def _block(self, route):
