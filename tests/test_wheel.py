@@ -1,15 +1,16 @@
 """A wheel that is built here works outside the checkout, with and without an OpenCL driver."""
 
+import asyncio
 import os
 import shutil
 import subprocess
 import sys
-import urllib.request
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from tests.benchmarks.wire import Visitor
 from tests.browser.driving import LAB_SERVE, serving
 
 ROOT = Path(__file__).parent.parent
@@ -54,6 +55,13 @@ def python(environment, folder, *words):
     return done.returncode, done.stdout + done.stderr
 
 
+async def first_headline(url):
+    visitor = Visitor()
+    await visitor.open(url)
+    visitor.close()
+    return visitor.headline
+
+
 def test_it_holds_every_file_but_the_solutions(wheel):
     shipped = {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("lab/")}
     files = {
@@ -90,8 +98,7 @@ def test_the_commands_work_without_a_driver(no_driver, tmp_path):
 
 def test_the_dashboard_is_served_without_a_driver(no_driver, tmp_path):
     with serving(LAB_SERVE, tmp_path, **no_driver) as server:
-        page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.url).read().decode()
-        assert "kernel void tree" in page and "Traceback" not in server.log()
+        assert "pass" in asyncio.run(first_headline(f"{server.url}lab")) and server.tracebacks() == []
 
 
 def test_a_kernel_runs_on_the_driver(opencl, installed, tmp_path):

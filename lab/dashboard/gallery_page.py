@@ -20,7 +20,7 @@ from lab.dashboard.background import in_background
 from lab.dashboard.findings_list import finding_markup
 from lab.dashboard.glossary import explained
 from lab.dashboard.outcome import TASK_FIELDS, Outcome, OwnKernel, check_kernel
-from lab.dashboard.parts import alert, button, column, heading, html, note, row
+from lab.dashboard.parts import Markup, alert, button, column, heading, html, note, row
 from lab.dashboard.state import State
 from lab.plan import Source, kernel_text
 from lab.views.difference import STYLESHEET, difference
@@ -72,7 +72,7 @@ class GalleryPage(pn.viewable.Viewer):
         self._guess = pn.widgets.RadioBoxGroup(options=guesses, margin=(4, 0), stylesheets=[look.GUESSES])
         self._source, self._answer = html(), html(css_classes=["lab-diagnosis"])
         self._task = html(styles={"min-width": "0"}, margin=(6, 0))
-        self._repair = pn.pane.HTML(stylesheets=[STYLESHEET], sizing_mode="stretch_width", margin=0, disable_math=True)
+        self._repair = Markup(stylesheets=[STYLESHEET], sizing_mode="stretch_width", margin=0, disable_math=True)
         self._question = column(html(heading("What goes wrong?")), self._guess, button("Reveal", self._reveal, True))
         self._after = column(self._answer, button("Step through it, and mend it yourself", self._open))
         self._which.param.watch(self._ask, "value")

@@ -13,7 +13,7 @@ import panel as pn
 from panel.io.resources import get_dist_path
 
 from lab.dashboard import look
-from lab.dashboard.background import own_fault
+from lab.dashboard.background import own_fault, share_one_heap
 from lab.dashboard.headline import headline, messages
 from lab.dashboard.link import query_of, restore
 from lab.dashboard.outcome import simulate
@@ -90,20 +90,22 @@ class Page(pn.viewable.Viewer):
 
 @cache
 def warm_up() -> None:
-    """Traces every lesson and imports every tab, once for all visitors and off the event loop."""
+    """Traces every lesson and imports every tab, once for all visitors."""
 
-    def prepare() -> None:
+    def trace_lessons() -> None:
         for strategy in list_strategies():
             simulate(settle(strategy.name, {}))
-        for tab in TABS.values():
-            resolve_name(tab)
 
-    threading.Thread(target=prepare, daemon=True).start()
+    threading.Thread(target=trace_lessons, daemon=True).start()
+    # Not in the thread: Panel uses HoloViews as soon as its import has begun, and would meet half of it.
+    for tab in TABS.values():
+        resolve_name(tab)
 
 
 def new_page(native_allowed: bool | None = None) -> pn.Column:
     """The page for the visitor who is being served. By default the environment says whether native runs are allowed."""
     pn.extension("codeeditor")
+    share_one_heap()
     if document := pn.state.curdoc:
         # If the page loads slowly, its socket finds the session gone and makes another, whose styles come from a CDN.
         document.template_variables["dist_url"] = get_dist_path()

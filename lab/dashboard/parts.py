@@ -19,9 +19,18 @@ TONES = {"pass": "good", "no guarantee": "doubtful", "fail": "bad"}
 _SYNC_SECONDS = 0.07
 
 
+class Markup(pn.pane.HTML):
+    """A change sends only the text. Panel would resend the style sheets, which a notebook then asks of another host."""
+
+    priority = False
+
+    def _update(self, ref: str, model: Any) -> None:
+        model.text = self._get_properties(model.document)["text"]
+
+
 def html(markup: str = "", **params: Any) -> pn.pane.HTML:
     params = {"sizing_mode": None if "width" in params else "stretch_width", "margin": (4, 0), **params}
-    return pn.pane.HTML(markup, stylesheets=[look.TEXT], disable_math=True, **params)
+    return Markup(markup, stylesheets=[look.TEXT], disable_math=True, **params)
 
 
 def heading(text: str) -> str:

@@ -10,6 +10,7 @@ import random
 import re
 import sys
 import time
+import traceback
 from collections import defaultdict
 from contextlib import contextmanager
 
@@ -40,7 +41,7 @@ class Room:
     async def fill(self):
         students = asyncio.gather(*map(self.student, range(1, self.options.visitors)), return_exceptions=True)
         ends = [*await asyncio.gather(self.looper(students), return_exceptions=True), *await students]
-        self.faults += [f"A visitor ended with {end!r}" for end in ends if end]
+        self.faults += ["".join(traceback.format_exception(end)) for end in ends if end]
 
     async def student(self, number):
         """Their numbers add up to a total that nobody else has, and their edit bears their name."""
@@ -78,6 +79,7 @@ class Room:
                 await visitor.until(lambda: not visitor.headline)
                 await visitor.until(lambda: "step-limit" in visitor.headline)
             await open_tab(visitor, "Work")
+            await asyncio.sleep(1)  # Two changes of tab at once would count as none.
         visitor.close()
 
     async def think(self, dice):
@@ -124,7 +126,7 @@ def main():
             asyncio.run(room.fill())
             time.sleep(SECONDS_TO_FORGET)
             report_use(f"After room {count} has left", server.pid)
-        room.check("Traceback" not in server.log(), server.log().partition("Traceback")[2][:2000])
+        room.faults += server.tracebacks()[:3]
     print(f"\n{'Response, in seconds':30}{'count':>6}{'median':>8}{'95%':>8}")
     for action, seconds in room.seconds.items():
         print(f"{action:30}{len(seconds):6}{np.median(seconds):8.2f}{np.percentile(seconds, 95):8.2f}")

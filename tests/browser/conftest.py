@@ -28,7 +28,7 @@ def visit(browser, server):
     yield visitors.open
     visitors.close()
     assert visitors.faults == []
-    assert "Traceback" not in server.log()[logged:], server.log()[logged:]
+    assert server.tracebacks(logged) == []
 
 
 @pytest.fixture

@@ -33,6 +33,11 @@ class Server:
     def log(self):
         return self.log_file.read_text(encoding="utf-8", errors="replace")
 
+    def tracebacks(self, start=0):
+        """Tornado logs one when a visitor leaves in the middle of a message, which is no fault."""
+        entries = re.split(r"\n(?=\d{4}-)", self.log()[start:])
+        return [entry for entry in entries if "Traceback" in entry and "WebSocketClosedError" not in entry]
+
 
 def free_port():
     with socket.socket() as probe:

@@ -63,7 +63,7 @@ def main():
         for name, (query, size) in views.items():
             (folder / f"{name}.png").write_bytes(at_rest(visitors.open(query, size=size)))
             visitors.close()
-        assert not visitors.faults and "Traceback" not in server.log(), (visitors.faults, server.log())
+        assert (visitors.faults, server.tracebacks()) == ([], [])
 
 
 if __name__ == "__main__":

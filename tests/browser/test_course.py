@@ -12,7 +12,7 @@ from tests.browser.jupyter import cell_with, jupyterlab, run_all, run_as
 def test_work_done_in_the_dashboard_is_kept_and_gets_the_same_verdict_as_a_file(visit, tmp_path):
     page = visit("tab=Exercises&exercise=bank-conflicts")
     press(page, "Check")
-    expect(page.locator(".lab-verdict")).to_contain_text("bank conflicts")
+    expect(page.locator(".lab-verdict")).to_contain_text("Budget: bank_conflicts at most 0")
     solution = (ROOT / "kernels/exercises/bank-conflicts/solution.cl").read_text(encoding="utf-8")
     type_code(page, solution)
     press(page, "Check")

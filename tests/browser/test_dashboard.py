@@ -197,6 +197,7 @@ def test_correctness_has_verdicts_awkward_cases_rounding_and_a_gallery(visit):
 
 
 def test_a_stale_link_gives_what_it_can_and_a_message(visit):
+    expect(visit("tab=Correctness&section=Gone").locator(".lab-verdicts")).to_contain_text("naive")
     page = visit(f"strategy=naive&op=max&group_size=-1&{MARKUP}=1&step=999999&tab=Data")
     expect(headline(page)).to_contain_text(re.compile("naive.*max of"))
     expect(message(page)).to_contain_text(re.compile("Part of this link was left out.*group size"))

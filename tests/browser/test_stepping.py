@@ -13,7 +13,7 @@ TREE = kernel_text("reduce/tree.cl")
 
 
 def at_step(page, step):
-    expect(page.locator(".stepper")).to_have_attribute("data-step", str(step))
+    expect(page.locator(".stepper[tabindex]")).to_have_attribute("data-step", str(step))
 
 
 def rows_of_the_table(page):
@@ -42,8 +42,9 @@ def test_source_lanes_memory_variables_and_tree_step_together(visit):
     expect(cells(page, "scratch")).to_have_text(["7", "2", "13", "3", "4", "1", "6", "3"])
     line = page.locator("figure.source .line.current", has_text="combine(scratch[lid]")
     expect(line.locator(".count")).to_have_text("4")
-    expect(page.locator("figure.network .mark.now")).to_have_text(["7", "2", "13", "3"], use_inner_text=False)
+    expect(page.locator("figure.network .mark.now text")).to_have_text(["7", "2", "13", "3"])
     page.locator("figure.variables input").fill("3")
+    page.keyboard.press("Enter")
     expect(page.locator("figure.variables")).to_contain_text(re.compile("lid = 3.*stride = 4"))
     press(page, "Step back")
     at_step(page, 0)
@@ -90,6 +91,7 @@ def test_a_large_run_is_gathered_and_its_window_follows_the_work_item(visit):
     expect(page.locator("figure.lanes")).to_contain_text("A column gathers")
     expect(page.locator(".stepper .note").first).to_contain_text("work-items 0 to 255 of 4,096")
     page.locator("figure.variables input").fill("1000")
+    page.keyboard.press("Enter")
     expect(page.locator(".stepper .note").first).to_contain_text("work-items 768 to 1,023 of 4,096")
     expect(page.locator("figure.variables")).to_contain_text("lid = 232")
 
@@ -115,14 +117,14 @@ def test_memory_shows_banks_and_segments(visit):
     expect(page.locator(".lab-memory-words")).to_contain_text("0 bank conflicts")
 
     page = visit("tab=Memory&step=0")
-    expect(page.locator(".lab-global .badge")).to_contain_text("1 transaction")
+    expect(page.locator(".lab-global")).to_contain_text("1 transaction")
     page.locator(".lab-memory-segment_bytes select").select_option("16")
-    expect(page.locator(".lab-global .badge")).to_contain_text("2 transactions")
+    expect(page.locator(".lab-global")).to_contain_text("2 transactions")
 
 
 def test_a_domain_is_drawn_as_a_grid_with_its_box(visit):
-    page = visit("strategy=box_reduce&shape=4x4&domain=:,:1&data=" + str([[*range(k, k + 4)] for k in (0, 4, 8, 12)]))
-    expect(control(page, "domain")).to_have_value(re.compile(":1"))
+    page = visit("strategy=box_reduce&shape=4x4&box=:,:1&data=" + str([[*range(k, k + 4)] for k in (0, 4, 8, 12)]))
+    expect(control(page, "box")).to_have_value(re.compile(":1"))
     expect(page.locator("figure.grid .matrix.output td")).to_have_text(["24"])
     open_tab(page, "Memory")
     expect(page.locator(".lab-buffer")).to_contain_text("box")

@@ -60,7 +60,7 @@ def test_without_a_driver_the_recorded_run_is_shown_and_labelled(visit, tmp_path
 def test_two_strategies_are_compared_and_the_ladder_credits_harris(visit, opencl):
     page = visit("strategy=interleaved_strided&tab=Compare")
     choose(page, "right", "tree")
-    expect(page.locator(".lab-side-right")).to_contain_text("tree")
+    expect(page.locator(".lab-side-right")).to_contain_text("Sequential addressing")
     conflicts = page.locator(".lab-compared-counts tr", has_text="Bank conflicts").locator("td")
     expect(conflicts.nth(2)).to_have_text("0")
     assert int(conflicts.nth(1).inner_text()) > 0

@@ -78,7 +78,7 @@ def test_lab_serve_runs_an_edit_natively_but_not_one_that_came_with_a_link(visit
         press(page, "Run")
         expect(answer_of_device(page)).to_contain_text(re.compile("182.*fail"))
         page.close()
-        assert "Traceback" not in server.log()
+        assert server.tracebacks() == []
 
 
 def test_with_no_driver_all_but_the_timings_works_and_the_page_says_how_to_get_one(visit, tmp_path):
@@ -92,4 +92,4 @@ def test_with_no_driver_all_but_the_timings_works_and_the_page_says_how_to_get_o
         open_tab(page, "Correctness")
         expect(page.locator(".lab-verdicts tr", has_text="naive")).to_contain_text("pass")
         page.close()
-        assert "Traceback" not in server.log()
+        assert server.tracebacks() == []
