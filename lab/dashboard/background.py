@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import ctypes
 import logging
-import platform
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from typing import Any, TypeVar
 
 from lab.errors import LabError
@@ -17,14 +14,6 @@ Result = TypeVar("Result")
 
 # asyncio's own pool has a few threads only, and most of these just wait for a worker process.
 _threads = ThreadPoolExecutor(max_workers=64, thread_name_prefix="dashboard")
-_M_ARENA_MAX = -8
-
-
-@cache
-def share_one_heap() -> None:
-    """With glibc each thread has a heap of its own, which would stay as large as the largest trace that it received."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 async def in_background(job: Callable[..., Result], *args: Any) -> Result:

@@ -13,11 +13,12 @@ import panel as pn
 from panel.io.resources import get_dist_path
 
 from lab.dashboard import look
-from lab.dashboard.background import own_fault, share_one_heap
+from lab.dashboard.background import own_fault
 from lab.dashboard.headline import headline, messages
 from lab.dashboard.link import query_of, restore
 from lab.dashboard.outcome import simulate
 from lab.dashboard.parts import alert, column, html, row
+from lab.dashboard.server import prepare_server
 from lab.dashboard.settings import settle
 from lab.dashboard.sidebar import WIDTH, Sidebar
 from lab.dashboard.state import IN_A_LINK, State
@@ -105,7 +106,7 @@ def warm_up() -> None:
 def new_page(native_allowed: bool | None = None) -> pn.Column:
     """The page for the visitor who is being served. By default the environment says whether native runs are allowed."""
     pn.extension("codeeditor")
-    share_one_heap()
+    prepare_server()
     if document := pn.state.curdoc:
         # If the page loads slowly, its socket finds the session gone and makes another, whose styles come from a CDN.
         document.template_variables["dist_url"] = get_dist_path()

@@ -9,6 +9,11 @@ from tests.browser.driving import ROOT, Visitors, downloaded, press, settled, ty
 from tests.browser.jupyter import cell_with, jupyterlab, run_all, run_as
 
 
+def open_exercise(page, name):
+    label = page.locator(".lab-exercise option", has_text=name).inner_text()
+    page.locator(".lab-exercise select").select_option(label=label)
+
+
 def test_work_done_in_the_dashboard_is_kept_and_gets_the_same_verdict_as_a_file(visit, tmp_path):
     page = visit("tab=Exercises&exercise=bank-conflicts")
     press(page, "Check")
@@ -18,7 +23,7 @@ def test_work_done_in_the_dashboard_is_kept_and_gets_the_same_verdict_as_a_file(
     press(page, "Check")
     expect(page.locator(".lab-verdict")).to_contain_text("10 of 10")
 
-    page.locator(".lab-exercise select").select_option("tree-by-hand")
+    open_exercise(page, "tree-by-hand")
     page.get_by_label("Your prediction").fill("20 16 12 7 3 7 4 6")
     press(page, "Check")
     expect(page.locator(".lab-verdict")).to_contain_text("4 of 4")
@@ -26,7 +31,7 @@ def test_work_done_in_the_dashboard_is_kept_and_gets_the_same_verdict_as_a_file(
     page.reload()
     settled(page)
     expect(page.get_by_label("Your prediction")).to_have_value("20 16 12 7 3 7 4 6")
-    page.locator(".lab-exercise select").select_option("bank-conflicts")
+    open_exercise(page, "bank-conflicts")
     name, text = downloaded(page, "Download bank-conflicts.cl")
     (tmp_path / name).write_text(text, encoding="utf-8")
     assert main(["check", str(tmp_path / name), "--exercise", "bank-conflicts"]) == 0

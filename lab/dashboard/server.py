@@ -1,0 +1,41 @@
+"""What a server needs, once, to stay sound in a full room."""
+
+from __future__ import annotations
+
+import ctypes
+import platform
+from functools import cache
+from typing import Any
+
+from panel.io import document
+
+_M_ARENA_MAX = -8
+
+
+@cache
+def prepare_server() -> None:
+    _share_one_heap()
+    _deliver_every_message(document)
+
+
+def _share_one_heap() -> None:
+    """With glibc each thread has a heap of its own, which would stay as large as the largest trace that it received."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def _deliver_every_message(module: Any) -> None:
+    """Panel 1.9 clears its mark of pending messages after a write, even if more were queued during it.
+
+    Those would wait for the visitor's next action, and a finished run would still say "simulating".
+    """
+    if not all(hasattr(module, name) for name in ("_dispatch_msgs", "_WRITE_MSGS", "_WRITE_BLOCK")):
+        return
+    dispatch = module._dispatch_msgs
+
+    async def dispatch_all(doc: Any) -> None:
+        if doc in module._WRITE_MSGS:
+            module._WRITE_BLOCK[doc] = True
+        await dispatch(doc)
+
+    module._dispatch_msgs = dispatch_all
