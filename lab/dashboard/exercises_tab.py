@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import io
 import zipfile
-from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-from panel.custom import JSComponent
 
 from lab import limits
 from lab.classroom import Exercise, list_exercises
@@ -16,36 +14,11 @@ from lab.classroom.exercise import KINDS
 from lab.classroom.submissions import plain_name
 from lab.classroom.texts import decode, is_untouched
 from lab.dashboard.exercise_sheet import Sheet
+from lab.dashboard.keeper import Keeper
 from lab.dashboard.parts import alert, button, column, download, html, note, row
 from lab.dashboard.state import State
 from lab.dashboard.upload import Upload
 from lab.errors import LabError
-
-_KEEPING = """
-const PREFIX = "reduction-lab/"
-
-export function render({ model }) {
-  model.on("msg:custom", ({ name, text }) => localStorage.setItem(PREFIX + name, text))
-  const kept = Object.entries(localStorage).filter(([key]) => key.startsWith(PREFIX))
-  model.send_msg(Object.fromEntries(kept.map(([key, text]) => [key.slice(PREFIX.length), text])))
-}
-"""
-
-
-class Keeper(JSComponent):
-    """Keeps work in the visitor's browser, since a reload ends the session. Calls `restore` with what is there."""
-
-    _esm = _KEEPING
-
-    def __init__(self, restore: Callable[[dict[str, str]], None]) -> None:
-        super().__init__(margin=0, width=0, height=0)
-        self._restore = restore
-
-    def keep(self, name: str, text: str) -> None:
-        self._send_msg({"name": name, "text": text})
-
-    def _handle_msg(self, data: Any) -> None:
-        self._restore(data)
 
 
 class ExercisesTab(pn.viewable.Viewer):

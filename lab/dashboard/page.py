@@ -12,7 +12,8 @@ from typing import Any
 import panel as pn
 from panel.io.resources import get_dist_path
 
-from lab.dashboard import look
+# A page learns of custom components as it opens, so those of all tabs must be defined before the first one does.
+from lab.dashboard import keeper, look, upload, work  # noqa: F401
 from lab.dashboard.background import own_fault
 from lab.dashboard.headline import headline, messages
 from lab.dashboard.link import query_of, restore

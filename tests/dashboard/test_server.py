@@ -1,12 +1,33 @@
-"""A message that is queued while another is being written still reaches the visitor."""
+"""What Panel needs of a server that several visitors share."""
 
 import asyncio
+import subprocess
+import sys
 from unittest.mock import Mock
 
 from bokeh.document import Document
 from panel.io import document
 
 from lab.dashboard.server import prepare_server
+
+COMPONENTS = """
+from pkgutil import resolve_name
+from panel.custom import JSComponent
+from lab.dashboard.page import TABS
+
+def own():
+    return sorted(kind.__name__ for kind in JSComponent.__subclasses__() if kind.__module__.startswith("lab."))
+
+print(own())
+for tab in TABS.values():
+    resolve_name(tab)
+print(own())
+"""
+
+
+def test_no_tab_defines_a_component_that_an_open_page_would_lack():
+    before, after = subprocess.check_output([sys.executable, "-c", COMPONENTS], text=True).splitlines()
+    assert before == after != "[]"
 
 
 def test_no_message_is_left_in_the_queue(monkeypatch):
