@@ -77,9 +77,9 @@ def test_a_mishap_costs_one_exercise_and_is_reported(tmp_path, capsys):
 
     said = capsys.readouterr().err
     reasons = {"endless": "step-limit", "typo": "barier", "binary": "not plain text", "huge": "limit"}
-    reasons |= {"twice": "different answers", "missing": "missing", "linked": "not a plain file"}
+    reasons |= {"twice": "different answers", "utf-16": "in UTF-8", "missing": "missing", "linked": "not a plain file"}
     for student, reason in reasons.items():
-        assert re.search(rf"/10\] {student}: 4 of 14\n .*{reason}", said), student
+        assert re.search(rf"/11\] {student}: 4 of 14\n .*{reason}", said), student
         assert reason in (tmp_path / "marks-feedback" / f"{student}.html").read_text("utf-8")
     assert graded(folder, "--only", "dot-product", "tree-by-hand", "--seed", 7) == (header, rows)
 
