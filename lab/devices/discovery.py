@@ -43,11 +43,21 @@ def survey() -> Survey:
     for p, platform in enumerate(platforms):
         try:
             for d, handle in enumerate(platform.get_devices()):
-                if handle.available and handle.compiler_available:
+                if is_too_old(handle.version, handle.driver_version):
+                    problems.append(
+                        f"PoCL {handle.driver_version} is older than this processor, and cannot compile for it. "
+                        "Get a newer one with `conda install -c conda-forge pocl`, or from your Linux distribution."
+                    )
+                elif handle.available and handle.compiler_available:
                     handles[_describe(handle, (p, d))] = handle
         except cl.Error as error:
             problems.append(f"OpenCL platform {p} does not answer: {error}")
-    return Survey(handles, tuple(problems))
+    return Survey(handles, tuple(dict.fromkeys(problems)))
+
+
+def is_too_old(version: str, driver: str) -> bool:
+    """Up to PoCL 3, a processor that its LLVM does not know is called "generic", and then every build fails."""
+    return "-x86_64-" in version and version.endswith("-generic") and driver.startswith(("1.", "3."))
 
 
 def list_devices() -> list[Device]:

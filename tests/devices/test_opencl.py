@@ -11,6 +11,7 @@ import pytest
 
 import lab
 from lab.devices import SIMULATOR, execute, select_device
+from lab.devices.discovery import is_too_old
 from lab.plan import Buffer, Launch, Plan, Source
 from lab.problem import make_problem
 from lab.strategies import make_plan
@@ -42,6 +43,20 @@ def test_a_broken_driver_leaves_the_simulator_and_advice(tmp_path):
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=False)
     assert done.stdout == "simulator 3\n"
     assert all(word in done.stderr for word in ("LabError", "the driver is broken", "Linux", "macOS", "Windows"))
+
+
+@pytest.mark.parametrize(
+    ("processor", "driver", "expected"),
+    [("generic", "3.0-rc2", True), ("haswell", "3.0-rc2", False), ("generic", "7.1", False)],
+)
+def test_a_driver_that_does_not_know_the_processor_is_set_aside(processor, driver, expected):
+    assert is_too_old(f"OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-{processor}", driver) is expected
+
+
+def test_shuffles_run_with_or_without_sub_groups(opencl):
+    x = np.arange(1000) - 300
+    assert lab.reduce(x, strategy="shuffle", device=opencl) == x.sum()
+    assert np.array_equal(lab.scan(x, strategy="shuffle_scan", device=opencl), x.cumsum())
 
 
 def test_a_source_brings_its_own_defines_and_headers(opencl):
