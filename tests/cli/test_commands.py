@@ -194,3 +194,10 @@ def test_without_a_driver_all_but_the_timings_works(tmp_path):
         text = done.stdout + done.stderr
         assert (done.returncode, "Traceback" in text) == (code, False)
         assert all(word in text for word in (["pass"] if command == "run" else ["Linux", "macOS", "Windows"]))
+
+
+def test_an_output_that_is_not_utf8_gets_the_finding_too(tmp_path):
+    (tmp_path / "k.cl").write_text("größe x;", encoding="utf-8")
+    words = [sys.executable, "-m", "lab", "check", tmp_path / "k.cl"]
+    done = subprocess.run(words, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (1, b"") and rb"gr\xf6\xdfe" in done.stdout
