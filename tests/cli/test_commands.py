@@ -198,6 +198,6 @@ def test_without_a_driver_all_but_the_timings_works(tmp_path):
 
 def test_an_output_that_is_not_utf8_gets_the_finding_too(tmp_path):
     (tmp_path / "k.cl").write_text("größe x;", encoding="utf-8")
-    words = [sys.executable, "-m", "lab", "check", tmp_path / "k.cl"]
+    words = [sys.executable, "-m", "lab", "check", tmp_path / "k.cl", "--task", "total"]
     done = subprocess.run(words, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=False)
     assert (done.returncode, done.stderr) == (1, b"") and rb"gr\xf6\xdfe" in done.stdout
