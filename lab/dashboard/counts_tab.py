@@ -87,5 +87,5 @@ def _by_line(trace: Trace) -> str:
             for (counted, line), counts in trace.counts.by_line.items()
             if counted == file and 0 < line <= len(lines)
         ]
-        markup += heading(file) + table(["Line", "Source", *head], rows)
+        markup += heading(file) + table(["Line", "Source", *head], rows, "by-line")
     return markup

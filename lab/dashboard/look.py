@@ -52,6 +52,7 @@ th {{ color: {style.MUTED}; font-weight: 600; vertical-align: bottom; }}
 .current {{ font-weight: 700; }}
 tr:has(.current) {{ background: {SHADE}; }}
 td > code {{ white-space: pre; }}
+.by-line td > code {{ white-space: normal; }}
 .matrix :is(th, td):not(:first-child) {{ padding: 3px 5px; text-align: center; font-size: 13px; }}
 """
 

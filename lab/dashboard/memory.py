@@ -157,7 +157,10 @@ class MemoryView(_Part, pn.viewable.Viewer):
         self.words = html(margin=0, css_classes=["lab-memory-words"])
         self.global_part, self.local_part, self.buffer_part = RequestPart("global"), RequestPart("local"), BufferPart()
         self._controls = row(self._back, self._next, *self._widgets.values())
-        self._requests, self._body = row(self.global_part.layout, self.local_part.layout), column()
+        self._requests, self._body = (
+            row(self.global_part.layout, self.local_part.layout, styles={"gap": "16px"}),
+            column(),
+        )
         self._draw()
 
     def __panel__(self) -> pn.Column:
