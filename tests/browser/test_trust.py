@@ -9,7 +9,18 @@ from playwright.sync_api import expect
 
 from lab.plan import kernel_text
 from tests.benchmarks.wire import Visitor
-from tests.browser.driving import LAB_SERVE, choose, control, headline, open_tab, press, serving, settled, type_code
+from tests.browser.driving import (
+    LAB_SERVE,
+    PANEL_SERVE,
+    choose,
+    control,
+    headline,
+    open_tab,
+    press,
+    serving,
+    settled,
+    type_code,
+)
 from tests.kernels import changed
 
 TREE = kernel_text("reduce/tree.cl")
@@ -17,6 +28,20 @@ DOUBLED = changed(TREE, ("= scratch[0];", "= 2 * scratch[0];"))
 ENDLESS = changed(
     TREE, ("    if (lid == 0)\n", "    for (ulong k = 1; k; k++) scratch[lid] += k;\n    if (lid == 0)\n")
 )
+HOLD = """
+from lab.dashboard import outcome
+
+def held(job, *args, isolated=outcome.isolated):
+    import os, time
+
+    result = isolated(job, *args)
+    while "k++" in str(args[-1]) and not os.path.exists({gate!r}):
+        time.sleep(0.05)
+    return result
+
+outcome.isolated = held
+"""
+"""Makes the wait for the loop last until the test ends it, however fast the machine is."""
 
 
 def run(page, text):
@@ -29,18 +54,24 @@ def answer_of_device(page):
     return page.locator(".lab-device-answer")
 
 
-def test_visitors_share_nothing_and_an_endless_loop_stalls_nobody_else(visit):
-    looper, other = visit("tab=Edit&shape=16384"), visit("tab=Edit")
-    run(looper, ENDLESS)
-    expect(looper.locator(".lab-result")).to_contain_text("simulating")
-    choose(other, "shape", 7)
-    expect(headline(other)).to_contain_text(re.compile("sum of 7 .*pass"))
-    assert "simulating" in looper.locator(".lab-result").inner_text()
+def test_visitors_share_nothing_and_an_endless_loop_stalls_nobody_else(visit, tmp_path):
+    (tmp_path / "hold.py").write_text(HOLD.format(gate=str(tmp_path / "gate")))
+    with serving((*PANEL_SERVE, "--setup", str(tmp_path / "hold.py"))) as server:
+        looper, other = visit("tab=Edit&shape=16384", url=server.url), visit("tab=Edit", url=server.url)
+        run(looper, ENDLESS)
+        expect(looper.locator(".lab-result")).to_contain_text("simulating")
+        choose(other, "shape", 7)
+        expect(headline(other)).to_contain_text(re.compile("sum of 7 .*pass"))
+        assert "simulating" in looper.locator(".lab-result").inner_text()
 
-    expect(looper.locator(".lab-finding").first).to_contain_text("step-limit")
-    expect(control(looper, "shape")).to_have_value("16384")
-    expect(headline(other)).not_to_contain_text("edited")
-    expect(other.locator(".ace_content")).not_to_contain_text("k++")
+        (tmp_path / "gate").touch()
+        expect(looper.locator(".lab-finding").first).to_contain_text("step-limit")
+        expect(control(looper, "shape")).to_have_value("16384")
+        expect(headline(other)).not_to_contain_text("edited")
+        expect(other.locator(".ace_content")).not_to_contain_text("k++")
+        looper.close()
+        other.close()
+        assert server.tracebacks() == []
 
 
 def test_a_bare_server_reads_none_of_its_files_and_runs_nothing_of_a_visitor_natively(visit, opencl, tmp_path):
