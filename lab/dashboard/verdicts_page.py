@@ -111,7 +111,9 @@ class VerdictsPage(pn.viewable.Viewer):
             if wanted != self._wanted or not self._is_open:
                 return
         self._table.object, self._done = self._markup(cases, rows), wanted
-        self._progress.object = note(f"All {len(entries)} ran {on(SIMULATOR if has_own_map(settings) else device)}.")
+        ran = sum(any(not result.refusal for result in outcomes) for outcomes in rows.values())
+        count = f"All {ran}" if ran == len(rows) else f"{ran} of {len(rows)}"
+        self._progress.object = note(f"{count} ran {on(SIMULATOR if has_own_map(settings) else device)}.")
 
 
 class MatrixPage(VerdictsPage):

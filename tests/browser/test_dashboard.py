@@ -159,6 +159,12 @@ def test_own_data_is_typed_or_uploaded_and_travels_with_the_link(visit):
     expect(headline(page)).to_contain_text(re.compile("2 × 3 × 4 int32 values of block.npy.*pass"))
 
 
+def test_correctness_does_not_count_a_strategy_that_refused_as_run(visit):
+    for section in ("Every+strategy", "Awkward+cases"):
+        page = visit(f"strategy=axis_face&tab=Correctness&section={section}")
+        expect(page.locator(".lab-progress")).to_contain_text("3 of 5 ran on the simulator")
+
+
 def test_correctness_has_verdicts_awkward_cases_rounding_and_a_gallery(visit):
     page = visit("strategy=blelloch&scan=inclusive&tab=Correctness")
     row, progress = page.locator(".lab-body tr:has(.current)"), page.locator(".lab-progress")
