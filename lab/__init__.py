@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from lab import _released  # noqa: F401
 from lab.analysis.findings import Finding
 from lab.devices import list_devices
 from lab.errors import LabError
@@ -20,6 +19,7 @@ from lab.simulator import Schedule
 from lab.strategies import list_strategies
 from lab.timing.estimates import Estimate, estimate, list_gpus
 from lab.translation import use_language
+from lab.version import __version__ as __version__
 from lab.watching.context import watch
 
 __all__ = [

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from lab._released.paths import RENAMED
-
 ROOT = Path(__file__).parent.parent
 TABLE = (ROOT / "docs" / "python.md").read_text("utf-8").partition("## What is public")[2]
 PUBLIC = {module: re.findall(r"`(\w+)`", names) for module, names in re.findall(r"\| `([\w.]+)` \| (.*)", TABLE)}
@@ -19,7 +17,7 @@ def test_there_are_five_public_modules():
 
 @pytest.mark.parametrize("module", PUBLIC)
 def test_each_exports_what_the_manual_lists(module):
-    assert set(import_module(module).__all__) - set(RENAMED.get(module, ())) == set(PUBLIC[module])
+    assert set(import_module(module).__all__) == set(PUBLIC[module])
 
 
 def test_the_manual_and_the_notebooks_use_only_public_names():
@@ -29,3 +27,13 @@ def test_the_manual_and_the_notebooks_use_only_public_names():
             assert set(names.split(", ")) <= set(PUBLIC.get(module, ())), (path.name, module)
         for name in re.findall(r"(?<![\w./-])lab\.(\w+)\(", text):
             assert name in PUBLIC["lab"], (path.name, name)
+
+
+def test_the_changelog_leads_to_public_names_and_starts_with_this_version():
+    text = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    assert re.search(r"^## (.*)", text, re.MULTILINE)[1] == import_module("lab").__version__
+    advice = "".join(re.findall(r"^\|.*\|(.*)\|$", text, re.MULTILINE))
+    imports = re.findall(r"from (lab[\w.]*) import ([\w, ]+)", advice)
+    assert len(imports) >= 10
+    for module, names in imports:
+        assert set(names.split(", ")) <= set(PUBLIC[module])

@@ -75,11 +75,12 @@ def test_it_holds_every_file_but_the_solutions(wheel):
     assert shipped == files - solutions
 
 
-def test_the_commands_work_without_a_driver(no_driver, tmp_path):
+def test_the_commands_work_without_a_driver(wheel, no_driver, tmp_path):
     def lab(*words):
         return python(no_driver, tmp_path, "-m", "lab", *words)
 
     assert python(no_driver, tmp_path, "-c", "import lab; print(lab.__file__)")[1].startswith(no_driver["PYTHONPATH"])
+    assert lab("--version") == (0, f"lab {wheel.name.split('-')[1]}\n")
     code, said = lab("run", "shuffle", "--numbers", "3", "1", "7", "40")
     assert (code, "51" in said, "simulator" in said) == (0, True, True), said
 

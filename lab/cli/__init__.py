@@ -10,6 +10,7 @@ from importlib import import_module
 
 from lab.cli.pipes import outlive_readers
 from lab.errors import LabError
+from lab.version import __version__
 
 COMMANDS = {
     "serve": "open the dashboard, for yourself or for a class",
@@ -38,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns 0 for success, 1 for a kernel with findings and 2 for a wrong call."""
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="lab", description="Reduction Lab: parallel reductions and scans.")
+    parser.add_argument("--version", action="version", version=f"lab {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
