@@ -3,11 +3,18 @@
 SOURCE_BYTES = 256 * 1024
 """Of one kernel file or header."""
 
-EXPANDED_TOKENS = 150_000
-"""Of a program once its macros and headers are expanded."""
+EXPANDED_BYTES = 2 * 1024**2
+"""Of a program's tokens once its macros and headers are expanded."""
+
+IR_BYTES = 32 * 1024**2
+COMPILER_BYTES = 2 * 1024**3
+"""Of what clang writes for one program, and of its address space, where the system can cap it."""
+
+CACHED_FILES = 4000
+"""Of the compiled kernels and expanded programs that are kept on disk."""
 
 NESTING = 120
-"""Of statements, expressions, calls and includes inside one another."""
+"""Of calls and of templates inside one another."""
 
 INSTRUCTIONS = 100_000
 """Of a kernel once its calls are inlined."""

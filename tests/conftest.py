@@ -15,6 +15,13 @@ def require(condition, reason):
         pytest.skip(reason)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """The tests share a cache of compiled kernels, which is not the user's."""
+    base = tmp_path_factory.getbasetemp()
+    os.environ["REDUCTION_LAB_CACHE"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache")
+
+
 @pytest.fixture(scope="session")
 def opencl():
     """The default OpenCL device."""

@@ -54,9 +54,7 @@ def test_no_module_imports_a_later_stage():
 
 
 def test_there_is_no_circle():
-    """But for the lowering, where statements hold expressions and expressions hold calls, as in C's grammar."""
-    graph = {module: imported for module, imported in GRAPH.items() if not module.startswith("lab.simulator.lowering")}
-    assert set(graph) <= set(TopologicalSorter(graph).static_order())
+    assert set(GRAPH) <= set(TopologicalSorter(GRAPH).static_order())
 
 
 def test_the_analysis_only_reads_recordings():

@@ -11,7 +11,8 @@ from lab.analysis import provenance
 from lab.analysis.findings import plural
 from lab.analysis.requests import Hardware, Requests, classes, in_space
 from lab.plan import Array
-from lab.simulator.recording import Access, NodeKind, Pass, Recording, SyncKind
+from lab.program.ordering import SyncKind
+from lab.simulator.recording import Access, NodeKind, Pass, Recording
 
 DEFINITIONS = {
     "useful_combines": "Applications of the operator in which both operands hold input.",

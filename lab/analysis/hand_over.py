@@ -10,7 +10,8 @@ import numpy as np
 from lab.analysis.findings import on_line
 from lab.analysis.ordering import BARRIERS, FLAGS, CellAccess, Ordering, cells_of, is_local
 from lab.plan import Array
-from lab.simulator.recording import FIRST_INPUT, Access, MemoryOrder, Scope, SyncKind
+from lab.program.ordering import MemoryOrder, Scope, SyncKind
+from lab.simulator.recording import FIRST_INPUT, Access
 
 _MOST_READS_TRIED = 64
 

@@ -26,7 +26,8 @@ import numpy as np
 
 from lab.analysis.ordering import BARRIERS, Ordering, members
 from lab.plan import Array
-from lab.simulator.recording import Access, MemoryOrder, Scope, SyncKind
+from lab.program.ordering import MemoryOrder, Scope, SyncKind
+from lab.simulator.recording import Access
 
 _ACQUIRE, _RELEASE = int(MemoryOrder.ACQUIRE), int(MemoryOrder.RELEASE)
 Cell = tuple[int, int, int]

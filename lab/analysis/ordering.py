@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.plan import Array
-from lab.simulator.front.prelude import GLOBAL_FENCE, LOCAL_FENCE
-from lab.simulator.recording import Access, MemoryOrder, Recording, Scope, SyncKind, rows_of_launch
+from lab.program.ordering import GLOBAL_FENCE, LOCAL_FENCE, MemoryOrder, Scope, SyncKind
+from lab.simulator.recording import Access, Recording, rows_of_launch
 
 FLAGS = {"local": LOCAL_FENCE, "global": GLOBAL_FENCE}
 BARRIERS = (SyncKind.BARRIER, SyncKind.SUB_GROUP_BARRIER)

@@ -18,7 +18,8 @@ from lab.analysis.hand_over import (
 )
 from lab.analysis.ordering import CellAccess, Ordering
 from lab.plan import Array
-from lab.simulator.recording import FIRST_INPUT, Access, Recording, Scope, SyncKind
+from lab.program.ordering import Scope, SyncKind
+from lab.simulator.recording import FIRST_INPUT, Access, Recording
 
 _VERBS = {Access.WRITE: "writes", Access.ATOMIC: "atomically updates", Access.FAILED_SWAP: "atomically reads"}
 _RISK = "It may give the right answer on your device and a wrong one on the next."

@@ -15,7 +15,8 @@ from lab.analysis.happens_before import HappensBefore
 from lab.analysis.ordering import CellAccess, Ordering, is_atomic
 from lab.analysis.race_advice import describe_race, mem_fence_note
 from lab.plan import Array
-from lab.simulator.recording import Access, Recording, Scope, SyncKind
+from lab.program.ordering import Scope, SyncKind
+from lab.simulator.recording import Access, Recording
 
 _EXAMPLES = 3
 """Cells that the same lines touch race alike, so a few of them are enough."""

@@ -9,7 +9,8 @@ import numpy as np
 from lab.analysis.findings import on_line, who
 from lab.analysis.ordering import Ordering, cells_of, is_atomic, is_local
 from lab.plan import Array
-from lab.simulator.recording import FIRST_INPUT, Access, Recording, Scope
+from lab.program.ordering import Scope
+from lab.simulator.recording import FIRST_INPUT, Access, Recording
 
 
 class _Polls:

@@ -6,8 +6,9 @@ import numpy as np
 
 from lab.analysis.counts import DEFINITIONS
 from lab.plan import Language, lab_headers
+from lab.program.ordering import SyncKind
 from lab.runs.trace import Trace
-from lab.simulator.recording import Access, NodeKind, Recording, SyncKind
+from lab.simulator.recording import Access, NodeKind, Recording
 
 COSTS = {name: text for name, text in DEFINITIONS.items() if name not in ("lane_use", "least_work")} | {
     "most_accesses": "The most reads, writes and atomics, global or local, that one work-item makes in a launch.",

@@ -20,11 +20,11 @@ from lab.classroom.templates import run_title
 from lab.classroom.texts import as_text, is_untouched
 from lab.errors import LabError
 from lab.plan import Source
+from lab.program.errors import SimulatorFault
 from lab.runs.checker import Report
 from lab.runs.trace import Trace
 from lab.runs.values import short_inputs
 from lab.sandbox import WorkerStopped, isolated
-from lab.simulator.errors import SimulatorFault
 
 _SHOWN_FINDINGS = 3
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from lab.compiler import compile_kernel, has_kernel, kernel_names
 from lab.errors import LabError
 from lab.plan import Argument, Launch, Local, Source
 from lab.problem import Fold, Operator, make_fold
+from lab.program import instructions as ir
 from lab.simulator import SourceError
-from lab.simulator import program as ir
-from lab.simulator.compiler import compile_kernel, has_kernel, kernel_names
 
 TASKS = ("total", "partials", "inclusive-scan", "exclusive-scan")
 TYPES = (*(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)), "float16", "float32", "float64")
@@ -60,11 +60,11 @@ def the_kernel(source: Source, name: str | None) -> ir.Kernel:
 
 def queries(kernel: ir.Kernel) -> list[ir.Query]:
     """Its calls of `get_local_id` and the like."""
-    return [one for block in kernel.blocks for one in block.instructions if isinstance(one, ir.Query)]
+    return [one for one in kernel.instructions if isinstance(one, ir.Query)]
 
 
 def uses_warps(kernel: ir.Kernel) -> bool:
-    meetings = (one for block in kernel.blocks for one in block.instructions if isinstance(one, ir.Sync))
+    meetings = (one for one in kernel.instructions if isinstance(one, ir.Sync))
     return any("sub_group" in query.name for query in queries(kernel)) or any(s.scope == "sub_group" for s in meetings)
 
 

@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from lab import limits
+from lab.compiler import launch_hints
+from lab.compiler.cuda.hints import Hints
 from lab.errors import LabError
 from lab.plan import Source
 from lab.problem import Fold
+from lab.program import instructions as ir
 from lab.runs.case import Case
 from lab.runs.inference import doubts, hints, parameters, shape
 from lab.runs.inference.cases import case_of
@@ -19,9 +22,6 @@ from lab.runs.inference.probe import element, named, pointers
 from lab.runs.inference.reading import Number, Reading
 from lab.runs.kernel import TASKS, TYPES, fold_of, in_single_precision, the_kernel, with_operator
 from lab.simulator import SourceError
-from lab.simulator import program as ir
-from lab.simulator.compiler import launch_hints
-from lab.simulator.front.cuda.hints import Hints
 from lab.simulator.run import require_room
 
 _SIGNATURES = {

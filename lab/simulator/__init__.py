@@ -1,6 +1,6 @@
 """An OpenCL device made of NumPy, which records all that a kernel does. It knows nothing of reductions."""
 
-from lab.simulator.errors import Site, SourceError
+from lab.program.errors import Site, SourceError
 from lab.simulator.recording import Recording
 from lab.simulator.run import execute, record
 from lab.simulator.schedule import Schedule

@@ -7,6 +7,7 @@ nothing. Each recorded instruction gets a weight, which says for how many of the
 from __future__ import annotations
 
 import math
+import pickle
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -14,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from lab import limits
+from lab.compiler import compile_kernel
 from lab.errors import LabError
 from lab.plan import Array, Buffer, Launch, Plan, Source
-from lab.simulator import program as ir
-from lab.simulator.compiler import compile_kernel
+from lab.program import instructions as ir
 from lab.simulator.machine.memory import Cells
 from lab.simulator.recording import Recording, Region
 from lab.simulator.run import simulate
@@ -117,7 +118,7 @@ def _endless(kernel: ir.Kernel, site: int) -> LabError:
 
 
 def _own_copy(source: Source, name: str) -> ir.Kernel:
-    kernel: ir.Kernel = compile_kernel.__wrapped__(source, name)
+    kernel: ir.Kernel = pickle.loads(pickle.dumps(compile_kernel(source, name)))
     shared, kernel.sites = kernel.sites, kernel.sites[:1]
     for block in kernel.blocks:
         for instruction in block.instructions:

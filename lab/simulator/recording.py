@@ -22,14 +22,13 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum, IntFlag
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lab.plan import Array, Plan
-from lab.simulator.errors import Site
-from lab.simulator.front.warnings import CompilerWarning
+from lab.program.errors import CompilerWarning, Site
 from lab.simulator.schedule import Schedule
 
 FIRST_INPUT = 1 << 20
@@ -54,39 +53,6 @@ class NodeKind(IntEnum):
     """A conversion of `left` that changed its value."""
     RETRY = 3
     """A combination that a failed compare-and-swap threw away."""
-
-
-class SyncKind(IntEnum):
-    BARRIER = 0
-    SUB_GROUP_BARRIER = 1
-    SHUFFLE = 2
-    COLLECTIVE = 3
-    FENCE = 4
-    """From here on, a row is about one work-item, and ends no step."""
-    MEM_FENCE = 5
-    """`mem_fence` and its like, which OpenCL 1.2 code uses between groups although their scope is one group."""
-    ATOMIC = 6
-    """The order and the scope of the work-item's last access. Without such a row, it is relaxed, with device scope."""
-    ATOMIC_STORE = 7
-    """The same, for an atomic that does not read the cell."""
-
-
-class MemoryOrder(IntFlag):
-    """Sequential consistency limits which values can be read, and orders no more than ACQ_REL does."""
-
-    RELAXED = 0
-    ACQUIRE = 1
-    RELEASE = 2
-    ACQ_REL = 3
-
-
-class Scope(IntEnum):
-    """The work-items that a fence or an atomic reaches. Each scope includes those before it."""
-
-    WORK_ITEM = 0
-    SUB_GROUP = 1
-    WORK_GROUP = 2
-    DEVICE = 3
 
 
 class Undefined(IntEnum):

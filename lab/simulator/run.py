@@ -7,15 +7,15 @@ from collections.abc import Callable
 import numpy as np
 
 from lab import limits
+from lab.compiler import compile_kernel
 from lab.errors import LabError
 from lab.plan import Array, Plan, Source
+from lab.program.errors import SourceError
+from lab.program.instructions import Kernel
 from lab.sandbox import isolated
-from lab.simulator.compiler import compile_kernel
-from lab.simulator.errors import SourceError
 from lab.simulator.machine.launcher import run_launch
 from lab.simulator.machine.memory import Cells
 from lab.simulator.machine.recorder import Halt, Recorder
-from lab.simulator.program import Kernel
 from lab.simulator.recording import Recording, Region
 from lab.simulator.schedule import Schedule
 

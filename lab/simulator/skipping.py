@@ -14,8 +14,8 @@ import numpy as np
 
 from lab import limits
 from lab.plan import Array
-from lab.simulator import program as ir
-from lab.simulator.arithmetic import COMPARISONS
+from lab.program import instructions as ir
+from lab.program.operations import COMPARISONS
 
 WINDOW = 8
 """The turns that stand for the skipped ones."""
@@ -90,10 +90,10 @@ def add_skippers(kernel: ir.Kernel) -> dict[int, Skipper]:
             _append(kernel.blocks[top.order - 1], [ir.Move(turn, np.int64(0))])
             added: list[ir.Instruction] = [
                 ir.Query(lane, "local_id", np.uint32(0)),
-                ir.Compute(turn, np.add, (turn, np.int64(1))),
-                ir.Compute(skipped, skipper, (lane, turn, *variables, *sides)),
+                ir.Compute(turn, "+", (turn, np.int64(1))),
+                ir.Observe(skipped, skipper, (lane, turn, *variables, *sides)),
             ]
-            added += [ir.Compute(own, partial(skipper.moved_on, k), (own, skipped)) for k, own in enumerate(variables)]
+            added += [ir.Observe(own, partial(skipper.moved_on, k), (own, skipped)) for k, own in enumerate(variables)]
             _append(last, added)
     return skippers
 
@@ -103,7 +103,7 @@ def _watched(body: list[ir.Block]) -> tuple[list[ir.Register], list[ir.Operand]]
     code = [instruction for block in body for instruction in block.instructions]
     assigned = dict.fromkeys(i.to for i in code if isinstance(i, ir.Move))
     variables = [register for register in assigned if register.lasting and register.dtype.kind in "iu"]
-    tests = [i.args for i in code if isinstance(i, ir.Compute) and i.function in COMPARISONS.values()]
+    tests = [i.args for i in code if isinstance(i, ir.Compute) and i.operation in COMPARISONS]
     tests += [(i.condition, np.int64(0)) for i in code if isinstance(i, ir.Branch)]
     sides = [side for pair in tests if pair[0].dtype.kind in "iu" for side in pair]
     for side in sides:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lab import limits
+from lab.compiler import compile_kernel
 from lab.errors import LabError
 from lab.plan import NULL, Argument, Array, Buffer, Launch, Local, Plan, Source
 from lab.sandbox import isolated
-from lab.simulator.compiler import compile_kernel
 from lab.watching.shadow import UNWRITTEN, Span
 
 _BYTE = np.dtype(np.uint8)

@@ -10,13 +10,13 @@ import numpy as np
 from lab import limits
 from lab.analysis.findings import Finding
 from lab.plan import Array, Buffer, Plan
+from lab.program.ordering import GLOBAL_FENCE, LOCAL_FENCE, SyncKind
 from lab.runs.case import Case
 from lab.runs.judge import judge
 from lab.runs.verdict import Verdict
 from lab.sandbox import WorkerStopped, isolated
 from lab.simulator import Recording, Schedule, SourceError, record
-from lab.simulator.front.prelude import GLOBAL_FENCE, LOCAL_FENCE
-from lab.simulator.recording import SyncKind, Undefined
+from lab.simulator.recording import Undefined
 from lab.watching.calls import Call
 
 _ROWS_FOR_AN_INSTRUCTION = 20

@@ -11,8 +11,8 @@ from lab.classroom.costs import COSTS, banned, cost, costliest_line, library_use
 from lab.classroom.loading import solution
 from lab.classroom.marks import earned
 from lab.classroom.runs import FaultyExercise, Launches
+from lab.program.errors import SimulatorFault
 from lab.sandbox import WorkerStopped
-from lab.simulator.errors import SimulatorFault
 from tests.kernels import changed, traced
 
 DOT, RIGHT = load_exercise("dot-product"), solution("dot-product")

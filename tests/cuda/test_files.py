@@ -9,9 +9,9 @@ import pytest
 
 import lab
 from lab.analysis.findings import KINDS
+from lab.compiler import kernel_names, launch_hints
 from lab.devices.program import program_text
 from lab.plan import Source
-from lab.simulator.compiler import kernel_names, launch_hints
 from tests.kernels import changed, mutated, summary
 
 PROGRAM = """#include <iostream>

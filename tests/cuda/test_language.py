@@ -185,6 +185,8 @@ CONSTRUCTS = {
     "rounding": ("", "*out = __float2int_rn(2.5f) * 100 + __float2int_ru(2.1f) * 10 + __float2int_rd(-0.5f);", 229),
     "bits of floats": ("", "*out = __float_as_int(__int_as_float(0x3f800000) * 2) ^ __double2hiint(2.0);", 0),
     "loads": ("", "int x = 4; __stcs(out, __ldg(&x) + __ldcs(&x));", 8),
+    "bit fields": ("struct S { int x : 3; unsigned y : 9; };", "S s; s.x = t + 5; s.y = 513; *out = s.x * 10 + s.y;", -29),
+    "destructor": ("struct S { int *p; __device__ ~S() { *p += 1; } };", "{ S s{out}, r{out}; } *out *= 5;", 10),
     "HIP": ("", "*out = hipBlockDim_x + hipThreadIdx_x + warpSize;", 33),
 }
 
@@ -259,8 +261,7 @@ def test_an_object_without_an_initialiser_is_garbage():
         ("", "__nv_bfloat16 x;"),
         ("", "cub::BlockLoad<int, 32, 1> load;"),
         ("", "int *p = new int;"),
-        ("struct S { int x : 3; };", "S s;"),
-        ("struct S { int *p; __device__ ~S() { *p = 1; } };", "S s{out};"),
+        ("", "__int128 x = t; *out = x * x;"),
         ("__device__ int f();", "*out = f();"),
     ],
 )

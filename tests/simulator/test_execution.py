@@ -135,7 +135,7 @@ def test_variables_are_recorded_by_step():
     ("out[g] = __builtin_readcyclecounter();", "unsupported", "long long|readcyclecounter"),
     ("float whole; out[g] = fract(1.5f, &whole);", "unsupported", "fract"),
     ("#error no way", "compile-error", "no way"),
-    ("#import <a>", "compile-error", "import"),
+    ("#import <a>", "compile-error", "'a' cannot be included"),
     ("#define", "compile-error", "incomplete"),
 ])  # fmt: skip
 def test_what_cannot_run_is_named_with_its_line(body, kind, words):

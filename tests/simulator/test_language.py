@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from lab.compiler.translator import values
 
 import lab
 from lab import devices
 from lab.cli import main
+from lab.compiler import compile_kernel
 from lab.plan import Source
-from lab.simulator.compiler import compile_kernel
-from lab.simulator.lowering import expressions
 from tests.kernels import TREE, changed, kernel, summary, traced
 
 FEATURE = "__opencl_c_work_group_collective_functions"
@@ -74,7 +74,7 @@ def test_half_rounds_after_each_operation():
 
 
 def test_a_fault_of_the_lab_is_no_finding(monkeypatch):
-    monkeypatch.setattr(expressions, "_update", None)
+    monkeypatch.setitem(values.TRANSLATIONS, "add", int)
     with pytest.raises(lab.LabError, match=r"line 8 of k\.cl, with TypeError.* not in the kernel") as raised:
         compile_kernel(Source("k.cl", TREE + "// Not in the cache."), "tree")
     assert not isinstance(raised.value, lab.simulator.SourceError)

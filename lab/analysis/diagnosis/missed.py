@@ -20,7 +20,8 @@ from lab.analysis.diagnosis.unread import (
 )
 from lab.analysis.findings import Finding, on_line, plural, who
 from lab.plan import Array
-from lab.simulator.recording import Access, NodeKind, SyncKind
+from lab.program.ordering import SyncKind
+from lab.simulator.recording import Access, NodeKind
 
 _STORES_TO_COMPARE = 64
 

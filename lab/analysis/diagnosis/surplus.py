@@ -11,7 +11,8 @@ from lab.analysis.diagnosis.evidence import Evidence
 from lab.analysis.findings import Finding, on_line, plural, who
 from lab.analysis.outputs import padding_tags
 from lab.plan import Array
-from lab.simulator.recording import Access, SyncKind
+from lab.program.ordering import SyncKind
+from lab.simulator.recording import Access
 
 
 def root_not_cleared(e: Evidence) -> Finding | None:

@@ -11,7 +11,8 @@ from lab.analysis import provenance
 from lab.analysis.diagnosis.evidence import Evidence, moved
 from lab.analysis.findings import listing, on_line, plural, who
 from lab.plan import Array
-from lab.simulator.recording import FIRST_INPUT, Access, SyncKind
+from lab.program.ordering import SyncKind
+from lab.simulator.recording import FIRST_INPUT, Access
 
 GROUPS_SHARE_NOTHING = "Groups share nothing by themselves: combine their totals in a later launch, or through atomics."
 _ROUND_UP = "Round up, as in (count + 1) / 2, read only cells below the count, and stop when one value is left."

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from lab.analysis.findings import Finding
+from lab.compiler import kernel_names
 from lab.dashboard.state.memory import Memory
 from lab.dashboard.state.wording import for_the_page, in_the_form
 from lab.devices import SIMULATOR, Device
@@ -21,7 +22,6 @@ from lab.runs.trace import Trace, run_case
 from lab.runs.verdict import Verdict
 from lab.sandbox import WorkerStopped, isolated
 from lab.simulator import Schedule, SourceError
-from lab.simulator.compiler import kernel_names
 from lab.views.scene import picture
 
 Answer = Verdict | str

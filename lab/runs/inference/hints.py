@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from lab.compiler import kernel_names, launch_hints
+from lab.compiler.cuda.hints import BLOCK_NAME, Hints
 from lab.plan import Source
+from lab.program import instructions as ir
 from lab.runs.inference.probe import named
 from lab.runs.inference.reading import Number, Reading
 from lab.runs.inference.shape import USUAL_GROUP
 from lab.runs.inference.uses import is_used
-from lab.simulator import program as ir
-from lab.simulator.compiler import kernel_names, launch_hints
-from lab.simulator.front.cuda.hints import BLOCK_NAME, Hints
 
 _TYPE_NAMES = {
     "int32": "int", "uint32": "unsigned", "int64": "long long", "uint64": "unsigned long long",

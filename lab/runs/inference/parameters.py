@@ -9,11 +9,11 @@ from typing import Any
 from lab.analysis.findings import listing
 from lab.errors import LabError
 from lab.plan import Source
+from lab.program import instructions as ir
 from lab.runs.inference.probe import Probe, named, pointers
 from lab.runs.inference.reading import Number
 from lab.runs.inference.uses import is_used
 from lab.runs.kernel import uses_warps
-from lab.simulator import program as ir
 
 PROBED_GROUPS = 3
 _BY_NAME: dict[str, Number | int] = {

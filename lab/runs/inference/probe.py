@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from lab.plan import Argument, Array, Buffer, Launch, Local, Plan, Source
+from lab.program import instructions as ir
 from lab.runs.kernel import argument
 from lab.simulator import Recording, record
-from lab.simulator import program as ir
 from lab.simulator.recording import FIRST_INPUT, Access
 
 _TICKS = 40_000

@@ -10,10 +10,10 @@ from typing import Any
 from lab.errors import LabError
 from lab.plan import Source
 from lab.problem import Fold
+from lab.program import instructions as ir
 from lab.runs.inference.probe import named, pointers
 from lab.runs.kernel import fold_of
 from lab.runs.reduction import identity
-from lab.simulator import program as ir
 
 _LEAST_FOR_A_LOOP = 100
 _LARGE_TILE = 8192

@@ -10,8 +10,8 @@ import numpy as np
 from numpy import ndarray
 
 from lab.plan import Array
-from lab.simulator import program as ir
-from lab.simulator.elementwise import EVERY, anywhere, ordered, part
+from lab.program import instructions as ir
+from lab.program.elementwise import EVERY, anywhere, ordered, part
 from lab.simulator.machine import instructions
 from lab.simulator.machine.memory import Cells, region_of, split
 from lab.simulator.machine.recorder import REPORTED, UNWRITTEN

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from lab.plan import Array
-from lab.simulator import program as ir
-from lab.simulator.elementwise import anywhere, everywhere, ordered, part, where
+from lab.program import instructions as ir
+from lab.program.elementwise import anywhere, everywhere, ordered, part, where
 from lab.simulator.machine import access
 from lab.simulator.machine.access import Target
 from lab.simulator.machine.state import ActiveLanes, Tagged, tracked

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from lab.plan import Array
-from lab.simulator import program as ir
-from lab.simulator.elementwise import part
+from lab.program import instructions as ir
+from lab.program.elementwise import part
+from lab.program.ordering import MemoryOrder, Scope, SyncKind
 from lab.simulator.machine.atomics import ranks
 from lab.simulator.machine.state import ActiveLanes, ResidentGroups
-from lab.simulator.recording import MemoryOrder, Scope, SyncKind, Undefined
+from lab.simulator.recording import Undefined
 
 _OPERATORS: dict[str, tuple[Any, str]] = {
     "add": (np.add, "+"), "min": (np.fmin, "min"), "max": (np.fmax, "max"),

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.simulator import program as ir
-from lab.simulator.arithmetic import COMPARISONS
-from lab.simulator.elementwise import part
+from lab.program import instructions as ir
+from lab.program.elementwise import part
+from lab.program.operations import COMPARISONS
 from lab.simulator.machine.state import ActiveLanes
 
 _WRAPPED = 2**31
@@ -68,7 +68,7 @@ def exit_tests(blocks: list[ir.Block], top: ir.Block, loop: ir.Loop) -> list[Exi
                 pending.append(writer.value)
             elif isinstance(writer, ir.Select):
                 pending += writer.condition, writer.if_true, writer.if_false
-            elif writer.function in COMPARISONS.values():
+            elif writer.operation in COMPARISONS:
                 tests.append(ExitTest(block, writer.args))
             elif len(writer.args) == 1:
                 pending += writer.args

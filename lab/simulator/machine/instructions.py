@@ -6,22 +6,18 @@ Most of what a kernel runs is moves and computations, so these are first bound t
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from lab.simulator import program as ir
-from lab.simulator.arithmetic import loses_information
-from lab.simulator.elementwise import EVERY, anywhere, as_type, everywhere, part, where
+from lab.program import instructions as ir
+from lab.program.elementwise import EVERY, anywhere, as_type, everywhere, part, where
+from lab.program.operations import loses_information, meaning
 from lab.simulator.machine.memory import GARBAGE, merge
 from lab.simulator.machine.recorder import Halt
 from lab.simulator.machine.state import ActiveLanes, ResidentGroups, Tagged, tracked
 from lab.simulator.recording import FIRST_INPUT, NodeKind, Undefined
-
-_CONVERSION = re.compile(r"%%|%([-+ #0]*\d{0,2}(?:\.\d{1,2})?)(?:v\d+)?(?:hh|hl|h|ll|l|z)?([diouxXfFeEgGcsp])")
-
 
 Bound = Callable[[ActiveLanes], None]
 
@@ -57,7 +53,8 @@ def unset(c: ActiveLanes, i: ir.Unset) -> None:
 
 
 def bind_compute(i: ir.Compute, site: int) -> Bound:
-    to, function, dtype, scalar, own_tag = i.to, i.function, i.to.dtype, i.to.dtype.type, site + 1
+    to, dtype, scalar, own_tag = i.to, i.to.dtype, i.to.dtype.type, site + 1
+    function, symbol = meaning(i.operation, dtype, i.settings), i.symbol
     (a, a_constant), (b, b_constant) = _lookup(i.args[0], site), _lookup(i.args[-1], site)
     truth, false, true, is_temporary = np.bool_, scalar(0), scalar(1), not (to.lasting or to.name)
     only_combines = i.effect == "combine" and not _may_mask(i)
@@ -69,7 +66,7 @@ def bind_compute(i: ir.Compute, site: int) -> Bound:
         c.set(to, value, _history(c, i, value, args) if inherits and c.tracing else own_tag)
 
     def compute_unary(c: ActiveLanes) -> None:
-        arg = c.get(a)
+        arg = c.known.get(a, a_constant) or c.get(a)
         value = as_type(function(arg[0]), dtype)
         c.set(to, value, own_tag if not c.tracing else arg[1] if type(arg[1]) is int else _history(c, i, value, (arg,)))
 
@@ -82,7 +79,7 @@ def bind_compute(i: ir.Compute, site: int) -> Bound:
         if (type(left[1]) is int and type(right[1]) is int) or not c.tracing:
             tag = own_tag
         elif only_combines:
-            tag = c.combined(i.symbol, value, left, right)
+            tag = c.combined(symbol, value, left, right)
         else:
             tag = _history(c, i, value, (left, right))
         if is_temporary:
@@ -101,7 +98,12 @@ def _history(c: ActiveLanes, i: ir.Compute, value: Any, args: Sequence[Tagged]) 
         return tag
     if i.effect == "convert" and anywhere(holds_input := args[0][1] >= FIRST_INPUT):
         return _derived(c, loses_information(args[0][0], value) & holds_input, NodeKind.LOSS, value, args[0])
-    return _merged(args)
+    tag = _merged(args)
+    return where(tag < 0, tracked(c.site + 1), tag) if i.effect == "define" else tag
+
+
+def observe(c: ActiveLanes, i: ir.Observe) -> None:
+    c.set(i.to, as_type(i.function(*(c.get(arg)[0] for arg in i.args)), i.to.dtype), c.site + 1)
 
 
 def _may_mask(i: ir.Compute) -> bool:
@@ -168,10 +170,10 @@ def _mapped(c: ActiveLanes, value: Any, args: list[Tagged]) -> Any:
 
 
 def relabel(c: ActiveLanes, i: ir.Relabel) -> None:
-    assert i.to
+    assert i.target
     if not isinstance(chosen := c.get(i.choice)[1], int):
-        value, tag = c.get(i.to)
-        c.set(i.to, value, where((chosen >= FIRST_INPUT) | (chosen < 0), chosen, tracked(tag)))
+        value, tag = c.get(i.target)
+        c.set(i.target, value, where((chosen >= FIRST_INPUT) | (chosen < 0), chosen, tracked(tag)))
 
 
 def query(c: ActiveLanes, i: ir.Query) -> None:
@@ -244,26 +246,3 @@ def assertion(c: ActiveLanes, i: ir.Assert) -> None:
     if len(failed := np.flatnonzero(np.broadcast_to(holds, c.count) == 0)):
         c.fault("failed-assertion", failed)
         raise Halt
-
-
-def printf(c: ActiveLanes, i: ir.Print) -> None:
-    args = [[arg] if isinstance(arg, str) else [c.get(operand)[0] for operand in arg] for arg in i.args]
-    for position, item in enumerate(c.items):
-        c.recorder.print(int(item), _format(i.template, [[part(lane, position) for lane in arg] for arg in args]))
-
-
-def _format(template: str, args: list[list[Any]]) -> str:
-    def one(options: str, letter: str, value: Any) -> str:
-        if isinstance(value, str) or letter == "s":
-            return f"%{options}s" % str(value)
-        if letter in "fFeEgG":
-            return f"%{options}{letter}" % float(value)
-        whole = int(value.view(f"{'i' if letter in 'di' else 'u'}{value.dtype.itemsize}"))
-        return chr(whole % 256) if letter == "c" else f"%{options}{letter.replace('p', 'x')}" % whole
-
-    def replace(match: re.Match[str]) -> str:
-        if match[0] == "%%" or not args:
-            return "%" if match[0] == "%%" else match[0]
-        return ",".join(one(match[1], match[2], lane) for lane in args.pop(0))
-
-    return _CONVERSION.sub(replace, template)

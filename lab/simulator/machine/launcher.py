@@ -11,8 +11,8 @@ import numpy as np
 from lab import limits
 from lab.errors import LabError
 from lab.plan import Argument, Launch, Local
-from lab.simulator import program as ir
-from lab.simulator.errors import SourceError
+from lab.program import instructions as ir
+from lab.program.errors import SourceError
 from lab.simulator.machine.interleaving import STRANDS
 from lab.simulator.machine.memory import Cells, pointer_to
 from lab.simulator.machine.recorder import Recorder
@@ -111,14 +111,22 @@ def _add_array(running: Running, array: ir.Slot) -> Any:
         regions[-1] = regions[-1]._replace(dynamic_names=tuple(running.kernel.dynamic_names))
         return address
     if array.space != "global":
-        return _add_region(running, array.name, array.space, dtype, size, array.contents)
+        return _add_region(running, array.name, array.space, dtype, size, _contents(running, array))
     variables, key = running.recorder.device_variables, (launch.source, array.name, array.type.size)
     if key not in variables or variables[key].index in running.shared:
-        _add_region(running, array.name, "global", dtype, size, array.contents)
+        _add_region(running, array.name, "global", dtype, size, _contents(running, array))
         variables[key] = running.shared[len(running.recorder.regions) - 1]
     cells = running.shared[variables[key].index] = variables[key]
     cells.atomic_steps = None
     return pointer_to(cells.index)
+
+
+def _contents(running: Running, array: ir.Slot) -> bytes:
+    """The arrays that it points into come before it."""
+    contents = bytearray(array.contents)
+    for offset, address in array.pointers:
+        np.frombuffer(contents, np.int64, 1, offset)[:] += running.presets.get(address, 0)
+    return bytes(contents)
 
 
 def _add_region(running: Running, name: str, space: str, dtype: np.dtype[Any], size: int, contents: bytes = b"") -> Any:

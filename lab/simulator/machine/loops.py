@@ -8,8 +8,8 @@ from typing import NoReturn
 import numpy as np
 
 from lab.plan import Array
-from lab.simulator import program as ir
-from lab.simulator.elementwise import part
+from lab.program import instructions as ir
+from lab.program.elementwise import part
 from lab.simulator.machine.exit_tests import Approach, ExitTest, exit_tests
 from lab.simulator.machine.recorder import Halt
 from lab.simulator.machine.state import FEW_LANES, ActiveLanes, ResidentGroups

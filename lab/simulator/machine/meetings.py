@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from lab.plan import Array
-from lab.simulator import program as ir
+from lab.program import instructions as ir
 from lab.simulator.machine import collectives, warps
 from lab.simulator.machine.recorder import Halt
 from lab.simulator.machine.state import ActiveLanes, ResidentGroups

@@ -8,7 +8,7 @@ import numpy as np
 
 from lab.errors import LabError
 from lab.plan import Array
-from lab.simulator.elementwise import anywhere, ordered, where
+from lab.program.elementwise import anywhere, ordered, where
 from lab.simulator.machine.recorder import UNWRITTEN
 from lab.simulator.machine.tables import bits_of
 from lab.simulator.recording import Region

@@ -10,8 +10,8 @@ import numpy as np
 
 from lab import limits
 from lab.plan import Array
+from lab.program.errors import Site, SourceError
 from lab.simulator import recording as rec
-from lab.simulator.errors import Site, SourceError
 from lab.simulator.machine.tables import Table
 from lab.simulator.recording import FIRST_INPUT, NodeKind, Undefined
 

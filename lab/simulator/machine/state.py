@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from lab.plan import Array, Launch
-from lab.simulator import program as ir
-from lab.simulator.elementwise import EVERY, anywhere, everywhere, ordered, part, where
+from lab.program import instructions as ir
+from lab.program.elementwise import EVERY, anywhere, everywhere, ordered, part, where
 from lab.simulator.machine.memory import Cells
 from lab.simulator.machine.recorder import REPORTED, Recorder
 from lab.simulator.machine.tables import CHUNK_COST

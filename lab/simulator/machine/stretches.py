@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from lab.simulator import program as ir
-from lab.simulator.machine import access, atomics, instructions
+from lab.program import instructions as ir
+from lab.simulator.machine import access, atomics, instructions, printing
 from lab.simulator.machine.state import ActiveLanes, Running
 
 _RUN: dict[type, Callable[[ActiveLanes, Any], None]] = {
     ir.Unset: instructions.unset, ir.Assert: instructions.assertion,
     ir.Select: instructions.select, ir.Mark: instructions.mark, ir.Query: instructions.query,
-    ir.Fence: instructions.fence, ir.Print: instructions.printf,
+    ir.Fence: instructions.fence, ir.Print: printing.printf, ir.Observe: instructions.observe,
     ir.Relabel: access.relabel, ir.Atomic: atomics.atomic,
 }  # fmt: skip
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lab.plan import Array
-from lab.simulator.elementwise import part
+from lab.program.elementwise import part
 
 CHUNK_COST = 4
 """What a chunk counts towards the limit of a trace, beside its rows."""

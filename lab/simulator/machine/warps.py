@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from lab.plan import Array
-from lab.simulator import program as ir
+from lab.program import instructions as ir
 from lab.simulator.machine import collectives
 from lab.simulator.machine.state import RUNNING, ActiveLanes, ResidentGroups
 

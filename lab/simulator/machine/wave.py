@@ -8,12 +8,12 @@ import numpy as np
 from numpy import ndarray
 
 from lab.plan import Array
-from lab.simulator import program as ir
-from lab.simulator.elementwise import anywhere, everywhere
+from lab.program import instructions as ir
+from lab.program.elementwise import anywhere, everywhere, where
 from lab.simulator.machine.interleaving import CONTESTED_SWAPS, Interleaver
 from lab.simulator.machine.loops import LoopWatch
 from lab.simulator.machine.meetings import Meetings, Waiting, united
-from lab.simulator.machine.state import ENDED, FEW_LANES, ActiveLanes, ResidentGroups, Running
+from lab.simulator.machine.state import ENDED, FEW_LANES, RUNNING, ActiveLanes, ResidentGroups, Running
 from lab.simulator.machine.stretches import Stretch, Stretches
 
 _PATIENCE = 24
@@ -116,11 +116,14 @@ class Wave:
         if recorder.tracing:
             active.add_pass(tick, stretch.sites, taken)
         if type(last) is ir.Jump:
+            if last.returns:
+                self.resident.exits[active.index] = block.order
             return self._next_turn(last, last.loop, active) if last.loop else last.target
         if type(last) is ir.Sync:
             self.meetings.parked.setdefault(block.order, []).append(active.lanes)
         elif type(last) is ir.Exit:
-            self.resident.exits[active.index] = block.order if last.returns else ENDED
+            exits = self.resident.exits[active.index]
+            self.resident.exits[active.index] = where(exits == RUNNING, block.order if last.returns else ENDED, exits)
         return target
 
     def _pause(self, stretch: Stretch, active: ActiveLanes, tick: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lab.analysis.requests import WORD_BYTES, Hardware, Requests, classes, in_space
 from lab.plan import Array
-from lab.simulator import program as ir
+from lab.program import instructions as ir
 from lab.simulator.excerpt import Excerpt
 from lab.simulator.recording import Access
 from lab.timing.estimates.optimiser import Known, Optimiser

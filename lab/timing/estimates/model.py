@@ -22,7 +22,7 @@ import numpy as np
 from lab.analysis.requests import classes
 from lab.errors import LabError
 from lab.plan import Array
-from lab.simulator import program as ir
+from lab.program import instructions as ir
 from lab.timing.estimates.constants import CONSTANTS, Constants
 from lab.timing.estimates.demands import Demands, Events
 from lab.timing.estimates.gpus import Gpu

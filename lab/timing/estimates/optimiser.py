@@ -14,15 +14,29 @@ from typing import Literal
 
 import numpy as np
 
-from lab.simulator import program as ir
-from lab.simulator.arithmetic import LANEWISE
+from lab.program import instructions as ir
 
 LOADS_IN_FLIGHT = 4
 """The turns of a simple loop that a compiler unrolls, so that their loads wait together."""
 _DIVISION_BY_CONSTANT = 4
 """A multiplication and some shifts."""
-_SLOW_NAMES = "sqrt rsqrt cbrt exp exp2 log log2 log10 sin cos tan tanh pow"
-_SLOW = {LANEWISE[name] for name in _SLOW_NAMES.split()}
+_SLOW = {
+    "sqrt",
+    "rsqrt",
+    "cbrt",
+    "exp",
+    "exp2",
+    "log",
+    "log2",
+    "log10",
+    "sin",
+    "cos",
+    "tan",
+    "tanh",
+    "pow",
+    "powr",
+    "pown",
+}
 
 Kind = Literal["simple", "multiply", "divide", "double", "memory", "barrier", "shuffle", "collective"]
 
@@ -55,7 +69,7 @@ class Optimiser:
         self.writes: dict[ir.Register, list[tuple[int, ir.Instruction]]] = defaultdict(list)
         self.readers: dict[ir.Register, list[ir.Instruction]] = defaultdict(list)
         for order, instruction in self.code:
-            for register in _results(instruction):
+            for register in instruction.results:
                 self.writes[register].append((order, instruction))
             for register in _operands(instruction):
                 self.readers[register].append(instruction)
@@ -71,7 +85,7 @@ class Optimiser:
         while changed:
             changed = False
             for _, instruction in self.code:
-                for register in _results(instruction):
+                for register in instruction.results:
                     control = min(max(map(self.when, deciders.get(register, ())), default=0), Known.PER_ITEM)
                     if (level := max(self._of_result(instruction), Known(control))) > self.when(register):
                         self.known[register], changed = level, True
@@ -156,7 +170,7 @@ class Optimiser:
             return of(i.value if isinstance(i, ir.Move) else i.args[0])
         if self._is_offset(i):
             return of(max(i.args, key=self.when))
-        return hash((getattr(i.function, "__code__", i.function), i.to.dtype, *map(of, i.args)))
+        return hash((i.operation, i.settings, i.to.dtype, *map(of, i.args)))
 
     def _cost(self, i: ir.Instruction) -> Compiled | None:
         match i:
@@ -192,7 +206,7 @@ class Optimiser:
         dtype, last = i.args[0].dtype, i.args[-1]
         is_shift = self.when(last) == Known.COMPILING and (isinstance(last, ir.Register) or _is_power_of_two(last))
         words = 2 if dtype.itemsize == 8 and self.when(i.args[0]) == Known.FROM_DATA else 1
-        if i.function in _SLOW or (i.symbol in ("/", "%") and self.when(last) > Known.COMPILING):
+        if i.operation in _SLOW or (i.symbol in ("/", "%") and self.when(last) > Known.COMPILING):
             return Compiled("divide", words)
         if dtype == np.float64:
             return Compiled("double")
@@ -216,7 +230,7 @@ class Optimiser:
                 in_flight.add(space)
             else:
                 in_flight.discard(space)
-                yield i.site, float(any(self.readers[register] for register in _results(i)))
+                yield i.site, float(any(self.readers[register] for register in i.results))
 
     def _only_loads(self, loop: range, space: str) -> bool:
         code = [i for order, i in self.code if order in loop]
@@ -232,11 +246,6 @@ def _is_power_of_two(value: np.generic) -> bool:
     return bool(np.frexp(abs(value.item()))[0] == 0.5)
 
 
-def _results(instruction: ir.Instruction) -> list[ir.Register]:
-    return [] if isinstance(instruction, ir.Relabel) else ir.registers_in(getattr(instruction, "to", None))
-
-
 def _operands(instruction: ir.Instruction) -> list[ir.Register]:
-    if isinstance(instruction, ir.Relabel):
-        return []
-    return ir.registers_in(tuple(value for name, value in vars(instruction).items() if name != "to"))
+    """Only the trace knows of a value's history."""
+    return [] if isinstance(instruction, ir.Relabel) else instruction.operands

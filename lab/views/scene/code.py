@@ -11,8 +11,9 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer
 
+from lab.program.ordering import SyncKind
 from lab.simulator.machine.memory import split
-from lab.simulator.recording import POINTER_TYPE, Recording, SyncKind
+from lab.simulator.recording import POINTER_TYPE, Recording
 from lab.views.scene.shapes import scalar_text
 from lab.views.scene.window import Window
 

@@ -11,7 +11,8 @@ import numpy as np
 from lab.analysis.findings import listing, plural
 from lab.analysis.wording import in_dialect
 from lab.plan import Array
-from lab.simulator.recording import Access, NodeKind, Recording, SyncKind
+from lab.program.ordering import SyncKind
+from lab.simulator.recording import Access, NodeKind, Recording
 from lab.views.scene.shapes import cell_name
 from lab.views.scene.window import MOST_ITEMS, Window, cells_of, places
 

@@ -1,0 +1,69 @@
+"""From a source to its kernels: clang compiles it to LLVM IR, and `translator/` turns that into instructions."""
+
+from __future__ import annotations
+
+import threading
+from functools import lru_cache
+
+from lab.compiler import cuda, opencl
+from lab.compiler.cache import cached
+from lab.compiler.cuda.file import CudaFile
+from lab.compiler.cuda.hints import Hints, hints_for
+from lab.compiler.preprocess import Expanded
+from lab.plan import Source
+from lab.program.errors import SourceError
+from lab.program.instructions import Kernel
+
+_LOCK = threading.RLock()
+"""The kernels of one file share its parsed functions, which the translation prepares in place."""
+
+
+@cached
+def _expanded_cuda(source: Source) -> Expanded:
+    return cuda.preprocess(source)
+
+
+@lru_cache(maxsize=32)
+def _cuda_file(source: Source) -> CudaFile:
+    return CudaFile(_expanded_cuda(source))
+
+
+@lru_cache(maxsize=32)
+def _opencl_file(source: Source) -> opencl.OpenClFile:
+    return opencl.OpenClFile(source, opencl.preprocess(source))
+
+
+@cached
+def _opencl_names(source: Source) -> tuple[str, ...]:
+    return tuple(_opencl_file(source).kernels)
+
+
+def kernel_names(source: Source) -> list[str]:
+    """A template is listed without arguments."""
+    return list(_cuda_file(source).kernels if source.language == "cuda" else _opencl_names(source))
+
+
+def has_kernel(source: Source, name: str) -> bool:
+    """In CUDA the name may have namespaces before it, and a template's arguments after it."""
+    return _cuda_file(source).find(name) is not None if source.language == "cuda" else name in kernel_names(source)
+
+
+def launch_hints(source: Source, name: str) -> Hints:
+    """What a CUDA file says of how this kernel is launched. It need not compile. OpenCL gives no hints."""
+    if source.language != "cuda" or (found := _cuda_file(source).find(name)) is None:
+        return Hints(name)
+    return hints_for(_cuda_file(source), *found)
+
+
+@cached
+def compile_kernel(source: Source, name: str) -> Kernel:
+    """A template without arguments gets those of its launch in the file."""
+    if not has_kernel(source, name):
+        names, start = kernel_names(source), "__global__ void" if source.language == "cuda" else "kernel void"
+        found = f"Its kernels are {', '.join(names)}." if names else f"Start one with `{start}`."
+        raise SourceError("compile-error", f"{source.name} has no kernel called `{name}`. {found}")
+    if source.language == "cuda":
+        return cuda.compile_kernel(_cuda_file(source), launch_hints(source, name))
+    file = _opencl_file(source)
+    with _LOCK:
+        return file.compile(name)

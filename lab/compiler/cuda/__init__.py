@@ -1,0 +1,110 @@
+"""CUDA: how clang is asked for one kernel of a whole file, and what its errors mean."""
+
+from __future__ import annotations
+
+import re
+
+from lab import limits
+from lab.compiler.building import Built, Refused, build
+from lab.compiler.cuda import toolkit
+from lab.compiler.cuda.file import CHOSEN, CudaFile, TemplateParameter
+from lab.compiler.cuda.hints import BLOCK_NAME, Hints
+from lab.compiler.cuda.macros import cuda_macros
+from lab.compiler.preprocess import Expanded, expand
+from lab.compiler.translator import translate
+from lab.errors import LabError
+from lab.plan import Source
+from lab.program.errors import CompilerWarning, Site, SourceError
+from lab.program.instructions import Kernel
+
+_LANGUAGE = (
+    "-x cuda -triple nvptx64-nvidia-cuda -aux-triple x86_64-unknown-linux-musl -fcuda-is-device -target-cpu sm_80 "
+    "-target-feature +ptx80 -std=c++17 -fno-rtti"
+)
+_LIKE_NVCC = (
+    f"-ftemplate-depth={limits.NESTING} -fno-strict-float-cast-overflow -fno-strict-return -fno-threadsafe-statics "
+    "-Wno-c++11-narrowing -Wno-register -Wno-non-pod-varargs -Wno-enum-enum-conversion"
+)
+_UNKNOWN = re.compile(r"(?:undeclared identifier|unknown type name|no \w+ named|undefined template) '(\w+)'(.*)")
+_NOT_SIMULATED = re.compile(
+    r"(__)?nv_\w+|\w*bfloat16\w*|cuda[A-Z]\w+|cu(rand|Float|Double|Complex)\w*|(tex|surf)\w*[123]D\w*|thrust|nvcuda|wmma"
+    r"|clock(64)?|malloc|free|__(match_all|byte_perm|dp[24]a|fns|v[a-z]+[24]|pipeline|cvta)\w*"
+)
+_LIBRARIES = re.compile(rf"in (namespace )?'({'|'.join(toolkit.NAMESPACES)})\b")
+
+
+def preprocess(source: Source) -> Expanded:
+    flags = [*_LANGUAGE.split(), "-U__clang__", "-U__CUDA__", "-U__noinline__"]
+    return expand(source, flags, cuda_macros(), toolkit.stands_in_for)
+
+
+def compile_kernel(file: CudaFile, hints: Hints) -> Kernel:
+    key, arguments = file.find(hints.kernel) or ("", "")
+    if not arguments and not all(parameter.has_default for parameter in hints.template):
+        example = ", ".join(map(_example, hints.template))
+        names = ", ".join(parameter.name for parameter in hints.template)
+        raise LabError(f"{key} is a template of {names}. Name it with its arguments, such as '{key}<{example}>'.")
+    program, (module, warnings) = _first_that_builds(file, key, arguments or ("<>" if hints.template else ""))
+    chosen = module.variable(f"@{CHOSEN}").value
+    assert chosen
+    function = module.functions[chosen.what]
+    kernel = translate(module, function, program, "cuda", warnings)
+    kernel.name, kernel.warp_width = hints.kernel, 32
+    if most := function.attributes.get("nvvm.maxntid"):
+        kernel.most_threads = int(most)
+    if file.missing:
+        names, several = ", ".join(file.missing), len(file.missing) > 1
+        message = f"{names} {'were' if several else 'was'} not found, and the kernel compiles without"
+        advice = "If a header sets macros that the kernel tests, name its folder with -I."
+        site = next(iter(file.missing.values()))
+        kernel.warnings += (CompilerWarning(site, f"{message} {'them' if several else 'it'}", advice),)
+    return kernel
+
+
+def _example(parameter: TemplateParameter) -> str:
+    return {"typename": "float", "bool": "false"}.get(
+        parameter.kind, "256" if BLOCK_NAME.fullmatch(parameter.name) else "4"
+    )
+
+
+def _first_that_builds(file: CudaFile, key: str, arguments: str) -> tuple[Expanded, Built]:
+    flags = [*_LANGUAGE.split(), *_LIKE_NVCC.split(), *toolkit.flags()]
+    for program in file.programs(key, arguments):
+        words = {word for word in set(re.findall(r"\w+", program.text)) if not file.declares(word)}
+        # A header that is missing may have included any other.
+        parts = toolkit.parts_for(words, None if file.missing else file.expanded.absent)
+        try:
+            return program, build(program, toolkit.declared(program.text, parts), flags, toolkit.folders())
+        except Refused as refused:
+            refusal = _refusal(file, refused, refused.site or file.site_of(key), parts)
+    raise refusal
+
+
+def _refusal(file: CudaFile, refused: Refused, site: Site, parts: list[toolkit.Part]) -> SourceError:
+    message = refused.error.message
+    if own := re.search(r"the simulator does not run .*", message):
+        return SourceError("unsupported", f"{own[0]}.", site)
+    if re.search(r"\basm\b|inline assembly", message):
+        return SourceError("unsupported", "the simulator does not run inline PTX.", site)
+    if re.search(r"__host__ function 'operator (new|delete)|function for call to 'operator (new|delete)", message):
+        return SourceError("unsupported", "the simulator does not run `new` and `delete`.", site)
+    if "<overloaded function type>" in message and CHOSEN in message:
+        message = "this name fits several kernels, or none with these template arguments. Give each its own name."
+        return SourceError("compile-error", message, site)
+    if not (unknown := _UNKNOWN.search(message)):
+        return SourceError(refused.error.kind, refused.error.sentence, site)
+    name, fact = unknown[1], message.partition(";")[0]
+    if any(declaration.on_host for declaration in file.outline.by_name.get(name, ())):
+        message = f"`{name}` belongs to the host, so a kernel cannot use it. Declare it __device__."
+    elif lacking := [part for part in toolkit.parts_for([name], None) if part not in parts]:
+        message = f"{fact}. Add #include <{lacking[0].header}>."
+    elif _NOT_SIMULATED.fullmatch(name) or _LIBRARIES.search(unknown[2]):
+        return SourceError("unsupported", f"the simulator does not have `{name}`.", site)
+    elif file.missing and not unknown[2].startswith(" in '"):  # No header adds to a struct.
+        message = (
+            f"{fact}. It may come from {' or '.join(file.missing)}, which was not found: put the header beside the "
+            "file, name its folder with -I, or define the name with -D."
+        )
+    else:
+        message = refused.error.sentence
+    return SourceError("compile-error", message, site)

@@ -1,0 +1,137 @@
+"""What stands in for the toolkit's headers: the lab's own, and the C++ library that comes with clang."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.compiler import clang
+from lab.compiler.cuda import declarations
+from lab.compiler.cuda.macros import QUALIFIERS
+
+NAMESPACES = {"std", "cuda", "cub", "cooperative_groups"}
+
+_OF_THE_TOOLKIT = re.compile(
+    r"(cuda|hip|hipcub|cub|thrust|cooperative_groups|crt|nv|nvtx3|bits)/.*"
+    r"|(cuda(_(runtime(_api)?|fp(16|8|6|4)|bf16|profiler_api|device_runtime_api|occupancy|pipeline|gl_interop))?"
+    r"|cublas(_v2|Lt)?|cufft(Xt)?|curand(_kernel)?|cusparse(_v2)?|cusolver\w*|cudnn|cuComplex|nvrtc|nvToolsExt|mma"
+    r"|cooperative_groups|device_(launch_parameters|functions|atomic_functions|types)|vector_(types|functions)"
+    r"|math_(constants|functions)|sm_\d\d_(atomic_functions|intrinsics)|driver_(types|functions)|builtin_types|omp)\.h"
+)
+_LIBRARY_FOLDERS = ("libcxx/include", "include", "libc/include/x86_64-linux-musl", "libc/include/generic-musl")
+_LIBRARY_SETTINGS = (
+    "ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS=0 HAS_MONOTONIC_CLOCK=0 HAS_MUSL_LIBC=1 HAS_LOCALIZATION=0 "
+    "HAS_WIDE_CHARACTERS=0 HAS_FILESYSTEM=0 PSTL_BACKEND_SERIAL REMOVE_TRANSITIVE_INCLUDES "
+    "HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE"
+)
+_IN_LIBRARY = {
+    "limits": r"numeric_limits",
+    "type_traits": r"(is|has|add|remove|make)_\w+|(enable_if|conditional|decay|common_type|underlying_type)(_t)?|void_t"
+    r"|\w+_constant|(true|false)_type|(con|dis)junction(_v)?|negation(_v)?|invoke_result(_t)?|aligned_storage(_t)?",
+    "utility": r"(make_)?(pair|(index|integer)_sequence)|index_sequence_for|move|forward|swap|exchange|declval|as_const",
+    "tuple": r"(make_|forward_as_)?tuple(_\w+)?|tie|apply",
+    "array": r"array|c?r?(begin|end)",
+    "iterator": r"distance|advance|iterator_traits|\w+_iterator(_tag)?",
+    "numeric": r"accumulate|gcd|lcm|iota|inner_product|partial_sum|(in|ex)clusive_scan",
+    "optional": r"(make_)?optional|nullopt",
+    "complex": r"complex",
+    "cstddef": r"byte|nullptr_t",
+    "__algorithm/min.h": r"min",
+    "__algorithm/max.h": r"max",
+    "__functional/operations.h": r"plus|minus|multiplies|divides|modulus|negate|(less|greater)(_equal)?|(not_)?equal_to"
+    r"|(logical|bit)_(and|or|xor|not)",
+    "functional": r"invoke|c?ref|reference_wrapper",
+    "algorithm": r"clamp|minmax(_element)?|(min|max)_element|(lower|upper)_bound|(fill|copy)(_n)?|(all|any|none)_of"
+    r"|(find|count)_if|for_each|transform|reverse",
+}
+"""The library's headers that device code can use, each with the names for which it is read. All would take a second."""
+_WITH_THE_C_LIBRARY = ("array", "iterator", "optional", "complex", "functional", "algorithm")
+_BRACED_LIST = re.compile(r":\s*\{|auto\b[^;(]*=\s*\{|initializer_list")
+
+
+class Part(NamedTuple):
+    """A header of the lab's that a program gets only if it asks for it."""
+
+    file: str
+    header: str
+    """What to include for it."""
+    comes_with: str
+    """A pattern of all the headers that bring it."""
+    names: str
+    """A pattern of the words that need it."""
+    generated: Callable[[], Iterable[str]] = tuple
+
+
+PARTS = (
+    Part(
+        "fp16.cuh",
+        "cuda_fp16.h",
+        r"cuda_(fp|bf)\d+\.h|(hip)?cub/.*|thrust/.*|cublas.*|cudnn\.h|mma\.h|hip/.*fp16\.h",
+        r"(__)?half2?|__\w*half\w*|make_half2",
+        declarations.of_halves,
+    ),
+    Part("atomic.cuh", "cuda/atomic", r"cuda/(std/)?atomic", r"atomic_ref|atomic_thread_fence|memory_order\w*"),
+    Part("cooperative_groups.cuh", "cooperative_groups.h", r"(hip/hip_)?cooperative_groups.*", r"cooperative_groups"),
+    Part("cub.cuh", "cub/cub.cuh", r"(hip)?cub/.*|thrust/.*", r"cub"),
+)
+
+
+def folders() -> dict[str, Path]:
+    """All that clang may read, by the paths under which it sees them."""
+    library = {f"/library/{k}": clang.folder() / "lib" / name for k, name in enumerate(_LIBRARY_FOLDERS)}
+    return {"/toolkit": Path(__file__).with_name("headers"), **library}
+
+
+def flags() -> list[str]:
+    included = [word for path in folders() for word in ("-isystem", path)]
+    return [*included, *(f"-D_LIBCPP_{setting}" for setting in _LIBRARY_SETTINGS.split())]
+
+
+def stands_in_for(header: str) -> bool:
+    """Whether it is a header of the toolkit, of C or of C++, so that nothing is lost by leaving it out."""
+    is_plain = bool(re.fullmatch(r"(\w+/)?\w{1,40}(\.h)?", header))
+    in_library = is_plain and any((clang.folder() / "lib" / name / header).is_file() for name in _LIBRARY_FOLDERS)
+    return in_library or bool(_OF_THE_TOOLKIT.fullmatch(header))
+
+
+@cache
+def _runtime() -> str:
+    lines = [f"#define {word} __attribute__(({word.strip('_')}))" for word in QUALIFIERS]
+    lines += ['#define __AS(operation, signs) __asm__("lab." #operation "." #signs)', "#include <c.cuh>"]
+    lines += [*declarations.vectors(), *declarations.maths(), *declarations.between_threads(), "#include <runtime.cuh>"]
+    return "\n".join(lines)
+
+
+def parts_for(words: Collection[str], headers: Collection[str] | None) -> list[Part]:
+    """Those that these words need and these headers bring. None stands for any header."""
+    return [
+        part
+        for part in PARTS
+        if any(map(re.compile(part.names).fullmatch, words))
+        and (headers is None or any(map(re.compile(part.comes_with).fullmatch, headers)))
+    ]
+
+
+def declared(text: str, parts: Iterable[Part]) -> str:
+    """What clang reads before this program."""
+    lines = [_runtime(), *_library(text)]
+    for part in parts:
+        lines += [f"#include <{part.file}>", *part.generated()]
+    return "\n".join(lines)
+
+
+def _library(text: str) -> Iterator[str]:
+    """Its functions are declared for the device too, as those of `cuda::std` are."""
+    names = set(re.findall(r"\bstd\s*::\s*(\w+)", text))
+    if re.search(r"\bnamespace\b[^;{]*\bstd\s*;", text):
+        names = set(re.findall(r"\w+", text))
+    headers = [header for header, pattern in _IN_LIBRARY.items() if any(map(re.compile(pattern).fullmatch, names))]
+    headers += ["initializer_list"] if _BRACED_LIST.search(text) else []
+    if not set(headers).isdisjoint(_WITH_THE_C_LIBRARY):
+        yield from (f"#include <{header}>" for header in ("new", "cstdlib", "cstring", "cmath", "cstdio"))
+    yield "#pragma clang force_cuda_host_device begin"
+    yield from (f"#include <{header}>" for header in headers)
+    yield "#pragma clang force_cuda_host_device end"

@@ -1,0 +1,39 @@
+"""The kinds of synchronisation, and what each may order."""
+
+from enum import IntEnum, IntFlag
+
+LOCAL_FENCE, GLOBAL_FENCE = 1, 2
+"""The flags of a barrier or a fence."""
+
+
+class SyncKind(IntEnum):
+    BARRIER = 0
+    SUB_GROUP_BARRIER = 1
+    SHUFFLE = 2
+    COLLECTIVE = 3
+    FENCE = 4
+    """From here on, a row is about one work-item, and ends no step."""
+    MEM_FENCE = 5
+    """`mem_fence` and its like, which OpenCL 1.2 code uses between groups although their scope is one group."""
+    ATOMIC = 6
+    """The order and the scope of the work-item's last access. Without such a row, it is relaxed, with device scope."""
+    ATOMIC_STORE = 7
+    """The same, for an atomic that does not read the cell."""
+
+
+class MemoryOrder(IntFlag):
+    """Sequential consistency limits which values can be read, and orders no more than ACQ_REL does."""
+
+    RELAXED = 0
+    ACQUIRE = 1
+    RELEASE = 2
+    ACQ_REL = 3
+
+
+class Scope(IntEnum):
+    """The work-items that a fence or an atomic reaches. Each scope includes those before it."""
+
+    WORK_ITEM = 0
+    SUB_GROUP = 1
+    WORK_GROUP = 2
+    DEVICE = 3

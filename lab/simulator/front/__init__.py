@@ -1,1 +1,0 @@
-"""From OpenCL C text to a typed syntax tree: pcpp expands it, and libclang parses it."""

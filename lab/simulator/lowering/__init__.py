@@ -1,1 +1,0 @@
-"""From a syntax tree to blocks of scalar instructions, with every call inlined."""
