@@ -10,6 +10,7 @@ dependencies:
   - panel>=1.9
   - markdown-it-py>=3
   - mdit-py-plugins>=0.4
+  - platformdirs>=3
   - pygments
   - pyopencl>=2024.2.7
   - pyyaml>=6
@@ -34,8 +35,7 @@ dependencies:
   - setuptools>=77
   - pip
   - pip:
-      - libclang>=18.1,<19
-      - pcpp==1.30
+      - ziglang==0.17.1
       - axe-playwright-python
       - playwright
       - -e .

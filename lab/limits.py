@@ -6,6 +6,9 @@ SOURCE_BYTES = 256 * 1024
 EXPANDED_BYTES = 2 * 1024**2
 """Of a program's tokens once its macros and headers are expanded."""
 
+INCLUDED_LINES = 150_000
+"""Of the text that a driver is given, with its headers in place."""
+
 IR_BYTES = 32 * 1024**2
 COMPILER_BYTES = 2 * 1024**3
 """Of what clang writes for one program, and of its address space, where the system can cap it."""

@@ -57,14 +57,14 @@ def run(flags: Sequence[str], files: Mapping[str, str], folders: Mapping[str, Pa
         (overlay := scratch / "overlay").write_text(json.dumps({"version": 0, **settings, "roots": roots}))
         command = [str(folder() / "zig"), "clang", "-cc1", *_COMMON, "-ivfsoverlay", str(overlay), *flags, "-o", "-"]
         with (scratch / "diagnostics").open("w+b") as diagnostics:
-            text, status = _limited(command, scratch, diagnostics.fileno(), most_bytes)
+            written, status = _limited(command, scratch, diagnostics.fileno(), most_bytes)
             diagnostics.seek(0)
             said = diagnostics.read(limits.SOURCE_BYTES).decode(errors="replace")
-    if len(text) > most_bytes:
+    if len(written) > most_bytes:
         return Output("", said, True)
     if status not in (0, 1):
         raise _stopped(status, said)
-    return Output("" if status else text.decode(errors="replace"), said, False)
+    return Output("" if status else written.decode(errors="replace"), said, False)
 
 
 def _limited(command: list[str], scratch: Path, diagnostics: int, most_bytes: int) -> tuple[bytes, int]:

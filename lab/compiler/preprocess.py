@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -114,7 +113,7 @@ def _read(source: Source, output: str, names: Mapping[str, str]) -> Expanded:
     for text in output.split("\n"):
         if text.startswith("# ") and (marker := _MARKER.fullmatch(text)):
             main_line = number if path == _MAIN else main_line
-            written = codecs.escape_decode(marker[2].encode())[0].decode(errors="replace")
+            written = marker[2].encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
             path, number = posixpath.normpath(written), int(marker[1])
             continue
         site = Site(names.get(path, source.name), number, number if path == _MAIN else main_line)

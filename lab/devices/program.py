@@ -36,7 +36,7 @@ def _expand(name: str, text: str, headers: Mapping[str, str], inside: tuple[str,
         elif match[1] not in headers:
             lines.append(f"#error There is no header {match[1]}. The headers are {', '.join(headers)}.")
         else:
-            if len(inside) > limits.NESTING or len(lines) > limits.EXPANDED_TOKENS:
+            if len(inside) > limits.NESTING or len(lines) > limits.INCLUDED_LINES:
                 raise LabError(f"{name} is too large once its headers are included. Include fewer.")
             if match[1] not in inside:
                 _expand(match[1], headers[match[1]], headers, (*inside, match[1]), lines)

@@ -40,17 +40,22 @@ class Instruction:
     """Inside `combine` or `map_value`, whose arithmetic is not traced."""
 
     @property
+    def _reads(self) -> list[str]:
+        kind: Any = type(self)
+        return _read_fields(kind)
+
+    @property
     def results(self) -> list[Register]:
         return _registers_in(getattr(self, "to", None))
 
     @property
     def operands(self) -> list[Register]:
         """The registers that it reads."""
-        return [register for name in _read_fields(type(self)) for register in _registers_in(getattr(self, name))]
+        return [register for name in self._reads for register in _registers_in(getattr(self, name))]
 
     def substitute(self, others: dict[Register, Operand]) -> None:
         """Makes it read other operands in place of these registers."""
-        for name in _read_fields(type(self)):
+        for name in self._reads:
             setattr(self, name, _substituted(getattr(self, name), others))
 
 
@@ -330,7 +335,7 @@ class Kernel:
 
 
 @cache
-def _read_fields(kind: type[Instruction]) -> list[str]:
+def _read_fields(kind: Any) -> list[str]:
     return [item.name for item in fields(kind) if item.name != "to" and re.search("Operand|Register", str(item.type))]
 
 

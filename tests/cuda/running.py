@@ -6,7 +6,7 @@ from lab.plan import Buffer, Launch, Plan, Source
 from lab.runs.trace import Trace
 from lab.simulator import record
 
-HEADERS = "cuda_fp16.h cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h cub/cub.cuh cuda/atomic"
+HEADERS = "cuda_fp16.h cooperative_groups/reduce.h cooperative_groups/scan.h cub/cub.cuh cuda/atomic"
 INCLUDES = "".join(f"#include <{header}>\n" for header in HEADERS.split())
 
 
@@ -20,7 +20,9 @@ def traced(body, before="", threads=1, blocks=1, size=None, type_="int", launche
     dtype = np.dtype({"int": "i4", "unsigned": "u4", "long long": "i8", "float": "f4", "double": "f8"}[type_])
     shape = threads if isinstance(threads, tuple) else (threads,)
     size = size or int(np.prod(shape)) * blocks
-    source = Source("k.cu", text_of(body, before, type_), headers=(("all.h", INCLUDES),), preamble=("all.h",), trusted=True)
+    source = Source(
+        "k.cu", text_of(body, before, type_), headers=(("all.h", INCLUDES),), preamble=("all.h",), trusted=True
+    )
     launch = Launch(source, "k", (shape[0] * blocks, *shape[1:]), shape, ("out",), **options)
     out = Buffer("out", dtype, size, np.zeros(size, dtype), is_output=True)
     return Trace(record(Plan((out,), (launch,) * launches)))

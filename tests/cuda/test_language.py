@@ -185,7 +185,11 @@ CONSTRUCTS = {
     "rounding": ("", "*out = __float2int_rn(2.5f) * 100 + __float2int_ru(2.1f) * 10 + __float2int_rd(-0.5f);", 229),
     "bits of floats": ("", "*out = __float_as_int(__int_as_float(0x3f800000) * 2) ^ __double2hiint(2.0);", 0),
     "loads": ("", "int x = 4; __stcs(out, __ldg(&x) + __ldcs(&x));", 8),
-    "bit fields": ("struct S { int x : 3; unsigned y : 9; };", "S s; s.x = t + 5; s.y = 513; *out = s.x * 10 + s.y;", -29),
+    "bit fields": (
+        "struct S { int x : 3; unsigned y : 9; };",
+        "S s; s.x = t + 5; s.y = 513; *out = s.x * 10 + s.y;",
+        -29,
+    ),
     "destructor": ("struct S { int *p; __device__ ~S() { *p += 1; } };", "{ S s{out}, r{out}; } *out *= 5;", 10),
     "HIP": ("", "*out = hipBlockDim_x + hipThreadIdx_x + warpSize;", 33),
 }

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from lab.compiler.translator import values
 
 import lab
 from lab import devices
 from lab.cli import main
 from lab.compiler import compile_kernel
+from lab.compiler.translator import values
 from lab.plan import Source
 from tests.kernels import TREE, changed, kernel, summary, traced
 

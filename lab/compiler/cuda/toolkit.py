@@ -31,7 +31,7 @@ _IN_LIBRARY = {
     "limits": r"numeric_limits",
     "type_traits": r"(is|has|add|remove|make)_\w+|(enable_if|conditional|decay|common_type|underlying_type)(_t)?|void_t"
     r"|\w+_constant|(true|false)_type|(con|dis)junction(_v)?|negation(_v)?|invoke_result(_t)?|aligned_storage(_t)?",
-    "utility": r"(make_)?(pair|(index|integer)_sequence)|index_sequence_for|move|forward|swap|exchange|declval|as_const",
+    "utility": r"(make_)?(pair|(index|integer)_sequence(_for)?)|move|forward|swap|exchange|declval|as_const",
     "tuple": r"(make_|forward_as_)?tuple(_\w+)?|tie|apply",
     "array": r"array|c?r?(begin|end)",
     "iterator": r"distance|advance|iterator_traits|\w+_iterator(_tag)?",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 import struct
 from collections.abc import Callable, Iterator
@@ -80,14 +79,15 @@ def unquoted(text: str) -> bytes:
     escaped = re.sub(
         r"\\(\\|[0-9A-F]{2})", lambda m: m[0] if m[1] == "\\" else f"\\x{m[1]}", text.partition('"')[2][:-1]
     )
-    return bytes(codecs.escape_decode(escaped.encode())[0])
+    return escaped.encode().decode("unicode_escape").encode("latin-1")
 
 
 class Line:
     """A cursor over the tokens of a line. `named` gives the type that a name such as `%struct.Pair` stands for."""
 
     def __init__(self, text: str, named: Callable[[str], CType]) -> None:
-        self.tokens, self.position, self.named = [*_TOKEN.findall(text), ""], 0, named
+        self.tokens: list[str] = [*_TOKEN.findall(text), ""]
+        self.position, self.named = 0, named
 
     @property
     def next(self) -> str:

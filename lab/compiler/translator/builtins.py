@@ -139,6 +139,11 @@ def _assert(b: Builder, made: Call) -> Value:
     return []
 
 
+def _ignored(_: Builder, made: Call) -> Value:
+    """A hint to the optimiser, or to the caches."""
+    return [None] * made.lanes
+
+
 def _unsupported(b: Builder, made: Call) -> Value:
     raise b.error("unsupported", f"the simulator does not run {_string(made.args[0][0])}.")
 
@@ -169,9 +174,7 @@ _TRANSLATIONS: dict[str, Callable[..., Value]] = {
     r"printf": _printf,
     r"assert|llvm\.trap": _assert,
     r"unsupported": _unsupported,
-    r"prefetch|llvm\.(?:assume|prefetch|lifetime\.\w+|invariant\.\w+|stacksave|stackrestore)": lambda b, made: [None][
-        : made.lanes
-    ],
+    r"prefetch|llvm\.(?:assume|prefetch|lifetime\.\w+|invariant\.\w+|stacksave|stackrestore)": _ignored,
     r"llvm\.expect.*": lambda b, made: made.args[0],
     r"llvm\.(memcpy|memmove|memset)(?:\.inline)?": _on_bytes,
     r"llvm\.fpto[su]i\.sat": _saturating,

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from lab.compiler.translator.builder import Builder, Decision
@@ -163,8 +164,8 @@ class _Choices:
         for one in deciding:
             i = one.instruction
             if self.b.outcomes[i].kind == "return" and not one.by_reference:
-                is_variable = (x for x in origins if not isinstance(self._writer(x), ir.Compute | ir.Load | ir.Mark))
-                return [ir.Relabel(choice, x) for x in is_variable][:1]
+                variables = (x for x in origins if not isinstance(self._writer(x), ir.Compute | ir.Load | ir.Mark))
+                return [ir.Relabel(choice, x) for x in islice(variables, 1)]
             if isinstance(i, ir.Move) and i.to in origins:
                 return [ir.Relabel(choice, i.to)]
             if isinstance(i, ir.Store) and self.cell(i.pointer, i.offsets[0]) == number:

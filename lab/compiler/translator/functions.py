@@ -154,7 +154,9 @@ class _Body:
     def _constant_argument(self, variable: object) -> Value | None:
         """The value of a parameter that is only ever read."""
         code = (i for block in self.blocks.values() for i in block.instructions)
-        uses = [i for i in code if i.opcode not in ("load", "#dbg_declare") and variable in (x.what for x in i.operands)]
+        uses = [
+            i for i in code if i.opcode not in ("load", "#dbg_declare") and variable in (x.what for x in i.operands)
+        ]
         if len(uses) != 1 or uses[0].opcode != "store" or uses[0].location:
             return None
         given = operands.value(self.b, uses[0].operands[0])
@@ -303,7 +305,9 @@ def _call(b: Builder, i: Instruction) -> Value:
 
 def _call_function(b: Builder, function: Function, args: list[Value]) -> Value:
     name = b.debug.name(function.metadata.get("!dbg")).partition("<")[0]
-    may_end = b.is_cuda and len(b.frames) < limits.NESTING and any(isinstance(x, np.generic) for arg in args for x in arg)
+    may_end = (
+        b.is_cuda and len(b.frames) < limits.NESTING and any(isinstance(x, np.generic) for arg in args for x in arg)
+    )
     if any(frame.function is function for frame in b.frames) and not (may_end and function.calls_itself):
         if b.is_cuda:
             raise b.error("unsupported", f"`{name}` calls itself, which the simulator cannot run. Use a loop.")

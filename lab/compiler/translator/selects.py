@@ -52,7 +52,7 @@ def _is_harmless(b: Builder, arm: Block, join: Block, may_compute: bool) -> bool
 
 
 def _flatten(block: Block, branch: ir.Branch, arms: list[Block], reads: Counter[Register]) -> bool:
-    """Each arm ends with moves to the result, which become one `Select` each. For `&&`, one move precedes the branch."""
+    """Each arm ends with moves to the result, which become a `Select` each. For `&&`, one is before the branch."""
     before, hoisted = block.instructions[:-1], []
     results: dict[Block, dict[Register, Operand]] = {}
     for arm in arms:

@@ -158,9 +158,7 @@ def _syncthreads(b: Builder, call: Call, vote: str | None) -> Value:
     answer: list[Operand] = []
     if vote:
         operation = {"count": "reduce_add", "and": "all", "or": "any"}[vote]
-        answer = meet(
-            b, "work_group", operation, [_truth(b, *_scalars(b, call.args), INT.dtype)], name=f"{call.name}()"
-        )
+        answer = meet(b, "work_group", operation, [_truth(b, call.numbers(b)[0][0], INT.dtype)], name=f"{call.name}()")
     barrier(b, "work_group", [ALL_MEMORY], name=f"{call.name}()")
     return [*answer]
 

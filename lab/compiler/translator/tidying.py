@@ -111,7 +111,7 @@ def finish(kernel: ir.Kernel) -> None:
 
 
 def _give_sites(kernel: ir.Kernel) -> None:
-    """What no statement wrote belongs to the line before it or, at the start of a block, to the branch that led here."""
+    """What no statement wrote belongs to the line before it or, at the start of a block, to the branch before."""
     led_by: dict[Block, int] = {}
     for block in kernel.blocks:
         site = led_by.get(block, 0)
