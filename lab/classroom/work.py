@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,26 @@ from lab.files.writing import write_file
 from lab.runs.sources import PathLike
 
 
+class Effort(IntEnum):
+    """How much of a text is the student's own. A text never replaces one that ranks higher."""
+
+    NONE = 0
+    COMMENTS = 1
+    ANSWER = 2
+
+
+def effort(exercise: Exercise, text: str) -> Effort:
+    if not is_untouched(exercise, text):
+        return Effort.ANSWER
+    given = ("", exercise.starter, *map(exercise.starter_in, SUFFIXES))
+    return Effort.NONE if text.split() in map(str.split, given) else Effort.COMMENTS
+
+
 def work_file(exercise: Exercise, folder: PathLike = ".") -> Path:
     """The exercise's file in the language that the folder has. Of two, the one with work in it."""
     paths = [Path(folder, exercise.file_name_in(language)) for language in (exercise.language, *SUFFIXES)]
     if len(present := [path for path in dict.fromkeys(paths) if os.path.exists(path)]) > 1:
-        present.sort(key=lambda path: is_untouched(exercise, read_file(path)))
+        present.sort(key=lambda path: -effort(exercise, read_file(path)))
     return (present or paths)[0]
 
 
@@ -34,23 +50,25 @@ def saved_work(exercise: Exercise | str, folder: PathLike = ".") -> str:
 def save_work(exercise: Exercise | str, work: Any, folder: PathLike = ".") -> Path:
     """Writes the file that `lab grade` reads.
 
-    A blank or the starter never replaces work, so it is safe to run a fresh notebook from top to bottom.
+    A blank or the starter never replaces work, nor do mere comments replace an answer. So it is safe to run a fresh
+    notebook from top to bottom.
     Other work that is replaced is kept, with `.bak` after its name, and every version in the folder `earlier-work`.
     """
     exercise = as_exercise(exercise, folder)
     path, text = work_file(exercise, folder), as_text(exercise, work)
     if os.path.exists(path):
         before = read_file(path)
-        if is_untouched(exercise, text):
+        if not effort(exercise, text):
             return path
-        if not is_untouched(exercise, before):
+        if effort(exercise, before):
             keep(path, before)
-        if text.strip() == before.strip():
+        if effort(exercise, text) < effort(exercise, before) or text.strip() == before.strip():
+            keep(path, text)
             return path
-        if not is_untouched(exercise, before):
+        if effort(exercise, before):
             write_file(path.with_name(f"{path.name}.bak"), path.read_bytes())
     write_file(path, text if text.strip() else exercise.starter_in(language_of(path.name)))
-    if not is_untouched(exercise, text):
+    if effort(exercise, text):
         keep(path, text)
     return path
 

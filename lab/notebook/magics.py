@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, wraps
 from typing import Any
 
@@ -16,8 +16,8 @@ from lab.classroom.exercise import language_of
 from lab.classroom.work import work_file
 from lab.errors import LabError
 from lab.notebook.live import set_up_views
-from lab.notebook.outputs import remark, report_output
-from lab.notebook.work import fetch, store
+from lab.notebook.outputs import remark, report_output, warning
+from lab.notebook.work import Desk
 from lab.runs.checker import check
 
 _KERNEL_USAGE = 'Write the keywords of lab.check after it, as in: %%kernel task="total", n=16, group_size=8'
@@ -25,21 +25,24 @@ _KERNEL_USAGE = 'Write the keywords of lab.check after it, as in: %%kernel task=
 
 class Magics:
     def __init__(self, shell: Any) -> None:
-        self._shell, self._lines_above = shell, 1
-        shell.events.register("pre_run_cell", self._count_lines_above)
+        self._shell, self._desk, self._cell = shell, Desk(), ""
+        self._place: Hashable = None
+        shell.events.register("pre_run_cell", self._note_cell)
         shell.events.register("post_run_cell", self._allow_loading_again)
 
     def _allow_loading_again(self, result: Any) -> None:
         """Running `%load_ext lab` again clears the scripts from its cell's output, so it must put them back."""
         self._shell.extension_manager.loaded.discard("lab")
 
-    def _count_lines_above(self, info: Any) -> None:
-        """A magic gets its cell without its own line, and without any blank lines before that."""
-        self._lines_above = info.raw_cell.removesuffix(info.raw_cell.lstrip()).count("\n") + 1
+    def _note_cell(self, info: Any) -> None:
+        """Jupyter's front ends name the cell, and start a new session each time that they open a notebook."""
+        session = getattr(self._shell, "parent_header", {}).get("header", {}).get("session")
+        self._cell, self._place = info.raw_cell, (session, info.cell_id) if session and info.cell_id else None
 
     def _as_numbered(self, cell: str) -> str:
         """The text, with each line where the cell has it. With a line break it is never taken for a path."""
-        return "\n" * self._lines_above + cell.rstrip() + "\n"
+        blank_lines = self._cell.removesuffix(self._cell.lstrip()).count("\n")
+        return "\n" * (blank_lines + 1) + cell.rstrip() + "\n"
 
     def kernel(self, line: str, cell: str) -> None:
         """Checks the cell's OpenCL C or CUDA, and shows the findings and the picture.
@@ -73,14 +76,20 @@ class Magics:
         name, _, version = line.strip().partition(" ")
         exercise = load_exercise(name)
         if cell is None:
-            work = fetch(exercise, version.strip())
+            if "\n" in self._cell.strip():
+                raise LabError(
+                    f"%work would replace all of this cell, so give it a cell of its own. "
+                    f"To save this cell as your work, begin it with: %%work {exercise.name}"
+                )
+            work = self._desk.fetch(exercise, version.strip(), self._place)
             self._shell.set_next_input(f"%%work {exercise.name}\n{work.text.strip()}\n", replace=True)
             _show(remark(work.remark))
         else:
-            work = store(exercise, cell)
+            work = self._desk.store(exercise, cell, self._place)
             text = self._as_numbered(cell) if work.text == cell else work.text
             verdict = mark(exercise, text, language=language_of(work_file(exercise).name))
-            _show(verdict, remark(work.remark), verdict.trace)
+            words = (warning(work.remark), verdict) if work.is_refused else (verdict, remark(work.remark))
+            _show(*words, verdict.trace)
 
     def lab(self, line: str) -> None:
         """`%lab doctor` runs the command `lab doctor` of this notebook's own Python."""

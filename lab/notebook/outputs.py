@@ -20,6 +20,10 @@ def remark(text: str) -> Printout:
     return Printout(f'<span style="opacity:.75">{escape(text)}</span>', text)
 
 
+def warning(text: str) -> Printout:
+    return Printout(_box(escape(text).replace("\n", "<br>"), style.DOUBTFUL), text)
+
+
 def report_output(report: Report, source: str) -> Printout:
     """What the picture does not say. It has the findings itself, unless the kernel never ran."""
     boxes = []

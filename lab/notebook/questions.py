@@ -34,8 +34,9 @@ export function render({{ model }}) {{
   field.placeholder = model.placeholder
   field.value = localStorage.getItem(model.key) ?? ""
   const send = () => model.is_connected && (model.value = field.value)
-  field.onchange = () => (localStorage.setItem(model.key, field.value), send())
-  field.onkeyup = ({{ key }}) => key === "Enter" && field.onchange() // JupyterLab cancels what Enter does by itself.
+  field.oninput = () => localStorage.setItem(model.key, field.value)
+  field.onchange = send
+  field.onkeyup = ({{ key }}) => key === "Enter" && send() // JupyterLab cancels what Enter does by itself.
   model.on("after_render", send)
   model.on("is_connected", send)
   return field

@@ -1,8 +1,10 @@
 """The magics, the questions, and what is left of an output without scripts."""
 
+import os
 import re
 from pathlib import Path
 
+import nbformat
 import pytest
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
@@ -15,6 +17,7 @@ from lab.classroom.versions import versions
 from lab.notebook import magics, predict
 
 FILE = Path("tree-by-hand.txt")
+HAND = "20 16 12 7 3 7 4 6"
 RACE = """kernel void total(global const int *in, global int *out, int n)
 {
     if (get_global_id(0) < n)
@@ -29,7 +32,10 @@ CUDA_RACE = """__global__ void total(const int *in, int *out, int n)
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Runs a cell, and gives the text of what it shows. `run.shell` is the shell."""
+    """Runs a cell, and gives the text of what it shows. `run.shell` is the shell.
+
+    An `opening` names the session of a front end, which then also names the cell.
+    """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / ".ipython"))
     shown, shell = [], InteractiveShell.instance()
@@ -37,9 +43,10 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(magics, "set_up_views", lambda shell: None)
     magics.set_up(shell)
 
-    def run_cell(text):
+    def run_cell(text, opening=None, cell="one"):
         shown.clear()
-        shell.run_cell(text).raise_error()
+        shell.parent_header = {"header": {"session": opening}}
+        shell.run_cell(text, cell_id=opening and cell).raise_error()
         return "\n".join(map(repr, shown))
 
     run_cell.shell = shell
@@ -70,6 +77,57 @@ def test_an_earlier_version_can_replace_a_file_that_was_changed_elsewhere(run):
     run("%work tree-by-hand 1")
     run(run.shell.rl_next_input)
     assert FILE.read_text() == "1\n" and versions(FILE)[2] == "2\n"
+
+
+@pytest.mark.parametrize(("first", "second"), [(None, None), ("monday", "tuesday")])
+def test_a_notebook_that_was_closed_without_saving_leaves_the_newer_work_alone(run, first, second):
+    run("%%work tree-by-hand\n20 16", first)
+    run(f"%%work tree-by-hand\n{HAND}", first)
+    for _ in range(2):
+        shown = run("%%work tree-by-hand\n20 16", second)
+        assert "newer work in tree-by-hand.txt stays" in shown and "Full marks" in shown and "Saved" not in shown
+        assert FILE.read_text().strip() == HAND
+    run(re.search(r"%work tree-by-hand \d", shown)[0], second)
+    assert "Saved as" in run(run.shell.rl_next_input, second) and FILE.read_text() == "20 16\n"
+
+
+def test_a_cell_that_was_autosaved_and_never_run_is_older_than_the_file_too(run):
+    old = nbformat.v4.new_code_cell("%%work tree-by-hand\n20 16")
+    nbformat.write(nbformat.v4.new_notebook(cells=[old]), "own.ipynb")
+    Path("broken.ipynb").write_text("[")
+    for name in ("own.ipynb", "broken.ipynb"):
+        os.utime(name, (1e9, 1e9))
+    run(f"%%work tree-by-hand\n{HAND}")
+    assert "stays" in run(old.source) and FILE.read_text().strip() == HAND
+    assert "20 16\n" in versions(FILE).values()
+
+
+def test_only_the_cell_that_wrote_the_file_may_go_back_to_an_earlier_text(run):
+    for text in ("1", "2", "1"):
+        assert "Saved as" in run(f"%%work tree-by-hand\n{text}", "monday")
+    assert "stays" in run("%%work tree-by-hand\n2", "monday", cell="another") and FILE.read_text() == "1\n"
+
+
+@pytest.mark.parametrize(("name", "comment"), [("dot-product", "// halve it"), ("tree-by-hand", "# halve it")])
+def test_a_comment_is_saved_and_outlasts_the_starter_but_replaces_no_answer(run, name, comment):
+    exercise = load_exercise(name)
+    file, starter, commented = Path(exercise.file_name), exercise.starter, f"{comment}\n{exercise.starter}"
+    run(f"%%work {name}\n{starter}")
+    assert "Saved as" in run(f"%%work {name}\n{commented}") and file.read_text() == commented
+    assert "Saved as" not in run(f"%%work {name}\n{starter}") and file.read_text() == commented
+    run(f"%work {name}")
+    assert comment in run.shell.rl_next_input
+
+    run(f"%%work {name}\n7")
+    assert "holds no answer" in run(f"%%work {name}\n{commented}{comment}") and file.read_text() == "7\n"
+    assert f"{commented}{comment}\n" in versions(file).values()
+
+
+def test_a_missing_percent_sign_does_not_wipe_the_answer_below_it(run):
+    run.shell.rl_next_input = None
+    with pytest.raises(UsageError, match="begin it with: %%work tree-by-hand"):
+        run("%work tree-by-hand\n128")
+    assert run.shell.rl_next_input is None
 
 
 @pytest.mark.parametrize(
