@@ -25,10 +25,11 @@ ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.gz|tar\.bz2|tar\.xz|7z|rar)$", re.IGN
 NOT_PLAIN = "is not a plain file, or is a link that leaves the folder. Hand in the file itself."
 
 _COMPRESSED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_LITTER = re.compile(r"\.(?!\.$).*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini")
 _UTF_8_NAME, _ENCRYPTED = 0x800, 0x1
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     """A folder, or a file that can be opened. Errors continue a sentence that starts with its name."""
 
@@ -37,6 +38,7 @@ class Entry:
     path: Path | None = None
     """Its place, if it is on the disk."""
     members: list[Entry] = field(default_factory=list)
+    """What a folder in an archive holds. For a folder on the disk, they stand in for what it holds."""
 
     @property
     def is_folder(self) -> bool:
@@ -45,8 +47,8 @@ class Entry:
     def children(self) -> list[Entry]:
         """By name, and without what editors and archivers leave behind."""
         with reading():
-            found = map(on_disk, self.path.iterdir()) if self.path else self.members
-            kept = (entry for entry in found if not re.fullmatch(r"\.(?!\.$).*|__MACOSX|__pycache__", entry.name))
+            found = map(on_disk, self.path.iterdir()) if self.path and not self.members else self.members
+            kept = (entry for entry in found if not _LITTER.fullmatch(entry.name))
             return sorted(kept, key=lambda entry: (entry.name.casefold(), entry.name))
 
     def read(self, most: int) -> bytes:

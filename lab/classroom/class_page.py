@@ -25,8 +25,8 @@ _COLOURS = {
 }
 
 
-def class_page(students: Sequence[Graded], links: Mapping[str, str]) -> str:
-    """`links` has the relative path of each student's feedback page."""
+def class_page(students: Sequence[Graded], links: Mapping[str, str], loose: Sequence[str]) -> str:
+    """`links` has the relative path of each student's feedback page, and `loose` the files that are nobody's."""
 
     def link(graded: Graded, result: Marked | None = None) -> str:
         target = quote(links[graded.student.name], errors="replace") + (f"#{result.exercise.name}" if result else "")
@@ -39,6 +39,7 @@ def class_page(students: Sequence[Graded], links: Mapping[str, str]) -> str:
         for count, kind, text, graded, result in _commonest(students)
     ]
     doubts = [[link(graded), escape(text)] for graded in students for text in _doubts(graded)]
+    doubts += [["Nobody", escape(f"{name} belongs to no student, and was not marked.")] for name in loose]
     totals = [[link(graded), f"{graded.total:g}", "late" * graded.is_late, _strip(graded)] for graded in students]
     sections = {
         "The exercises": html_table(("Exercise", "Mean", "Full marks", legend), map(_exercise_row, columns)),

@@ -1,201 +1,238 @@
-"""Finds the students in a download of Canvas, Moodle or Gradescope, or in a folder of their folders."""
+"""Finds the students in a download. Its format is decided once, from all of it, and a doubtful one is refused.
+
+So each student's mark depends on their own files alone, and each file is some student's or is listed as nobody's.
+"""
 
 from __future__ import annotations
 
-import json
 import os
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import yaml
-
-from lab import limits
+from lab.analysis.findings import listing
 from lab.classroom.archives import ARCHIVE, Allowance, Entry, as_folder, on_disk, reading
-from lab.errors import LabError
-
-CANVAS, MOODLE, GRADESCOPE = "Canvas", "Moodle", "Gradescope"
-
-_CANVAS_END = r"(?:(?P<upload>\d+)_(?P<file>.+)|(?:text|link)\.html)"
-_CANVAS_NAMES = (
-    re.compile(rf"(?P<late>LATE_)?(?P<name>anon_(?P<id>[A-Za-z0-9]{{5}}))_{_CANVAS_END}"),
-    # The number in a name such as team_1 is told from the user's by the two numbers that follow it.
-    re.compile(rf"(?P<name>.*?(?:_\d\d?(?=_\d+_\d{{3,}}_))?)(?P<late>_LATE|_late)?_(?P<id>\d+)_{_CANVAS_END}"),
+from lab.classroom.evidence import (
+    PAGE_DOWNLOAD,
+    is_from_canvas,
+    may_be_a_student,
+    may_hold_all,
+    require_one_student_each,
 )
-_MOODLE_NAME = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
-_METADATA = "submission_metadata.yml"
-_AUTOGRADER_METADATA = "submission_metadata.json"
-
-
-@dataclass(frozen=True)
-class Student:
-    name: str
-    system: str = ""
-    """Where the work was handed in. It is empty for a plain folder."""
-    id: str = ""
-    """Canvas's user ID, Moodle's number for this assignment, or the student ID that Gradescope has."""
-    email: str = ""
-
-
-@dataclass
-class Submission:
-    student: Student
-    entries: list[Entry] = field(default_factory=list)
-    """The student's folders, or their files where the download is flat."""
-    is_late: bool = False
-    handed_in_as: Student | None = None
-    """Who the download says it is from, where a roster has given the student another name."""
+from lab.classroom.exercise import Exercise
+from lab.classroom.file_names import canvas_name, moodle_name, own_name
+from lab.classroom.gradescope import METADATA, submitters
+from lab.classroom.handout import STATEMENTS
+from lab.classroom.roster import Roster
+from lab.classroom.students import CANVAS, GRADESCOPE, MOODLE, Student, Submission
+from lab.classroom.submissions import HandedIn, found_in
+from lab.errors import LabError
 
 
 @dataclass(frozen=True)
 class Download:
     submissions: list[Submission]
     loose: list[str]
-    """Files that belong to no student."""
+    """What belongs to no student. It holds no work, or only copies of theirs."""
+    system: str = ""
+    is_own: bool = False
+    """It is one student's own folder or archive, and no class."""
 
 
-def canvas_name(name: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.fullmatch(name) for pattern in _CANVAS_NAMES)), None)
-
-
-def own_name(name: str) -> tuple[str, int]:
-    """A file's name as its student gave it, and Canvas's number of the upload or else 0."""
-    if moodle := _MOODLE_NAME.fullmatch(name):
-        return moodle["file"] or "", 0
-    if (canvas := canvas_name(name)) and canvas["file"]:
-        return canvas["file"], int(canvas["upload"])
-    return name, 0
-
-
-@contextmanager
-def open_download(path: Path, apart_from: Iterable[Path] = ()) -> Iterator[Download]:
-    """`path` is a folder or an archive, whose files can be read until the block ends."""
+def read_download(
+    path: Path, exercises: Sequence[Exercise], roster: Roster | None = None, apart_from: Iterable[Path] = ()
+) -> Download:
+    """`path` is a folder or an archive. The roster serves only as evidence of the format."""
     if not path.exists():
         raise LabError(f"There is no {path}. Name the download, or the folder that holds one folder for each student.")
-    excluded = {os.path.realpath(other) for other in apart_from}
     with ExitStack() as stack:
+        reader = _Reader(exercises, roster, {os.path.realpath(other) for other in apart_from}, stack)
         try:
-            download = _students(_opened(on_disk(path), stack), excluded, stack)
+            download = reader.download(reader.opened(on_disk(Path(os.path.abspath(path)))))
         except LabError as error:
             raise LabError(f"{path} {error}") from None
-        if not download.submissions:
+    if not download.submissions:
+        raise LabError(
+            f"There is no student's work in {path}. Name a download of Canvas, Moodle or Gradescope, a folder with "
+            "one folder or archive for each student, or your own course folder."
+        )
+    return download
+
+
+@dataclass
+class _Reader:
+    """Its errors continue a sentence that starts with the download's name."""
+
+    exercises: Sequence[Exercise]
+    roster: Roster | None
+    excluded: set[str]
+    stack: ExitStack
+
+    def opened(self, entry: Entry) -> Entry:
+        if entry.open is None:
+            return entry
+        with reading():
+            return as_folder(entry.name, self.stack.enter_context(entry.open()), Allowance())
+
+    def download(self, folder: Entry) -> Download:
+        entries = self._entries(folder)
+        return (
+            self._gradescope(entries)
+            or self._moodle(entries)
+            or self._canvas(entries)
+            or self._own(folder, entries)
+            or self._unwrapped(folder, entries)
+            or self._plain(entries)
+        )
+
+    def _entries(self, folder: Entry) -> list[Entry]:
+        return [e for e in folder.children() if not e.path or os.path.realpath(e.path) not in self.excluded]
+
+    def _work(self, *entries: Entry) -> HandedIn:
+        return found_in(entries, self.exercises)
+
+    def _gradescope(self, entries: list[Entry]) -> Download | None:
+        if not (metadata := next((e for e in entries if e.name == METADATA and e.open), None)):
+            return None
+        people = submitters(metadata)
+        works = {entry.name: self._work(entry) for entry in entries if people.get(entry.name)}
+        submissions = [Submission(student, work) for name, work in works.items() for student in people[name]]
+        rest = [entry for entry in entries if entry.name not in works and entry is not metadata]
+        return self._whole(GRADESCOPE, submissions, rest, entries)
+
+    def _moodle(self, entries: list[Entry]) -> Download | None:
+        owned: dict[Student, list[Entry]] = {}
+        for entry in entries:
+            if found := moodle_name(entry.name):
+                owned.setdefault(Student(found["name"], MOODLE, found["id"] or ""), []).append(entry)
+        if not owned:
+            return None
+        submissions = [Submission(student, self._work(*own)) for student, own in owned.items()]
+        return self._whole(MOODLE, submissions, [e for e in entries if not moodle_name(e.name)], entries)
+
+    def _canvas(self, entries: list[Entry]) -> Download | None:
+        owned: dict[Student, list[Entry]] = {}
+        late = set()
+        for entry in entries:
+            if found := canvas_name(entry.name):
+                owned.setdefault(student := Student(found["name"] or found["id"], CANVAS, found["id"]), []).append(
+                    entry
+                )
+                if found["late"]:
+                    late.add(student)
+        if not owned:
+            return None
+        submissions = [Submission(student, self._work(*own), student in late) for student, own in owned.items()]
+        rest = [entry for entry in entries if not canvas_name(entry.name)]
+        named = [entry for own in owned.values() for entry in own]
+        if not is_from_canvas(named, len(self._unowned_work(submissions, rest, entries)), self.roster):
+            return None
+        return self._whole(CANVAS, submissions, rest, entries)
+
+    def _own(self, folder: Entry, entries: list[Entry]) -> Download | None:
+        """A hand-out, the page's archive, or answers that lie at the top, with nobody else's work beside them."""
+        is_hand_out = folder.name.startswith(PAGE_DOWNLOAD) or any(entry.name == STATEMENTS for entry in entries)
+        files = self._work(*(entry for entry in entries if not may_hold_all(entry)))
+        if not (is_hand_out or files.answers):
+            return None
+        works = {entry.name: self._work(entry) for entry in entries}
+        others = [e for e in entries if works[e.name].begun and self._may_be_another(e, works[e.name], is_hand_out)]
+        mine = self._work(*(entry for entry in entries if entry not in others)).begun
+        if len(others) > 1:
+            return None
+        # One more folder, such as a backup, is part of a hand-out if it adds nothing to the work, or is all of it.
+        if others and mine and not (is_hand_out and works[others[0].name].begun.keys() <= mine.keys()):
+            return None
+        if others and not is_hand_out and may_hold_all(others[0]):
+            return None
+        student = Student(ARCHIVE.sub("", folder.name))
+        return Download([Submission(student, self._work(replace(folder, members=entries)))], [], is_own=True)
+
+    def _may_be_another(self, entry: Entry, work: HandedIn, is_hand_out: bool) -> bool:
+        if own_name(entry.name)[0] != entry.name:
+            return True
+        is_notebook = any(answer.cell for answers in work.begun.values() for answer in answers)
+        may_be_whole = may_hold_all(entry) or (is_notebook and not is_hand_out)
+        return may_be_whole and may_be_a_student(entry.name, self.exercises)
+
+    def _unwrapped(self, folder: Entry, entries: list[Entry]) -> Download | None:
+        """A lone folder or archive is a student, unless it is only the wrapping of a download."""
+        if len(owned := _by_name(entries)) != 1:
+            return None
+        lone = max(*owned.values(), key=lambda entry: entry.is_folder)
+        # No link is followed on the way to the students, and no archive within an archive.
+        if (lone.path and lone.is_folder and lone.path.is_symlink()) or not (folder.path or lone.is_folder):
+            return None
+        try:
+            inner = self.download(self.opened(lone))
+        except LabError:
+            if not folder.path:
+                raise
+            return None
+        # An archive of a folder is that folder. On the disk, the user has named the folder above, and may mean it.
+        is_class = len(inner.submissions) > 1 and (inner.system or not folder.path)
+        if not (is_class or inner.system in (MOODLE, GRADESCOPE)):
+            return None
+        outer = self._whole(inner.system, inner.submissions, [e for e in entries if not may_hold_all(e)], entries)
+        return replace(inner, loose=[*outer.loose, *inner.loose])
+
+    def _plain(self, entries: list[Entry]) -> Download:
+        rest = [entry for entry in entries if not may_hold_all(entry) or self._is_the_source(entry, entries)]
+        owned = _by_name([entry for entry in entries if entry not in rest])
+        submissions = [Submission(Student(name), self._work(*own)) for name, own in owned.items()]
+        require_one_student_each(submissions, self.exercises, self.roster)
+        return self._whole("", submissions, rest, entries)
+
+    def _whole(self, system: str, submissions: list[Submission], rest: list[Entry], entries: list[Entry]) -> Download:
+        """Work among the rest would go unmarked, or be taken for a student, so it is refused."""
+        if not (unowned := self._unowned_work(submissions, rest, entries)):
+            return Download(submissions, [entry.name for entry in rest], system)
+        if system:
             raise LabError(
-                f"There is no student's work in {path}. Name a download of Canvas, Moodle or Gradescope, or a "
-                "folder with one folder or archive for each student."
+                f"is a download of {system}, but has work that {system} did not name: {listing(unowned)}. "
+                "Nothing says whose that is. Move it out, and grade it by itself."
             )
-        yield download
+        raise LabError(
+            f"has work that lies in no student's folder: {listing(unowned)}. Give each student a folder, or move it "
+            "out. If all is one student's, put it into an otherwise empty folder, and name that."
+        )
 
-
-def _opened(entry: Entry, stack: ExitStack) -> Entry:
-    if entry.open is None:
-        return entry
-    with reading():
-        return as_folder(entry.name, stack.enter_context(entry.open()), Allowance())
-
-
-def _students(folder: Entry, excluded: set[str], stack: ExitStack) -> Download:
-    entries = [entry for entry in folder.children() if not entry.path or os.path.realpath(entry.path) not in excluded]
-    download = _sorted_out(entries)
-    if len(download.submissions) != 1 or download.submissions[0].student.system:
-        return download
-    # A lone folder or archive is a student, unless it is only the wrapping of a download.
-    lone = max(download.submissions[0].entries, key=lambda entry: entry.is_folder)
-    try:
-        inside = _opened(lone, stack)
-    except LabError:
-        return download
-    inner = _students(inside, excluded, stack) if _may_wrap(inside, folder) else Download([], [])
-    systems = [submission.student.system for submission in inner.submissions]
-    is_class = len(systems) > 1 and (any(systems) or (folder.path is None and not inner.loose))
-    return inner if is_class or {MOODLE, GRADESCOPE} & set(systems) else download
-
-
-def _may_wrap(inside: Entry, folder: Entry) -> bool:
-    """No link is followed on the way to the students, and no archive within an archive."""
-    if inside.path:
-        return not inside.path.is_symlink()
-    return folder.path is not None or any(inside is member for member in folder.members)
-
-
-def _sorted_out(entries: list[Entry]) -> Download:
-    submitters = next((_submitters(entry) for entry in entries if entry.name == _METADATA and entry.open), {})
-    found: dict[tuple[str, str], Submission] = {}
-    loose = []
-    for entry in entries:
-        owners = submitters.get(entry.name) or _owner(entry)
-        if not owners and entry.name != _METADATA:
-            loose.append(entry.name)
-        for place, student in enumerate(owners):
-            key = f"{entry.name}/{place}" if student.system == GRADESCOPE else student.id or student.name
-            submission = found.setdefault((student.system, key), Submission(student))
-            submission.entries.append(entry)
-            if student.system == CANVAS and (canvas := canvas_name(entry.name)):
-                submission.is_late |= bool(canvas["late"])
-
-    has_folders = any(entry.is_folder for entry in entries)
-    has_system = any(system for system, _ in found)
-    for owner, submission in list(found.items()):
-        if _is_stray(submission, has_folders, has_system):
-            loose += [entry.name for entry in found.pop(owner).entries]
-    return Download(list(found.values()), sorted(loose))
-
-
-def _owner(entry: Entry) -> list[Student]:
-    if moodle := _MOODLE_NAME.fullmatch(entry.name):
-        return [Student(moodle["name"], MOODLE, moodle["id"] or "")]
-    if entry.is_folder:
-        return [Student(entry.name)]
-    if canvas := canvas_name(entry.name):
-        return [Student(canvas["name"] or canvas["id"], CANVAS, canvas["id"])]
-    return [Student(ARCHIVE.sub("", entry.name))] if ARCHIVE.search(entry.name) else []
-
-
-def _is_stray(submission: Submission, has_folders: bool, has_system: bool) -> bool:
-    """An instructor's own `marks_2026_10_01.csv` among folders, or the archive that a download was unpacked from."""
-    if any(entry.is_folder for entry in submission.entries):
-        return False
-    if submission.student.system == CANVAS:
-        is_work = (re.search(r"\.(cl|cu|ipynb)$", e.name) or ARCHIVE.search(e.name) for e in submission.entries)
-        return has_folders and not any(is_work)
-    return has_system and not submission.student.system
-
-
-def _submitters(metadata: Entry) -> dict[str, list[Student]]:
-    """For each folder of Gradescope's export, the student or the members of the group."""
-    try:
-        content = yaml.load(metadata.read(limits.SUBMISSION_BYTES), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        return {
-            folder: [
-                Student(person[":name"].strip(), GRADESCOPE, person.get(":sid", ""), person.get(":email", ""))
-                for person in about[":submitters"]
-            ]
-            for folder, about in content.items()
+    def _unowned_work(self, submissions: list[Submission], rest: list[Entry], entries: list[Entry]) -> list[str]:
+        """Apart from the download's own archive, and from what came out when a student's archive was unpacked."""
+        packed = {
+            (answer.parts[-1], answer.text)
+            for submission in submissions
+            for answers in (submission.work.begun.values() if submission.work else ())
+            for answer in answers
+            if ARCHIVE.search(answer.parts[0])
         }
-    except (yaml.YAMLError, AttributeError, KeyError, TypeError):
-        raise LabError(f"has a {_METADATA} that does not name each submitter. Export it again, or remove it.") from None
+
+        def is_unowned(entry: Entry) -> bool:
+            held = {(a.parts[-1], a.text) for answers in self._work(entry).begun.values() for a in answers}
+            return bool(held if ARCHIVE.search(entry.name) else held - packed)
+
+        return [entry.name for entry in rest if not self._is_the_source(entry, entries) and is_unowned(entry)]
+
+    def _is_the_source(self, entry: Entry, entries: list[Entry]) -> bool:
+        """The archive that the other entries were unpacked from."""
+        if entry.is_folder or not ARCHIVE.search(entry.name):
+            return False
+        try:
+            with ExitStack() as stack:
+                inside = replace(self, stack=stack).opened(entry).children()
+        except LabError:
+            return False
+        if not {one.name for one in inside} <= {one.name for one in entries if one is not entry}:
+            return False
+        if any(one.name == METADATA or own_name(one.name)[0] != one.name for one in inside):
+            return True
+        return sum(may_hold_all(one) and may_be_a_student(one.name, self.exercises) for one in inside) > 1
 
 
-def autograded_student(submission: Path) -> Student:
-    """Gradescope's autograder names the submitters in a file beside their work. Of a group, this is the first."""
-    path = submission.absolute().with_name(_AUTOGRADER_METADATA)
-    try:
-        user = json.loads(path.read_bytes())["users"][0]
-        return Student(user["name"].strip(), GRADESCOPE, str(user.get("sid") or ""), user.get("email") or "")
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        raise LabError(f"{path} is missing or names no user. --personal needs it to tell whose work this is.") from None
-
-
-def with_distinct_names(submissions: Iterable[Submission]) -> list[Submission]:
-    """In the order of their names. Namesakes get their ID, or failing that a number, in brackets."""
-    found = sorted(submissions, key=lambda one: (one.student.name.casefold(), one.student.name, one.student.id))
-    names, labels = Counter(one.student.name for one in found), Counter[str]()
-    for place, submission in enumerate(found):
-        student = submission.student
-        label = f"{student.name} ({student.id})" if names[student.name] > 1 and student.id else student.name
-        labels[label] += 1
-        label += f" ({labels[label]})" * (labels[label] > 1)
-        found[place] = replace(submission, student=replace(student, name=label))
-    return found
+def _by_name(entries: list[Entry]) -> dict[str, list[Entry]]:
+    """The folders and archives. An archive and the folder of the same name are one hand-in."""
+    owned: dict[str, list[Entry]] = {}
+    for entry in filter(may_hold_all, entries):
+        owned.setdefault(entry.name if entry.is_folder else ARCHIVE.sub("", entry.name), []).append(entry)
+    return owned

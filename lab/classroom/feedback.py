@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from html import escape
+from pathlib import Path
 
 from lab.analysis.findings import listing
 from lab.classroom.grading import Graded, Marked
 from lab.tables import html_table
 from lab.views import style
 
+_TITLE = "Feedback for"
 _SHOWN_LINES = 300
 _SHOWN_PROBLEMS = 20
 _PAGE_STYLE = f"""
@@ -42,10 +44,15 @@ def remarks(graded: Graded) -> list[str]:
     return [*graded.problems[:_SHOWN_PROBLEMS], *[unread] * bool(graded.unread)]
 
 
+def is_feedback_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return f"<title>{_TITLE} ".encode() in file.read(400)
+
+
 def feedback_page(graded: Graded) -> str:
     student, results, total, out_of = graded.student.name, graded.results, graded.total, graded.out_of
     return page(
-        f"Feedback for {student}",
+        f"{_TITLE} {student}",
         f'<h1>{escape(student)}</h1><p class="muted">Reduction Lab: <b>{total:g} of {out_of:g} points</b></p>'
         f"{''.join(f'<p>{escape(remark)}</p>' for remark in remarks(graded))}\n"
         f"{html_table(('Exercise', 'Points', 'In short'), map(_row, results))}\n"

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from lab.analysis.findings import listing
-from lab.classroom.downloads import Student, Submission
+from lab.capacity import worker_count
 from lab.classroom.exercise import Exercise
 from lab.classroom.marking import mark
 from lab.classroom.marks import Mark, unmarked
 from lab.classroom.runs import FaultyExercise
-from lab.classroom.submissions import Answer, HandedIn, best_answers, handed_in
-from lab.classroom.texts import is_untouched
+from lab.classroom.students import Student, Submission
+from lab.classroom.submissions import Answer, HandedIn, best_answers
 from lab.errors import LabError
 
 Status = Literal["right", "partly right", "wrong", "untouched", "missing", "unreadable", "ambiguous", "not run"]
+MARKED: tuple[Status, ...] = ("right", "partly right", "wrong")
 NEEDS_A_LOOK: tuple[Status, ...] = ("unreadable", "ambiguous", "not run")
 """Work may be there, and has earned nothing."""
 
@@ -48,11 +48,13 @@ class Graded:
     student: Student
     results: tuple[Marked, ...]
     unread: tuple[str, ...]
-    """Files that look like work, and are named after no exercise."""
+    """Files and cells that are named after no exercise."""
     problems: tuple[str, ...]
     """What could not be read, and why."""
     is_late: bool
     has_handed_in: bool
+    row: Student | None
+    """Theirs in the roster."""
 
     @property
     def total(self) -> float:
@@ -71,11 +73,10 @@ def grade(
     submissions: Sequence[Submission],
     exercises: Sequence[Exercise],
     seed: int,
-    left_out: Sequence[Exercise] = (),
     as_handed_out: Callable[[Exercise, Submission], Exercise | None] = as_it_is,
 ) -> Iterator[Graded]:
-    """Each student in turn, worked out on every core. The threads only wait for the sandbox's workers."""
-    pool = ThreadPoolExecutor(os.cpu_count())
+    """Each student in turn, worked out by as many workers as there is room for. The threads only wait for them."""
+    pool = ThreadPoolExecutor(worker_count())
     jobs: dict[tuple[Exercise, str, str], Future[Mark]] = {}
 
     def start(exercise: Exercise, answer: Answer, submission: Submission) -> Future[Mark]:
@@ -90,7 +91,7 @@ def grade(
     try:
         started = []
         for submission in submissions:
-            work = handed_in(submission, [*exercises, *left_out])
+            work = submission.work or HandedIn()
             best = {exercise: best_answers(work.answers.get(exercise.name, []), exercise) for exercise in exercises}
             single = {exercise: found[0] for exercise, found in best.items() if len(found) == 1}
             marks = {exercise: start(exercise, answer, submission) for exercise, answer in single.items()}
@@ -99,9 +100,8 @@ def grade(
             results = tuple(_result(exercise, work, best[exercise], marks.get(exercise)) for exercise in exercises)
             names = (None, *(exercise.name for exercise in exercises))
             problems = tuple(problem for name in names for problem in work.problems.get(name, ()))
-            yield Graded(
-                submission.student, results, tuple(work.others), problems, submission.is_late, bool(submission.entries)
-            )
+            student, unread, has_handed_in = submission.student, tuple(work.others), submission.work is not None
+            yield Graded(student, results, unread, problems, submission.is_late, has_handed_in, submission.row)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -121,7 +121,7 @@ def _result(exercise: Exercise, work: HandedIn, best: list[Answer], job: Future[
     if len(best) > 1:
         reason = f"{listing([answer.place for answer in best])} hold different answers. Keep one."
         return Marked(exercise, unmarked(exercise, reason), "ambiguous")
-    worked = [answer for answer in work.answers.get(exercise.name, ()) if not is_untouched(exercise, answer.text)]
+    worked = work.begun.get(exercise.name, [])
     if not worked and (problems := work.problems.get(exercise.name)):
         return Marked(exercise, unmarked(exercise, problems[0]), "unreadable")
     if not worked and (problems := work.problems.get(None)):

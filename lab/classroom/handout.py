@@ -14,7 +14,7 @@ from lab.errors import LabError
 from lab.files.writing import write_file
 
 _NEEDED_TO_MARK = (SETTINGS, "statement.md", "hints.md", "starter.cl", "starter.txt", "reference.cl", "kernel.cl")
-_STATEMENTS = "EXERCISES.md"
+STATEMENTS = "EXERCISES.md"
 _INTRODUCTION = """\
 # Reduction Lab: the exercises
 
@@ -35,7 +35,7 @@ def write_handout(
     if any(folder.resolve() in exercise.folder.resolve().parents for exercise in exercises):
         raise LabError(f"{folder} holds the exercises themselves, with any solutions. Write the hand-out elsewhere.")
     edition = edition or Edition()
-    if (folder / _STATEMENTS).exists() and Edition.of(folder) != edition:
+    if (folder / STATEMENTS).exists() and Edition.of(folder) != edition:
         raise LabError(
             f"{folder} holds a hand-out in another language, or with other predictions. "
             "Give the same --language, --personal and --seed as for that one, or name another folder."
@@ -49,7 +49,7 @@ def _contents(exercises: Sequence[Exercise], is_own_set: bool, edition: Edition)
     if edition != Edition():
         yield EDITION, edition.text().encode()
     yield from own_notebooks(exercises) if is_own_set else course_notebooks(edition.language)
-    yield _STATEMENTS, _statements(exercises).encode()
+    yield STATEMENTS, _statements(exercises).encode()
     for exercise in exercises:
         yield exercise.file_name, exercise.starter.encode()
         for name in (*_NEEDED_TO_MARK, OWN_STATEMENT, OWN_HINTS) if is_own_set else ():

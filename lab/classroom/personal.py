@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from lab.classroom.allowed import derived_seed
-from lab.classroom.downloads import Student, Submission
 from lab.classroom.exercise import Exercise
 from lab.classroom.loading import Edition
 from lab.classroom.roster import Roster, read_names, read_roster
+from lab.classroom.students import Student, Submission
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Personal:
         """The exercise as this student got it. None if that is unknown, because the roster has no single row."""
         if not exercise.is_prediction:
             return exercise
-        for student in filter(None, (submission.student, submission.handed_in_as)):
+        for student in filter(None, (submission.row, submission.handed_in_as or submission.student)):
             is_folder = not student.system and student.name in self.folders
             if len(known := [self.folders[student.name]] if is_folder else self.roster.owners(student)) == 1:
                 return Edition(variant=self.variant(known[0])).read(exercise.folder)

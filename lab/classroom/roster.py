@@ -1,4 +1,4 @@
-"""The class list that Canvas or Moodle exports, and the same list with marks, which they import."""
+"""The class list that Canvas or Moodle exports, and who on it a hand-in belongs to."""
 
 from __future__ import annotations
 
@@ -9,19 +9,22 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from html import escape
 from pathlib import Path
 
 from lab import limits
 from lab.classroom.archives import on_disk
-from lab.classroom.downloads import CANVAS, MOODLE, Student, Submission
-from lab.classroom.grading import Graded
+from lab.classroom.file_names import as_moodle_writes
+from lab.classroom.students import CANVAS, MOODLE, Student, Submission
 from lab.classroom.texts import read_file
 from lab.errors import LabError
-from lab.files.spreadsheet import csv_text
 
 ASSIGNMENT = "Reduction Lab"
+POINTS_POSSIBLE = "Points Possible"
 
-_POINTS_POSSIBLE = "Points Possible"
+_NOT_PERSONAL = ("ID", "Section", "Root Account", "Status", "Group", "Groups", "Marker")
+"""Columns that no folder is named after. The first is Canvas's own number, which may equal a classmate's student ID."""
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")
 
@@ -39,8 +42,9 @@ class Roster:
     maximum: str
     """What the system marks out of, as it writes that number. It may be empty."""
 
-    def scale(self, out_of: float) -> float:
-        return float(self.maximum.replace(",", ".") or 0) or out_of
+    def mark_of(self, student: Student) -> str:
+        """What the grade book has for them already, if anything."""
+        return "" if self.column is None else self.rows[student][self.column].strip().removeprefix("-")
 
     def enrol(self, submissions: Sequence[Submission]) -> list[Submission]:
         """Gives each submission its student from the list, and each student without one an empty submission."""
@@ -48,57 +52,72 @@ class Roster:
         claims = Counter(student for students in owners for student in students)
         enrolled = []
         for submission, students in zip(submissions, owners, strict=True):
-            students = [student for student in students if claims[student] == 1] or [submission.student]
-            enrolled += [replace(submission, student=one, handed_in_as=submission.student) for one in students]
-        present = {submission.student for submission in enrolled}
-        return enrolled + [Submission(student) for student in self.rows if student not in present]
+            rows = [student for student in students if claims[student] == 1]
+            own = [replace(submission, student=row, row=row, handed_in_as=submission.student) for row in rows]
+            enrolled += own or [submission]
+        return enrolled + [Submission(student, row=student) for student in self.rows if claims[student] != 1]
 
     def owners(self, student: Student) -> list[Student]:
-        """By the system's own ID. Work from elsewhere needs a login, an ID, an address or a name that one row has."""
-        if student.system == self.system == MOODLE and (members := self._group(student.name)):
-            return members
-        if student.system == self.system:
+        """A system's ID counts only in that system. Other work needs an ID, address, login or name that one row has."""
+        if student in self.rows:
+            return [student]
+        if student.system == self.system == CANVAS:
             return [known for known in self.rows if known.id == student.id]
-        own_id = "" if student.system in (CANVAS, MOODLE) else student.id
-        for word in filter(None, map(_words, (own_id, student.email, student.name))):
-            if len(found := [known for known in self.rows if word in self._labels(known)]) == 1:
-                return found
-        return []
+        if student.system == self.system == MOODLE:
+            return self._in_moodle(student)
+        if student.system in (CANVAS, MOODLE):
+            named = [known for known in self.rows if _words(known.name) == _words(student.name)]
+            return named if len(named) == 1 and student.name != student.id else []
+        found = self._labelled(student.id) | self._labelled(student.email) or self._labelled(student.name)
+        return list(found) if len(found) == 1 else []
 
-    def _group(self, name: str) -> list[Student]:
-        """Moodle names a group's folder after the group, whose number is no participant's."""
-        if any(_words(name) == _words(known.name) for known in self.rows):
-            return []
-        return [known for known, row in self.rows.items() if _words(name) in map(_words, row[2 : self.about])]
+    def _in_moodle(self, student: Student) -> list[Student]:
+        """A folder's number is a participant's or a group's, so it counts only where the name bears it out."""
+        name = _in_a_folder(student.name)
+        numbered = [known for known in self.rows if known.id == student.id]
+        for known in numbered:
+            anonymous = self.rows[known][0].rstrip("0123456789")
+            if name in (_in_a_folder(known.name), _in_a_folder(anonymous)):
+                return [known]
+        if groups := self._groups.get(name):
+            return [known for members in groups.values() for known in members] if len(groups) == 1 else []
+        # Older versions put the group before a member's name, and a site may show more of a name in one place.
+        words = set(re.findall(r"\w+", name))
+        return [known for known in numbered if set(re.findall(r"\w+", _in_a_folder(known.name))) <= words]
 
-    def _labels(self, student: Student) -> set[tuple[str, ...]]:
-        """Canvas's own ID is left out, since a student ID from elsewhere could equal a classmate's."""
-        cells = [cell for cell in self.rows[student][: self.about] if cell != student.id]
-        names = (student.name, f"{student.name} ({student.id})")  # The latter is the folder of a namesake's hand-out.
-        return {_words(text) for text in (*names, *cells, *(cell.partition("@")[0] for cell in cells))}
+    @cached_property
+    def _groups(self) -> dict[str, dict[str, list[Student]]]:
+        """For the name of a folder, the groups that Moodle would give it, with their members. `&` may become `amp;`."""
+        groups: dict[str, dict[str, list[Student]]] = {}
+        for known, row in self.rows.items():
+            for cell in set(filter(None, row[2 : self.about])):
+                for name in {_in_a_folder(cell), _in_a_folder(escape(cell, quote=False))}:
+                    groups.setdefault(name, {}).setdefault(cell, []).append(known)
+        return groups
 
-    def place_of(self, student: Student) -> Student | None:
-        """The row of an enrolled student, whose name may have gained an ID since."""
-        return next((known for known in self.rows if (known.system, known.id) == (student.system, student.id)), None)
+    def _labelled(self, text: str) -> set[Student]:
+        """The row that has this text, if exactly one has."""
+        found = self._labels.get(_words(text), set()) if text else set()
+        return found if len(found) == 1 else set()
 
-    def with_marks(self, students: Sequence[Graded]) -> str:
-        """A student who has handed in nothing keeps the cell that they have, since a group or an excuse may be why."""
-        out_of = students[0].out_of
-        totals = {self.place_of(graded.student): graded.total for graded in students if graded.has_handed_in}
-        rows: list[list[str]] = []
-        for student, row in self.rows.items():
-            cell = "" if self.column is None else row[self.column]
-            if student in totals:
-                cell = f"{round(totals[student] * self.scale(out_of) / (out_of or 1), 2):g}"
-            if self.system == CANVAS:
-                rows.append([*row[: self.about], cell])
-            else:
-                cell = cell.replace(".", ",") if "," in self.maximum else cell
-                rows.append([*row[: self.about], cell, *row[self.about + 1 :]])
+    @cached_property
+    def _labels(self) -> dict[tuple[str, ...], set[Student]]:
+        """Moodle's headers may be in any language. There, a column that several students share says nothing of one."""
+        columns = [k for k, title in enumerate(self.header[: self.about]) if title not in _NOT_PERSONAL]
         if self.system == MOODLE:
-            return csv_text([self.header, *rows])
-        points = [f"    {_POINTS_POSSIBLE}", *[""] * (self.about - 1), f"{self.scale(out_of):g}"]
-        return csv_text([[*self.header[: self.about], self.title], points, *rows])
+            cells = {k: [row[k] for row in self.rows.values() if row[k]] for k in columns}
+            columns = [k for k in columns if len(set(cells[k])) == len(cells[k])]
+        labels: dict[tuple[str, ...], set[Student]] = {}
+        for known, row in self.rows.items():
+            texts = [known.name, f"{known.name} ({known.id})"]  # The latter is the folder of a namesake's hand-out.
+            texts += [text for k in columns for text in (row[k], row[k].partition("@")[0])]
+            for text in texts:
+                labels.setdefault(_words(text), set()).add(known)
+        return labels
+
+
+def _in_a_folder(name: str) -> str:
+    return " ".join(_words(as_moodle_writes(name)))
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -121,7 +140,8 @@ def read_names(path: Path) -> Roster:
 def read_roster(path: Path, assignment: str | None = None) -> Roster:
     """Canvas's export of the grade book, or Moodle's grading worksheet. `assignment` is a title in the former."""
     try:
-        header, *rows = _table(path)
+        table = _table(path)
+        header, *rows = ([cell.strip() for cell in row] for row in table)
         if "Section" in header and "ID" in header[1:3]:
             return _canvas(header, rows, assignment or ASSIGNMENT)
         if not all(_PARTICIPANT.fullmatch(row[0].strip()) for row in rows):
@@ -131,7 +151,7 @@ def read_roster(path: Path, assignment: str | None = None) -> Roster:
             )
         if assignment:
             raise LabError("is Moodle's worksheet, which is for one assignment. Leave out --assignment.")
-        return _moodle(header, rows)
+        return _moodle(header, rows, table[1:])
     except LabError as error:
         raise LabError(f"{path} {error}") from None
 
@@ -143,7 +163,7 @@ def _table(path: Path) -> list[list[str]]:
         text = content.decode("utf-8-sig").lstrip()
         separator = max(",;\t", key=text.partition("\n")[0].count)
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-        rows = [[cell.strip() for cell in row] for row in reader if "".join(row).strip()]
+        rows = [row for row in reader if "".join(row).strip()]
     except (UnicodeDecodeError, csv.Error):
         raise LabError("is no CSV file in UTF-8. Use the export as it is, or save it as 'CSV UTF-8'.") from None
     if len(rows) < 2:
@@ -157,7 +177,7 @@ def _canvas(header: list[str], rows: list[list[str]], assignment: str) -> Roster
     columns = [column for column in range(about, len(header)) if title.fullmatch(header[column])]
     if len(columns) > 1:
         raise LabError(f"has several assignments of this title. Give one in full, like {header[columns[0]]!r}.")
-    points = next((row for row in rows if _POINTS_POSSIBLE in row[0]), [""] * len(header))
+    points = next((row for row in rows if POINTS_POSSIBLE in row[0]), [""] * len(header))
     listed = [row for row in rows if row is not points and any(row[:about])]
     if faulty := [row for row in listed if not row[names].isdecimal()]:
         raise LabError(f"has the ID {faulty[0][names]!r} for {faulty[0][0]!r}. Use the export as it is.")
@@ -169,7 +189,7 @@ def _canvas(header: list[str], rows: list[list[str]], assignment: str) -> Roster
     return Roster(CANVAS, header, students, about, columns[0], header[columns[0]], maximum)
 
 
-def _moodle(header: list[str], rows: list[list[str]]) -> Roster:
+def _moodle(header: list[str], rows: list[list[str]], as_typed: list[list[str]]) -> Roster:
     """The headers are in the teacher's language. In each, the grade stands just before the maximum grade."""
 
     def is_maximum(column: int) -> bool:
@@ -184,7 +204,10 @@ def _moodle(header: list[str], rows: list[list[str]]) -> Roster:
             "Let the assignment be graded in points, and use its worksheet as it is."
         )
     has_names = column > 1 and len({row[1] for row in rows}) > len(rows) / 2  # With blind marking it has none.
-    students = [(Student(row[has_names], MOODLE, re.sub(r"\D", "", row[0])), row) for row in rows]
+    students = [
+        (Student(row[has_names], MOODLE, re.sub(r"\D", "", row[0])), row[: column + 2] + typed[column + 2 :])
+        for row, typed in zip(rows, as_typed, strict=True)
+    ]
     return Roster(MOODLE, header, _once(students), column, column, header[column], rows[0][column + 1])
 
 

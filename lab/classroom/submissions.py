@@ -6,24 +6,20 @@ import io
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lab import limits
 from lab.classroom.archives import ARCHIVE, NOT_PLAIN, Allowance, Entry, as_folder, reading
-from lab.classroom.downloads import Submission, own_name
 from lab.classroom.exercise import SUFFIXES, Exercise, language_of
-from lab.classroom.loading import SETTINGS
+from lab.classroom.file_names import ATTEMPT, attempt_of, own_name, plain_name
+from lab.classroom.handout import STATEMENTS
+from lab.classroom.loading import EDITION, SETTINGS
 from lab.classroom.texts import decode, is_untouched
+from lab.classroom.versions import FOLDER
 from lab.errors import LabError
 
-_WORTH_A_MENTION = (".cl", ".cu", ".txt", ".c", ".cpp", ".py", ".pdf", ".docx", ".rtf", ".html", ".gz")
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_ATTEMPT = re.compile(rf"(?:[-_ ]?\((\d{{1,9}})\)|-({_UUID})|-(\d{{1,9}}))(?=(?:\.[a-z][a-z0-9]*)*$)", re.IGNORECASE)
-"""What Canvas or a browser adds to a name that has been used before."""
-_ATTEMPT_FOLDER = re.compile(r"(attempt|submission|version)[-_ ]?(\d{1,9})", re.IGNORECASE)
 _WORK_CELL = re.compile(r"\s*%%work[ \t]+(\S+)[ \t]*\r?\n(.*)", re.DOTALL)
 
 
@@ -51,34 +47,30 @@ class HandedIn:
     """All that one student handed in, sorted by the exercises' names."""
 
     answers: dict[str, list[Answer]] = field(default_factory=dict)
+    begun: dict[str, list[Answer]] = field(default_factory=dict)
+    """The answers that are more than a starter."""
     problems: dict[str | None, list[str]] = field(default_factory=dict)
     """What could not be read, and why. Under None: the folders, archives and notebooks, which may hold any answer."""
     others: list[str] = field(default_factory=list)
-    """Files that look like work, and are named after no exercise."""
-
-
-def plain_name(name: str) -> str:
-    """Undoes what typing, browsers and Notepad do to a name, as in `Dot_Product (1).cl.txt`."""
-    name = re.sub(r" ?\(\d+\)(?=\.)", "", name.casefold())
-    return re.sub("[ _]", "-", re.sub(r"(\.cl|\.cu|\.txt)\.(txt|cl|cu)$", r"\1", name))
-
-
-def handed_in(submission: Submission, exercises: Sequence[Exercise]) -> HandedIn:
-    """Nothing of the student's is run, and nothing outside their own folder is read."""
-    return found_in(submission.entries, exercises)
+    """Files and cells that are named after no exercise."""
 
 
 def found_in(entries: Sequence[Entry], exercises: Sequence[Exercise]) -> HandedIn:
+    """Nothing of the student's is run, and nothing outside their own folder is read."""
     search = _Search(exercises)
     for entry in entries:
         search.start(entry)
+    if not search.found.answers:
+        search.found.others += search.usual
     return search.found
 
 
 class _Search:
     def __init__(self, exercises: Sequence[Exercise]) -> None:
         self.found = HandedIn()
-        self._names = {exercise.name for exercise in exercises}
+        self.usual: list[str] = []
+        """Files without an answer that a course folder has anyway. They are worth a word only if there is no more."""
+        self._exercises = {exercise.name: exercise for exercise in exercises}
         self._by_file = {plain_name(e.file_name_in(language)): e.name for e in exercises for language in SUFFIXES}
         self._allowance = Allowance()
         self._home = Path()
@@ -94,8 +86,9 @@ class _Search:
         name = own_name(entry.name)[0]
         exercise = None if entry.is_folder else self._exercise_for(name)
         is_notebook = plain_name(name).removesuffix(".txt").removesuffix(".json").endswith(".ipynb")
-        if not (entry.is_folder or exercise or is_notebook or ARCHIVE.search(_attempt(name)[0])):
-            self.found.others += ["/".join(parts)] * name.lower().endswith(_WORTH_A_MENTION)
+        if not (entry.is_folder or exercise or is_notebook or ARCHIVE.search(attempt_of(name)[0])):
+            is_usual = name in (STATEMENTS, EDITION) or name.endswith(".bak") or FOLDER in parts
+            (self.usual if is_usual else self.found.others).append("/".join(parts))
             return
         try:
             if entry.path and not Path(os.path.realpath(entry.path)).is_relative_to(self._home):
@@ -113,7 +106,7 @@ class _Search:
 
     def _exercise_for(self, name: str) -> str | None:
         """An exercise's own name may end in a number."""
-        forms = (name, _ATTEMPT.sub("", name), _attempt(name)[0])
+        forms = (name, ATTEMPT.sub("", name), attempt_of(name)[0])
         return next(filter(None, (self._by_file.get(plain_name(form)) for form in forms)), None)
 
     def _folder(self, folder: Entry, parts: tuple[str, ...], archives: int) -> None:
@@ -140,9 +133,13 @@ class _Search:
             raise LabError(f"is longer than the limit of {limits.NOTEBOOK_BYTES // 1024**2} MiB. Clear its outputs.")
         with reading():
             cells = list(_work_cells(content))
+        if not cells:
+            self.usual.append("/".join(parts))
         for number, name, text in cells:
-            if name in self._names:
+            if name in self._exercises:
                 self._keep(name, parts, text.encode("utf-8", "replace"), number)
+            else:
+                self.found.others.append(Answer(parts, text, number).place)
 
     def _read(self, entry: Entry, most: int) -> bytes:
         content = entry.read(min(most, max(self._allowance.bytes_left, 0)))
@@ -152,9 +149,13 @@ class _Search:
     def _keep(self, exercise: str, parts: tuple[str, ...], content: bytes, cell: int | None = None) -> None:
         answer = Answer(parts, "", cell)
         try:
-            self.found.answers.setdefault(exercise, []).append(replace(answer, text=decode(answer.place, content)))
+            answer = replace(answer, text=decode(answer.place, content))
         except LabError as error:
             self.found.problems.setdefault(exercise, []).append(str(error))
+            return
+        self.found.answers.setdefault(exercise, []).append(answer)
+        if not is_untouched(self._exercises[exercise], answer.text):
+            self.found.begun.setdefault(exercise, []).append(answer)
 
 
 def _work_cells(content: bytes) -> Iterator[tuple[int, str, str]]:
@@ -182,7 +183,7 @@ def best_answers(answers: Sequence[Answer], exercise: Exercise) -> list[Answer]:
 
     def rank(answer: Answer) -> tuple[bool, bool, int, int]:
         name, upload = own_name(answer.parts[-1])[0], own_name(answer.parts[0])[1]
-        is_exact = {name, _attempt(name)[0]} & set(map(exercise.file_name_in, SUFFIXES))
+        is_exact = {name, attempt_of(name)[0]} & set(map(exercise.file_name_in, SUFFIXES))
         return answer.cell is not None, not is_exact, len(answer.parts), -upload
 
     current = [answer for answer, (path, numbers) in attempts.items() if numbers == latest[path]]
@@ -194,15 +195,5 @@ def best_answers(answers: Sequence[Answer], exercise: Exercise) -> list[Answer]:
 def _attempts(answer: Answer) -> tuple[tuple[str, ...], tuple[int, ...]]:
     """Its path without the numbers of attempts, and those numbers. A notebook's later cell counts as a later one."""
     names, uploads = zip(*map(own_name, answer.parts), strict=True)
-    path, numbers = zip(*map(_attempt, names), strict=True)
+    path, numbers = zip(*map(attempt_of, names), strict=True)
     return tuple(map(plain_name, path)), (*numbers, *uploads, answer.cell or 0)
-
-
-def _attempt(name: str) -> tuple[str, int]:
-    """`work (2).zip` is attempt 2 at `work.zip`. Canvas turns to a UUID once it has used up its numbers."""
-    if folder := _ATTEMPT_FOLDER.fullmatch(name):
-        return folder[1], int(folder[2])
-    if not (found := _ATTEMPT.search(name)):
-        return name, 0
-    earlier, number = _attempt(name[: found.start()] + name[found.end() :]) if len(name) < 256 else (name, 0)
-    return earlier, sys.maxsize if found[2] else number + int(found[1] or found[3])

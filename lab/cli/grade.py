@@ -7,20 +7,30 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from lab.analysis.findings import listing
 from lab.classroom.archives import on_disk
 from lab.classroom.class_page import class_page
-from lab.classroom.downloads import Student, Submission, autograded_student, open_download, with_distinct_names
-from lab.classroom.feedback import feedback_page
-from lab.classroom.grading import NEEDS_A_LOOK, Graded, as_it_is, grade
+from lab.classroom.downloads import read_download
+from lab.classroom.evidence import PAGE_DOWNLOAD
+from lab.classroom.exercise import Exercise
+from lab.classroom.feedback import feedback_page, is_feedback_page
+from lab.classroom.grade_book import Import, LeftOut, require_that_all_were_set
+from lab.classroom.gradescope import autograded_student
+from lab.classroom.grading import Graded, as_it_is, grade
+from lab.classroom.handout import STATEMENTS
+from lab.classroom.loading import OWN_SET, SETTINGS, Edition, list_exercises, shipped_set
 from lab.classroom.mark_files import details_table, gradescope_results, marks_table
 from lab.classroom.personal import Personal
-from lab.classroom.roster import ASSIGNMENT, Roster, read_roster
+from lab.classroom.roster import ASSIGNMENT, read_roster
+from lab.classroom.students import CANVAS, MOODLE, Student, Submission, with_distinct_names
+from lab.classroom.submissions import found_in
 from lab.cli import SUCCESS, options
-from lab.cli.handout import add_set_options, chosen_exercises
+from lab.cli.handout import add_set_options, chosen_exercises, only
 from lab.errors import LabError
+from lab.files.outputs import Outputs
 from lab.files.writing import require_writable, write_file
 
 _NAME_BYTES = 250
@@ -28,7 +38,7 @@ _NAME_BYTES = 250
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    what = "a download of Canvas, Moodle or Gradescope, or a folder with one folder for each student; zipped or not"
+    what = "a download of Canvas, Moodle or Gradescope, one folder for each student, or your own work; zipped or not"
     parser.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help=what)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="gets one row for each student")
     parser.add_argument("--feedback", type=Path, metavar="DIR", help="gets their pages; FILE-feedback by default")
@@ -55,53 +65,118 @@ def _grade_one(arguments: argparse.Namespace) -> None:
     if not arguments.submissions.exists():
         raise LabError(f"There is no {arguments.submissions}. Name the folder that holds the submission.")
     require_writable(arguments.gradescope)
-    exercises, left_out = chosen_exercises(arguments, arguments.seed)
+    exercises, whole_set = chosen_exercises(arguments, arguments.seed)
     own = Personal.read(arguments.personal, arguments.seed).own if arguments.personal else as_it_is
     student = autograded_student(arguments.submissions) if arguments.personal else Student(arguments.submissions.name)
-    [graded] = grade([Submission(student, [on_disk(arguments.submissions)])], exercises, arguments.seed, left_out, own)
+    submission = Submission(student, found_in([on_disk(arguments.submissions)], whole_set))
+    [graded] = grade([submission], exercises, arguments.seed, own)
     write_file(arguments.gradescope, gradescope_results(graded))
     _report("[1/1]", graded)
+
+
+@dataclass(frozen=True)
+class _Places:
+    """Where the files about a class go."""
+
+    table: Path
+    feedback: Path | None
+
+    @property
+    def home(self) -> Path:
+        """A pipe or a device has no folder that other files could go into."""
+        return (self.feedback or Path()) if self.table.exists() and not self.table.is_file() else self.table.parent
+
+    @property
+    def pages(self) -> Path:
+        return self.feedback or self.beside("feedback")
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.table, self.beside("details.csv"), self.beside("class.html"), *map(self.book, (CANVAS, MOODLE))]
+
+    @property
+    def outputs(self) -> Outputs:
+        return Outputs(self.home / f".{self.table.stem}-written.json", self.beside("earlier"))
+
+    def beside(self, ending: str) -> Path:
+        return self.home / f"{self.table.stem}-{ending}"
+
+    def book(self, system: str) -> Path:
+        return self.beside(f"{system.lower()}.csv")
 
 
 def _grade_class(arguments: argparse.Namespace) -> None:
     if not arguments.roster:
         options.refuse(arguments, "assignment", "without --roster")
     roster = read_roster(arguments.roster, arguments.assignment) if arguments.roster else None
-    own = Personal.read(arguments.personal, arguments.seed).own if arguments.personal else as_it_is
-    table = arguments.csv
-    # A pipe or a device has no folder that other files could go into.
-    home = (arguments.feedback or Path()) if table.exists() and not table.is_file() else table.parent
-    pages = arguments.feedback or home / f"{table.stem}-feedback"
-    endings = ("details.csv", "class.html", f"{roster.system.lower() if roster else 'import'}.csv")
-    details, overview, book = (home / f"{table.stem}-{ending}" for ending in endings)
+    personal = Personal.read(arguments.personal, arguments.seed) if arguments.personal else None
+    places = _Places(arguments.csv, arguments.feedback)
     inputs = list(filter(None, (arguments.submissions, arguments.roster, arguments.exercises, arguments.personal)))
-    if shared := {path.resolve() for path in inputs} & {path.resolve() for path in (table, details, book)}:
+    if shared := {path.resolve() for path in inputs} & {path.resolve() for path in places.files}:
         raise LabError(f"The marks would replace {shared.pop()}. Give --csv another name.")
 
-    with open_download(arguments.submissions, [table, pages, details, overview, book, *inputs]) as download:
-        exercises, left_out = chosen_exercises(arguments, arguments.seed)
-        for path in (table, details, pages / "student.html"):  # A fault must show now, not after the class is marked.
-            require_writable(path)
-        if download.loose:
-            _say(f"Not marked, for want of a folder: {listing(download.loose, 20)}.")
-        submissions = with_distinct_names(roster.enrol(download.submissions) if roster else download.submissions)
-        students = []
-        for number, graded in enumerate(grade(submissions, exercises, arguments.seed, left_out, own), 1):
-            students.append(graded)
-            _report(f"[{number}/{len(submissions)}]", graded)
+    apart_from = [*places.files, places.pages, places.outputs.earlier, *inputs]
+    own_set = _own_hand_out(arguments, apart_from)
+    exercises, whole_set = (
+        (only(arguments.only, own_set), own_set) if own_set else chosen_exercises(arguments, arguments.seed)
+    )
+    download = read_download(arguments.submissions, whole_set, roster or (personal and personal.roster), apart_from)
+    if roster and not arguments.only:
+        require_that_all_were_set(download.submissions, exercises)
+    for path in (*places.files[:2], places.pages / "student.html"):  # A fault must show before the class is marked.
+        require_writable(path)
+    if download.loose:
+        _say(f"Not marked, since they belong to no student: {listing(download.loose, 20)}.")
+    submissions = with_distinct_names(roster.enrol(download.submissions) if roster else download.submissions)
+    students = []
+    for number, graded in enumerate(
+        grade(submissions, exercises, arguments.seed, personal.own if personal else as_it_is), 1
+    ):
+        students.append(graded)
+        _report(f"[{number}/{len(submissions)}]", graded)
+    _write(places, students, exercises, download.loose, Import(roster, students) if roster else None)
 
-    write_file(table, marks_table(students, exercises))
-    write_file(details, details_table(students))
+
+def _own_hand_out(arguments: argparse.Namespace, apart_from: Sequence[Path]) -> list[Exercise] | None:
+    """The exercises of a student who grades their own work in a hand-out with a set or with numbers of its own.
+
+    These are what `lab check` gives them there. With any option of an instructor, nothing in a hand-in is trusted.
+    """
+    path = arguments.submissions
+    folder = path.parent if path.is_file() and path.name.startswith(PAGE_DOWNLOAD) else path
+    if arguments.exercises or arguments.personal or arguments.roster or not (folder / STATEMENTS).is_file():
+        return None
+    has_own_set, variant = any(folder.glob(f"{OWN_SET}/*/{SETTINGS}")), Edition.of(folder).variant
+    if not has_own_set and variant is None:
+        return None
+    exercises = list_exercises(folder / OWN_SET if has_own_set else shipped_set())
+    if not read_download(path, exercises, apart_from=apart_from).is_own:
+        return None
+    _say(f"The exercises are taken from the hand-out in {folder}. An instructor gives --exercises or --personal.")
+    return [Edition(variant=variant).read(exercise.folder) for exercise in exercises]
+
+
+def _write(
+    places: _Places, students: Sequence[Graded], exercises: Sequence[Exercise], loose: list[str], book: Import | None
+) -> None:
+    table, details, overview, *books = places.files
+    files = {table: marks_table(students, exercises), details: details_table(students)}
     links = {}
     for graded, name in zip(students, _page_names(students), strict=True):
-        write_file(pages / name, feedback_page(graded))
-        links[graded.student.name] = Path(os.path.relpath(pages / name, home)).as_posix()
-    write_file(overview, class_page(students, links))
-    print(f"The marks are in {table}, and the feedback pages in {pages}.")
+        files[places.pages / name] = feedback_page(graded)
+        links[graded.student.name] = Path(os.path.relpath(places.pages / name, places.home)).as_posix()
+    files[overview] = class_page(students, links, loose)
+    if book:
+        files[places.book(book.roster.system)] = book.text()
+    unrecorded = [] if places.outputs.record.exists() else filter(is_feedback_page, places.pages.glob("*.html"))
+    kept = places.outputs.replace(files, [*books, *unrecorded])
+    print(f"The marks are in {table}, and the feedback pages in {places.pages}.")
     print(f"{overview} shows the class, and {details} says what stands behind each mark.")
-    if roster:
-        write_file(book, roster.with_marks(students))
-        _report_import(book, roster, students)
+    if book:
+        _report_import(places.book(book.roster.system), book)
+    if kept:
+        copies = listing([str(path) for path in kept.values()])
+        _say(f"warning: The new files lack what you may have edited in the old ones. Those are kept as {copies}.")
 
 
 def _page_names(students: Sequence[Graded]) -> Iterator[str]:
@@ -129,17 +204,13 @@ def _report(progress: str, graded: Graded) -> None:
         _say(f"    not marked: {listing(graded.unread)}")
 
 
-def _report_import(book: Path, roster: Roster, students: Sequence[Graded]) -> None:
-    column = f"the {'new ' * (roster.column is None)}column {roster.title!r}"
-    out_of, scale = students[0].out_of, roster.scale(students[0].out_of)
-    scaled = f", scaled from {out_of:g} to {scale:g} points" * (scale != out_of)
-    print(f"Import {book} into {roster.system}. It has the totals in {column}{scaled}.")
-    if absent := [repr(graded.student.name) for graded in students if not graded.has_handed_in]:
-        _say(f"warning: No work was found for {listing(absent, 100)}. The import leaves their marks as they are.")
-    if strangers := [repr(graded.student.name) for graded in students if not roster.place_of(graded.student)]:
-        _say(f"warning: The roster has no single row for {listing(strangers, 100)}. Enter their marks by hand.")
-    if doubts := [repr(one.student.name) for one in students if any(r.status in NEEDS_A_LOOK for r in one.results)]:
-        _say(f"warning: The import has 0 for unmarked work of {listing(doubts, 100)}. See the class page first.")
+def _report_import(path: Path, book: Import) -> None:
+    column = f"the {'new ' * (book.roster.column is None)}column {book.roster.title!r}"
+    scaled = f", scaled from {book.out_of:g} to {book.scale:g} points" * (book.scale != book.out_of)
+    print(f"Import {path} into {book.roster.system}. It has the totals in {column}{scaled}.")
+    for reason in LeftOut:
+        if names := [repr(graded.student.name) for graded in book.students if book.left_out(graded) is reason]:
+            _say(f"warning: {reason.format(listing(names, len(names)))}")
 
 
 def _say(line: str) -> None:

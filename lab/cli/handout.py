@@ -35,15 +35,20 @@ def add_set_options(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_exercises(arguments: argparse.Namespace, seed: int = 0) -> tuple[list[Exercise], list[Exercise]]:
-    """Those that the options ask for, and the rest of their set. An own set is tried out first."""
-    exercises, names = list_exercises(arguments.exercises or shipped_set()), set(arguments.only or ())
-    known = {name: None for exercise in exercises for name in (exercise.notebook, exercise.name) if name}
-    if unknown := sorted(names - set(known)):
-        raise LabError(f"There is no exercise or notebook called {unknown[0]!r}. Use some of {', '.join(known)}.")
-    chosen = [exercise for exercise in exercises if not names or {exercise.name, exercise.notebook} & names]
+    """Those that the options ask for, and their whole set. An own set is tried out first."""
+    exercises = list_exercises(arguments.exercises or shipped_set())
+    chosen = only(arguments.only, exercises)
     for warning in rehearse(chosen, seed) if arguments.exercises else ():
         print(f"warning: {warning}", file=sys.stderr)
-    return chosen, [exercise for exercise in exercises if exercise not in chosen]
+    return chosen, exercises
+
+
+def only(names: list[str] | None, exercises: list[Exercise]) -> list[Exercise]:
+    """Those that `--only` names, by themselves or by their notebook."""
+    known = {name: None for exercise in exercises for name in (exercise.notebook, exercise.name) if name}
+    if unknown := sorted(set(names or ()) - set(known)):
+        raise LabError(f"There is no exercise or notebook called {unknown[0]!r}. Use some of {', '.join(known)}.")
+    return [exercise for exercise in exercises if not names or {exercise.name, exercise.notebook} & set(names)]
 
 
 def run(arguments: argparse.Namespace) -> int:

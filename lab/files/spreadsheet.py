@@ -8,6 +8,10 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 """With their full-width twins, which some spreadsheets also take for the start of a formula."""
 
 
+class Verbatim(str):
+    """The user's own text on its way back into the system that it came from, which would keep an apostrophe."""
+
+
 def spreadsheet_text(cell: str) -> str:
     """A user's text for one CSV cell, with an apostrophe in front if it would be taken for a formula.
 
@@ -23,7 +27,7 @@ def csv_text(rows: Iterable[Iterable[str | float]]) -> str:
     def written(cell: str | float) -> str:
         if not isinstance(cell, str):
             return f"{cell:g}"
-        return cell if cell == "-" else spreadsheet_text(cell)
+        return cell if cell == "-" or isinstance(cell, Verbatim) else spreadsheet_text(cell)
 
     text = io.StringIO()
     csv.writer(text).writerows(map(written, row) for row in rows)

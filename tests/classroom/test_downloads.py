@@ -85,6 +85,11 @@ def table(path):
         return list(csv.reader(file))
 
 
+def imported(tmp_path):
+    """The cells that Canvas would set, by the student's login."""
+    return {row[3]: row[-1] for row in table(tmp_path / "marks-canvas.csv")[2:]}
+
+
 def roster(tmp_path, content):
     return "--roster", write(tmp_path, {"roster.csv": content}) / "roster.csv"
 
@@ -121,7 +126,6 @@ def test_canvas_gets_one_column_scaled_to_its_points(content, grade, tmp_path, c
         ["    Points Possible", "", "", "", "", "7"],
         ["Smith, Al", "1234", "0071", "al", "A", "7"],
         ["Doe, Jo", "2345", "0072", "bob@example.edu", "A", "5"],
-        ["Away, Ed", "9", "0073", "ed", "B", "EX"],
     ]
     assert details["Away, Ed"]["dot-product"]["status"] == "missing" and totals(details)["van_müller"] == 10
     said = capsys.readouterr()
@@ -131,11 +135,15 @@ def test_canvas_gets_one_column_scaled_to_its_points(content, grade, tmp_path, c
 
 @pytest.mark.parametrize(
     ("files", "expected"),
-    [(GRADESCOPE, ["10", "4", ""]), ({"ed/dot-product.cl": DOT, "Al Smith/tree-by-hand.txt": HAND}, ["4", "", "10"])],
+    [
+        (GRADESCOPE, {"al": "10", "bob@example.edu": "4"}),
+        ({"ed/dot-product.cl": DOT, "Al Smith/tree-by-hand.txt": HAND}, {"al": "4", "ed": "10"}),
+    ],
 )
 def test_work_from_elsewhere_is_matched_by_id_address_login_or_name(files, expected, grade, tmp_path):
     grade(write(tmp_path / "class", files), *roster(tmp_path, GRADE_BOOK))
-    assert [row[-1] for row in table(tmp_path / "marks-canvas.csv")] == ["Reduction Lab", "14", *expected]
+    assert [row[-1] for row in table(tmp_path / "marks-canvas.csv")[:2]] == ["Reduction Lab", "14"]
+    assert imported(tmp_path) == expected
 
 
 def test_the_import_comes_with_a_warning_about_work_that_was_not_marked(grade, tmp_path, capsys):
@@ -144,14 +152,14 @@ def test_the_import_comes_with_a_warning_about_work_that_was_not_marked(grade, t
         "ed/work.tar (1).gz": tarred({"dot-product.cl": DOT}),
     }
     grade(write(tmp_path / "class", files), *roster(tmp_path, GRADE_BOOK))
-    assert [row[-1] for row in table(tmp_path / "marks-canvas.csv")[2:]] == ["0", "", "10"]
-    assert "0 for unmarked work of 'Smith, Al'." in capsys.readouterr().err
+    assert imported(tmp_path) == {"ed": "10"}
+    assert "Work of 'Smith, Al' could not be marked." in capsys.readouterr().err
 
 
 def test_two_folders_that_claim_one_row_fill_none(grade, tmp_path):
     files = {"al/dot-product.cl": DOT, "0071/tree-by-hand.txt": HAND}
     assert totals(grade(write(tmp_path / "class", files), *roster(tmp_path, GRADE_BOOK)))["al"] == 10
-    assert table(tmp_path / "marks-canvas.csv")[2][-1] == ""
+    assert imported(tmp_path) == {}
 
 
 def test_moodle_gets_its_worksheet_back_and_a_group_is_no_participant(grade, tmp_path):
