@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lab.errors import LabError
+from lab.library.destination import delivered
 from lab.library.reductions import reduce
 from lab.plan import Array
 from lab.problem.c_types import DType, c_name, literal
@@ -76,5 +77,6 @@ def _norm_of(data: Any, value: str, dtype: DType, kind: str, axis: Any, keywords
         axis = all_but_variables(sum(isinstance(side, slice) for side in domain))
     op, size = ("sum", "r * r") if kind == "l2" else ("max", "fabs(r)")
     map = f"const {c_name(dtype)} r = {value};\n    return {size};"
+    out = keywords.pop("out", None)
     total = reduce(data, op, axis=axis, map=map, dtype=dtype, initial=0 if op == "max" else None, **keywords)
-    return np.sqrt(total) if kind == "l2" else total
+    return delivered(np.sqrt(total) if kind == "l2" else total, out)

@@ -6,8 +6,9 @@ from typing import Any
 
 from lab.devices import Device
 from lab.errors import LabError
+from lab.library.destination import delivered, type_to_compute_in
 from lab.plan import Array
-from lab.problem import make_problem
+from lab.problem import Problem, make_problem
 from lab.strategies import Strategy, problem_for, solve
 
 
@@ -16,6 +17,8 @@ def reduce(
     op: Any = "sum",
     *,
     axis: int | tuple[int, ...] | None = None,
+    keepdims: bool = False,
+    out: Any = None,
     domain: Any = None,
     layout: Any = None,
     into: int | tuple[int, ...] | None = None,
@@ -34,6 +37,8 @@ def reduce(
         x: Any array-like or a `pyopencl.array.Array`. With `map`, a `range` is computed on the device.
         op: An operator's name, a `lab.Operator`, a `lab.Span`, or a tuple of operators that share one pass.
         axis: The axis or axes to reduce, as in NumPy.
+        keepdims: Each reduced axis stays in the result, with a length of 1.
+        out: The array to fill and return, or a tuple of them for several results.
         domain: The part of `x` to reduce: slices or a `lab.Box`. The result is that of `x[domain]`.
         layout: How `x` is stored on the device: a `lab.Layout`, or `aos`, `soa` or `aosoa`.
         into: A smaller shape to reduce into. Each result covers one block of neighbouring inputs.
@@ -46,9 +51,18 @@ def reduce(
         group_size: The work-items in a group.
         options: The strategy's own options, such as `groups`.
     """
-    where = {"axis": axis, "domain": domain, "layout": layout, "into": into, "factors": factors}
-    problem = problem_for(strategy, x, op, initial=initial, dtype=dtype, map=map, **where)
-    return solve(problem, strategy, device, group_size, **options)
+    where = {"axis": axis, "keepdims": keepdims, "domain": domain, "layout": layout, "into": into, "factors": factors}
+    problem = problem_into(out, strategy, x, op, initial=initial, dtype=dtype, map=map, **where)
+    return delivered(solve(problem, strategy, device, group_size, **options), out)
+
+
+def problem_into(out: Any, strategy: str | Strategy, x: Any, op: Any, **keywords: Any) -> Problem:
+    """`problem_for`, in the type that `out` calls for."""
+    problem = problem_for(strategy, x, op, **keywords)
+    if out is None or keywords.get("dtype") is not None:
+        return problem
+    dtype = type_to_compute_in(out, op, problem.fold.input_dtype, keywords.get("map"))
+    return problem if dtype is None else problem_for(strategy, problem.data, op, **keywords | {"dtype": dtype})
 
 
 def fill(

@@ -27,6 +27,8 @@ def any_of(
     sides = x.slices if isinstance(x, Box) else x if isinstance(x, tuple) else (x,)
     if any(isinstance(side, slice) for side in sides):
         x, predicate = _over_box(sides, predicate)
+        if unknown := {"axis", "keepdims", "domain"} & options.keys():
+            raise LabError(f"A box is searched as a whole, so it takes no {min(unknown)}=. Leave that out.")
     options.setdefault("strategy", "any_of" if options.get("domain") is None else "auto")
     found: np.bool_ = reduce(x, "any", map=predicate, device=device, group_size=group_size, **options)
     return found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ C_NAMES: dict[DType, str] = {
     np.dtype("float64"): "double",
 }
 TYPE_NAMES = tuple(dtype.name for dtype in C_NAMES)
-_NOT_CODE = r"""(?://|#)[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'"""  # Comments, directives and literals.
+NOT_CODE = r"""(?://|#)[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'"""  # Comments, directives and literals.
 
 
 def device_dtype(wanted: Any) -> DType:
@@ -95,19 +95,54 @@ def literal(value: Any) -> str:
     return f"{int(value)}{suffix}"
 
 
+def code_only(text: str) -> str:
+    return re.sub(NOT_CODE, " ", text, flags=re.DOTALL)
+
+
 def function_body(code: str) -> str:
     """An expression or statements, as the statements of a function."""
-    return code if re.search(r"\breturn\b", code) else f"return ({code.strip().rstrip(';')}\n    );"
+    return code if re.search(r"\breturn\b", code_only(code)) else f"return ({code.strip().rstrip(';')}\n    );"
+
+
+def can_end_without_return(body: str) -> bool:
+    """Whether a way through these statements plainly misses every `return`. Compilers only warn of that."""
+    code = code_only(body)
+    if "#" in body or re.search(r"\b(switch|goto|do)\b|\bwhile\s*\(\s*(1|true)\b|\bfor\s*\([^;]*;\s*;", code):
+        return False
+    code = _rewritten(code, (r"\([^()]*\)|\{[^{};]*\w[^{};]*\}", " 0 "))
+    # One letter for each keyword, R for a statement that always returns, and S for any other.
+    letters = {"if": "I", "else": "E", "for": "L", "while": "L", ";": "S", "{": "{", "}": "}"}
+    outline = "".join(
+        letters.get(word, "R") for word in re.findall(r"\breturn\b[^;]*;|\b(?:if|else|for|while)\b|[;{}]", code)
+    )
+    always, sometimes = r"\{S*R[RS]*\}|IRER", r"\{S*\}|I[RS]ES|ISER|I[RS](?!E)|L[RS]"
+    return set(_rewritten(outline, (always, "R"), (sometimes, "S"))) == {"S"}
+
+
+def _rewritten(text: str, *rules: tuple[str, str]) -> str:
+    """Applies the rules until none changes anything."""
+    before = None
+    while text != before:
+        before = text
+        for pattern, replacement in rules:
+            text = re.sub(pattern, replacement, text)
+    return text
+
+
+def each_return(body: str, rewrite: Callable[[str], str]) -> str:
+    """Replaces each `return VALUE;` with the statement `rewrite(VALUE)`."""
+    pattern = rf"{NOT_CODE}|\breturn\b((?:{NOT_CODE}|[^;{{])*+);"
+    return re.sub(pattern, lambda found: rewrite(found[1]) if found[1] else found[0], body, flags=re.DOTALL)
 
 
 def integers_only(body: str, remedy: str) -> str:
     """Statements that do not compile if they return a float. Only the compiler knows an expression's type."""
 
-    def guarded(found: re.Match[str]) -> str:
-        is_whole = f"__builtin_classify_type(({found[1]})) != __builtin_classify_type(0.5f)"
-        return f'{{ _Static_assert({is_whole}, "{remedy}");\n    {found[0]} }}' if found[1] else found[0]
+    def guarded(value: str) -> str:
+        is_whole = f"__builtin_classify_type(({value})) != __builtin_classify_type(0.5f)"
+        return f'{{ _Static_assert({is_whole}, "{remedy}");\n    return{value}; }}'
 
-    return re.sub(rf"{_NOT_CODE}|\breturn\b((?:{_NOT_CODE}|[^;{{])*+);", guarded, body, flags=re.DOTALL)
+    return each_return(body, guarded)
 
 
 def function(signature: str, body: str) -> str:

@@ -11,7 +11,8 @@ import numpy as np
 from lab import limits
 from lab.errors import LabError
 from lab.plan import Array
-from lab.problem.c_types import DType, c_name, device_dtype, function, function_body, literal
+from lab.problem.c_types import DType, c_name, device_dtype, function, literal
+from lab.problem.maps import index_function
 from lab.problem.operators import Span
 from lab.problem.parts import Part, convert
 
@@ -80,7 +81,7 @@ def spread(part: Part, span: Span, prefix: str) -> Part:
         combine=f"{each} a.cell[e] = {one}join(a.cell[e], b.cell[e]);\n    return a;",
         lift=f"value_t v;\n    {each} v.cell[e] = {own_or_none};\n    return v;",
         identity=identity,
-        helpers=_as_functions(part, one) + function(f"long {one}index(input_t x, long i)", function_body(span.index)),
+        helpers=_as_functions(part, one) + index_function(f"{one}index", span.index, span.size),
         members=(part,),
     )
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,18 @@ from lab.plan import Array
 from lab.problem.c_types import DType, c_name, declarations, device_dtype, function, function_body, leaves, literal
 from lab.problem.compose import identity_body, one_each, optional, require_small, side_by_side, spread, to_numpy
 from lab.problem.domain import with_coordinates
-from lab.problem.operators import OPERATOR_NAMES, Operator, Span, require_code
+from lab.problem.maps import index_function
+from lab.problem.operators import OPERATOR_NAMES, Operator, ProvenOperator, Span, require_code
 from lab.problem.parts import Part, convert, make_part
+
+
+class Claim(NamedTuple):
+    """A user's operator, which is said to obey the laws, as the arguments of `make_fold`."""
+
+    op: Operator | Span
+    input_dtype: DType
+    dtype: DType | None
+    map: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +46,7 @@ class Fold:
     span: Span | None = None
     progression: tuple[int, int] | None = None
     """The start and step of inputs that the device computes and does not read."""
+    claims: tuple[Claim, ...] = ()
 
     @property
     def value_dtype(self) -> DType:
@@ -81,7 +92,8 @@ class Fold:
         """The fold for a later pass, whose inputs are values that must not be mapped again."""
         if self.is_plain:
             return self
-        return replace(self, part=replace(self.part, lift="return x;"), progression=None, input_dtype=self.value_dtype)
+        part = replace(self.part, lift="return x;")
+        return replace(self, part=part, progression=None, input_dtype=self.value_dtype, claims=())
 
     def to_numpy(self, values: Array, position: Callable[[Array], Array] = np.asarray) -> Any:
         """The user's result for an array of device values. `position` converts the flat indices that they hold."""
@@ -95,7 +107,7 @@ class Fold:
         fields = " ".join(f"DO({c_name(leaf)}, value{path})" for leaf, path in leaves(part.value_dtype))
         helpers = part.helpers
         if self.span:
-            helpers += function("long span_index(input_t x, long i)", function_body(self.span.index))
+            helpers += index_function("span_index", self.span.index, self.span_size)
         if source != self.input_dtype and helpers:  # The first pass's helpers keep the first pass's input type.
             helpers = f"#define input_t {c_name(source)}\n{helpers}#undef input_t\n"
         pieces = [
@@ -168,7 +180,7 @@ def make_fold(op: Any, input_dtype: Any, dtype: Any = None, map: Any = None, spa
 
 def fill_fold(value: Any, dtype: DType, shape: tuple[int, ...]) -> Fold:
     """A fold whose map gives what is to be written over a cell: a number, or C text in `x`, `i`, `j` and `k`."""
-    overwrite = Operator("b", np.zeros((), dtype), name="fill")
+    overwrite = ProvenOperator("b", np.zeros((), dtype), name="fill")
     if not isinstance(value, str):
         constant = f"const input_t value = {literal(convert(value, dtype, 'value'))};\n    return value;"
         return replace(make_fold(overwrite, dtype, dtype, constant), trusted=not dtype.names, uses_index=False)
@@ -210,4 +222,9 @@ def _make_fold(
         mapped=bool(codes),
         uses_index=any(re.search(r"\bi\b", text) for text in texts) or _finds_position(part),
         span=span,
+        claims=tuple(
+            Claim(op, source, dtype, map)
+            for op, inner, dtype, map in zip(ops, plain, dtypes, maps, strict=True)
+            if not isinstance(op, str) and not isinstance(inner, str | ProvenOperator)
+        ),
     )

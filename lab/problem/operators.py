@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from lab.errors import LabError
-from lab.problem.c_types import device_dtype
+from lab.problem.c_types import can_end_without_return, device_dtype, function_body
 
 OPERATOR_NAMES = ("sum", "prod", "min", "max", "minmax", "argmin", "argmax", "any", "all", "bitand", "bitor", "bitxor")
 
@@ -39,6 +40,10 @@ class Operator:
         object.__setattr__(self, "identity", _hashable(self.identity))
 
 
+class ProvenOperator(Operator):
+    """One of the lab's own, whose laws need no trial."""
+
+
 @dataclass(frozen=True)
 class Span:
     """`size` independent reductions with one operator, such as the bins of a histogram."""
@@ -59,6 +64,13 @@ class Span:
 def require_code(code: object, role: str, example: str) -> None:
     if not isinstance(code, str) or not code.strip():
         raise LabError(f"{role} runs on the device, so it must be OpenCL C text such as {example!r}, not {code!r}.")
+    if _can_miss_return(code):
+        raise LabError(f"{role} can reach its end without a return, which would give garbage. End it with a return.")
+
+
+@lru_cache(maxsize=256)
+def _can_miss_return(code: str) -> bool:
+    return can_end_without_return(function_body(code))
 
 
 def _hashable(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from lab.errors import LabError
 from lab.plan import Array
-from lab.problem.c_types import DType, c_name, device_dtype, function, function_body, integers_only
+from lab.problem.c_types import DType, c_name, device_dtype, each_return, function_body, integers_only
+from lab.problem.maps import computing_in
 from lab.problem.operators import OPERATOR_NAMES, Operator
 
 BOOL = np.dtype("bool")
@@ -45,6 +47,8 @@ def make_part(op: str | Operator, source: DType, dtype: DType | None, map: str |
     if op not in OPERATOR_NAMES:
         raise LabError(f"Unknown operator {op!r}. Use one of {', '.join(OPERATOR_NAMES)}, or a lab.Operator.")
     operand = _operand_dtype(op, source, dtype)
+    if op.startswith("arg") and map is not None and dtype is None and source.kind in "biu":
+        operand = np.dtype("uint64" if source in (np.uint32, np.uint64) else "int64")  # Only the index is returned.
     if operand.names or (source.names and map is None):
         raise LabError(f"{op} takes numbers, not structs. Give map= and dtype= to pick a number, or a lab.Operator.")
     if op in BIT_SIGNS and operand.kind == "f":
@@ -73,10 +77,10 @@ def _operand(source: DType, operand: DType, map: str | None, prefix: str, guesse
             return "", "x"
         return "", "(x != 0)" if BOOL in (source, operand) else f"({c_name(operand)})x"
     body = function_body(map)
-    if guessed and operand.kind in "iu":  # Truncating a fraction unasked would be a wrong answer.
+    if guessed and operand.kind in "biu":  # Truncating a fraction unasked would be a wrong answer.
         body = integers_only(body, "The map gives floats. Pass dtype=, such as float32")
     result = "bool" if operand == BOOL else c_name(operand)
-    return function(f"{result} {prefix}map(input_t x, long i)", body), f"{prefix}map(x, i)"
+    return computing_in(operand, f"{result} {prefix}map(input_t x, long i)", body, x=source), f"{prefix}map(x, i)"
 
 
 def _widened(dtype: DType) -> DType:
@@ -165,7 +169,11 @@ def _custom(op: Operator, source: DType, dtype: DType | None, map: str | None, p
     identity = op.identity
     if identity is not None and not isinstance(identity, str):
         identity = convert(identity, operand, "identity")
+    elif identity and operand.kind in "biu" and re.search(r"INFINITY|NAN|HUGE_VAL|MAXFLOAT|(FLT|DBL)_MAX", identity):
+        raise LabError(f"{operand} cannot hold the identity {identity}. Give an integer, or a dtype= of floats.")
     body, lift = function_body(op.combine), f"return {value};"
+    if operand == BOOL:  # A device holds it in a byte, in which 256 times true would add up to false.
+        body = each_return(body, lambda result: f"return ({result}) != 0;")
     return Part("custom", operand, operand, body, lift, identity, op.commutative, op.idempotent, helpers)
 
 

@@ -47,6 +47,7 @@ class Problem:
     """The extents of the blocks of a partial reduction, each of which gives one result."""
     fill: Any = None
     """A number or C text. With it nothing is reduced: the result is the array, with this written over the domain."""
+    keepdims: bool = False
 
     @property
     def family(self) -> str:
@@ -88,6 +89,14 @@ class Problem:
     def inputs_per_result(self) -> int:
         shape, axes = self.grouping
         return math.prod(shape[axis] for axis in axes)
+
+    def with_kept_axes(self, value: Any) -> Any:
+        """A result as `keepdims` asks for it: with a length of 1 for each axis that was reduced."""
+        if not self.keepdims or self.factors is not None:
+            return value
+        if isinstance(value, tuple):
+            return tuple(self.with_kept_axes(member) for member in value)
+        return np.expand_dims(value, self.grouping[1])[()]
 
     def grouped(self, values: Array) -> Array:
         """The domain of an array that is shaped like the data, in the shape of `grouping`."""
@@ -179,6 +188,7 @@ def make_problem(
     factors: Any = None,
     into: Any = None,
     fill: Any = None,
+    keepdims: bool = False,
 ) -> Problem:
     """Checks a user's arguments."""
     data = as_data(x, mapped=map is not None)
@@ -186,6 +196,8 @@ def make_problem(
     is_partial = factors is not None or into is not None
     if scan and (axis is not None or domain is not None or layout or is_partial or fill is not None):
         raise LabError("A scan runs over the whole flattened array. Leave out axis, domain, layout and factors.")
+    if keepdims and (scan or fill is not None):
+        raise LabError("Only a reduction has axes to keep. Leave keepdims= out.")
     if fill is not None:
         if is_partial or any(given is not None for given in (axis, layout, initial, dtype, map)):
             raise LabError("A fill reduces nothing. Give it only the array, the value and the domain.")
@@ -210,7 +222,7 @@ def make_problem(
         fold = _over_range(make_fold(op, np.int64, dtype, map, is_whole_array), data.start, data.step)
     else:
         fold = make_fold(op, data.dtype, dtype, map, is_whole_array)
-    problem = Problem(data, fold, initial, axes, domain, layout, scan, exclusive, factors)
+    problem = Problem(data, fold, initial, axes, domain, layout, scan, exclusive, factors, keepdims=bool(keepdims))
     if initial is not None:
         _ = problem.initial_value
     if not scan and 0 in shape:

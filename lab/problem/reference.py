@@ -45,10 +45,10 @@ def reference(problem: Problem) -> Any:
         return filled
     part, reducer = problem.fold.part, reducer_for(problem)
     if part.name != "tuple":
-        return _answer(problem, part, problem.initial, reducer)
+        return problem.with_kept_axes(_answer(problem, part, problem.initial, reducer))
     initials = one_each(problem.initial, len(part.members), "initial")
     pairs = zip(part.members, initials, strict=True)
-    return tuple(_answer(problem, member, own, reducer) for member, own in pairs)
+    return problem.with_kept_axes(tuple(_answer(problem, member, own, reducer) for member, own in pairs))
 
 
 def reducer_for(problem: Problem) -> Reducer:

@@ -10,7 +10,8 @@ import numpy as np
 
 from lab.errors import LabError
 from lab.plan import Argument, Launch, Local, Source
-from lab.problem import Fold, Operator, make_fold
+from lab.problem import Fold, make_fold
+from lab.problem.operators import ProvenOperator
 from lab.simulator import SourceError
 from lab.simulator import program as ir
 from lab.simulator.compiler import compile_kernel, has_kernel, kernel_names
@@ -18,7 +19,7 @@ from lab.simulator.compiler import compile_kernel, has_kernel, kernel_names
 TASKS = ("total", "partials", "inclusive-scan", "exclusive-scan")
 TYPES = (*(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)), "float16", "float32", "float64")
 
-COMPOSE = Operator(
+COMPOSE = ProvenOperator(
     "(((a >> 16) * (b >> 16)) << 16) | (((a & 0xffff) * (b >> 16) + b) & 0xffff)",
     0x10000,
     dtype=np.uint32,

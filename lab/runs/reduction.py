@@ -177,5 +177,7 @@ def identity(fold: Fold) -> Array:
 
 
 def _by_kernel(problem: Problem) -> Array:
+    # The data is the lab's or a kernel's, so it may lie outside an operator's domain, and says nothing of its laws.
+    problem = replace(problem, fold=replace(problem.fold, claims=())) if problem.fold.claims else problem
     plan = make_plan(problem, "serial_scan" if problem.scan else "naive", SIMULATOR)
     return execute(plan, SIMULATOR)["result"][: problem.size if problem.scan else 1]

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from lab import limits
+from lab.devices import SIMULATOR
 from lab.errors import LabError
 from lab.plan import Source
-from lab.problem import Fold
+from lab.problem import Fold, Problem
 from lab.runs.case import Case
 from lab.runs.inference import doubts, hints, parameters, shape
 from lab.runs.inference.cases import case_of
@@ -23,6 +24,7 @@ from lab.simulator import program as ir
 from lab.simulator.compiler import launch_hints
 from lab.simulator.front.cuda.hints import Hints
 from lab.simulator.run import require_room
+from lab.strategies.laws import require_laws
 
 _SIGNATURES = {
     "opencl": "(global const T *in, global T *out, uint n), with or without a last local T *scratch",
@@ -95,6 +97,9 @@ class Task:
         if self.task is None:
             return hints.with_shared_memory(reading, own, self.scratch)
         fold = self._fold(reading)
+        if fold.claims and not fold.input_dtype.names:
+            numbers = np.asarray(range(1, 17) if self.data is None else self.data)
+            require_laws(Problem(numbers.astype(fold.input_dtype), fold), SIMULATOR)
         typed = with_operator(source, fold)
         reading = replace(reading, fold=fold, source=typed, kernel=the_kernel(typed, kernel.name))
         return hints.with_shared_memory(reading, own, self.scratch)

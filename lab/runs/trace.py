@@ -14,6 +14,8 @@ from lab.analysis.counts import Counts
 from lab.analysis.findings import Finding
 from lab.devices import SIMULATOR, Device, execute, on_host
 from lab.errors import LabError
+from lab.library.destination import delivered
+from lab.library.reductions import problem_into
 from lab.plan import Plan
 from lab.problem import Problem
 from lab.runs.case import Case
@@ -23,10 +25,10 @@ from lab.runs.verdict import Result, Verdict
 from lab.sandbox import isolated
 from lab.simulator import Recording, Schedule, record
 from lab.simulator.recording import Printed
-from lab.strategies import Strategy, get_strategy, make_plan, on_able_device, problem_for
+from lab.strategies import Strategy, get_strategy, make_plan, on_able_device
 from lab.translation import chosen_language
 
-_PROBLEM_KEYWORDS = "axis domain layout factors into fill initial dtype map scan exclusive"
+_PROBLEM_KEYWORDS = "axis domain layout factors into fill initial dtype map scan exclusive keepdims"
 
 
 @dataclass(eq=False)
@@ -137,9 +139,13 @@ def trace(
     if keywords.pop("device", None) not in (None, "simulator", SIMULATOR):
         raise LabError("Only the simulator records a trace. Leave device= out.")
     device = SIMULATOR.with_warp_width(schedule.warp_width)
-    problem = _problem_of_call(x, op, strategy, keywords)
+    out = keywords.pop("out", None)
+    problem = _problem_of_call(x, op, strategy, out, keywords)
     plan = on_host(make_plan(problem, strategy, device, group_size, **keywords))
-    return Trace.of(strategy_case(problem, plan, source, language=chosen_language(language)), schedule, watch)
+    traced = Trace.of(strategy_case(problem, plan, source, language=chosen_language(language)), schedule, watch)
+    if out is not None:
+        delivered(traced.value, out)
+    return traced
 
 
 def run(
@@ -152,13 +158,16 @@ def run(
     **keywords: Any,
 ) -> Verdict:
     """Runs a strategy on a device, and judges the result. The arguments are those of `lab.trace`."""
-    problem = _problem_of_call(x, op, strategy, keywords)
+    out = keywords.pop("out", None)
+    problem = _problem_of_call(x, op, strategy, out, keywords)
 
     def on(chosen: Device) -> Verdict:
         plan = on_host(make_plan(problem, strategy, chosen, group_size, **keywords))
         return run_case(strategy_case(problem, plan), chosen)
 
-    return on_able_device(problem, device, on)
+    verdict = on_able_device(problem, device, on)
+    delivered(verdict.comparison.value, out)
+    return verdict
 
 
 def run_case(case: Case, device: Device) -> Verdict:
@@ -170,10 +179,10 @@ def run_case(case: Case, device: Device) -> Verdict:
     return judge_outputs(case, isolated(execute, case.plan, device, capped=device.is_simulator), device)
 
 
-def _problem_of_call(x: Any, op: Any, strategy: str | Strategy, keywords: dict[str, Any]) -> Problem:
+def _problem_of_call(x: Any, op: Any, strategy: str | Strategy, out: Any, keywords: dict[str, Any]) -> Problem:
     """Takes its keywords out, which leaves the strategy's options."""
     asked = {name: keywords.pop(name) for name in _PROBLEM_KEYWORDS.split() if name in keywords}
     asked.setdefault(
         "scan", asked.get("exclusive", False) if strategy == "auto" else get_strategy(strategy).family == "scan"
     )
-    return problem_for(strategy, x, op, **asked)
+    return problem_into(out, strategy, x, op, **asked)

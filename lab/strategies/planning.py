@@ -14,6 +14,7 @@ from lab.problem.inputs import is_whole
 from lab.problem.layout import all_but_variables
 from lab.strategies.catalogue import choose_strategy, get_strategy, list_strategies
 from lab.strategies.duration import require_short_launches
+from lab.strategies.laws import require_laws
 from lab.strategies.placement import device_for, on_able_device
 from lab.strategies.strategy import Job, Strategy
 
@@ -58,12 +59,13 @@ def make_plan(
             break
         device = narrowed
     require_short_launches(chosen, problem, plan, device)
+    require_laws(problem, device)
     return Plan(plan.buffers, plan.launches, {"strategy": chosen.name, **plan.notes})
 
 
 def read_value(problem: Problem, plan: Plan, outputs: Mapping[str, Array]) -> Any:
     """The NumPy scalar, array or tuple that a plan's output buffers stand for."""
-    return get_strategy(plan.notes["strategy"]).read(problem, plan, outputs)
+    return problem.with_kept_axes(get_strategy(plan.notes["strategy"]).read(problem, plan, outputs))
 
 
 def depth_bound(problem: Problem, plan: Plan) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from lab.devices import Device
 from lab.plan import Array, kernel_text
 from lab.problem import make_problem
+from lab.problem.maps import as_stored
 from lab.problem.operators import require_code
 from lab.strategies import plan_and_run
 from lab.strategies.scan.output import Output, OutputFunction, with_output
@@ -26,7 +27,7 @@ def compact(
 ) -> Array:
     """The elements of the flattened `x` for which `keep`, an OpenCL C expression in `x` and `i`, holds, in order."""
     require_code(keep, "keep", "x > 0")
-    flag = f"({keep.strip().rstrip(';')}\n) ? 1 : 0"
+    flag = as_stored(f"({keep.strip().rstrip(';')}\n) != 0")
     problem = make_problem(x, "sum", dtype=np.int64, map=flag, scan=True, exclusive=True)
     scatter = OutputFunction(kernel_text("scan/compact.h"), problem.fold.input_dtype)
     scattering = with_output(problem, Output(scatter, total=True))

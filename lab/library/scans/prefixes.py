@@ -10,10 +10,13 @@ import numpy as np
 
 from lab.devices import Device, execute
 from lab.errors import LabError
-from lab.library.scans.destination import check_out, direct_array, fill
+from lab.library.destination import check_out, direct_array, fill
+from lab.library.reductions import problem_into
 from lab.plan import Array
-from lab.problem import Fold, Problem, make_problem
+from lab.problem import Fold, Problem
 from lab.problem.c_types import DType, c_name, device_dtype, function, function_body, integers_only, leaves
+from lab.problem.inputs import is_device_array
+from lab.problem.maps import computing_in
 from lab.problem.operators import require_code
 from lab.strategies import make_plan, on_able_device
 from lab.strategies.scan.output import Output, OutputFunction, with_output
@@ -51,9 +54,8 @@ def scan(
         output: OpenCL C that turns `prefix`, with the input `x` at index `i`, into the result to store.
         options: The strategy's own options, such as `tile_size`.
     """
-    problem = make_problem(x, op, dtype=dtype, map=map, scan=True, exclusive=bool(exclusive))
-    if dtype is None and output is None and _computes_in_type_of(out, op, problem):
-        problem = make_problem(problem.data, op, dtype=out.dtype, map=map, scan=True, exclusive=problem.exclusive)
+    stores = out if output is None else None
+    problem = problem_into(stores, "auto", x, op, dtype=dtype, map=map, scan=True, exclusive=bool(exclusive))
     if total:
         problem.require_values(problem.size)
     fused = None if output is None else _output_function(output, problem.fold, out)
@@ -73,13 +75,6 @@ def scan(
     return (prefixes, problem.fold.to_numpy(outputs["total"].reshape(()))) if total else prefixes
 
 
-def _computes_in_type_of(out: Any, op: Any, problem: Problem) -> bool:
-    """As in NumPy, a sum or product works in the type of an `out` that can hold the input."""
-    if op not in ("sum", "prod") or not isinstance(getattr(out, "dtype", None), np.dtype):
-        return False
-    return bool(np.can_cast(problem.fold.input_dtype, out.dtype, "safe"))
-
-
 def _result_dtype(fold: Fold) -> DType | None:
     """The type of the user's result, or None if it is a tuple of arrays."""
     nothing: Array | tuple[Array, ...] = fold.to_numpy(np.empty(0, fold.value_dtype))
@@ -95,7 +90,9 @@ def _destination(out: Any, problem: Problem, fused: OutputFunction | None, devic
     wanted = fused.dtype if fused else _result_dtype(problem.fold)
     if wanted is None:
         raise LabError(f"{problem.fold.name} gives several arrays, and out= is one. Leave out= out.")
-    check_out(out, problem, wanted)
+    if is_device_array(out) and not (is_device_array(problem.data) and out.context == problem.data.context):
+        raise LabError("out= on a device must be in the context of x. Pass a NumPy array instead.")
+    check_out(out, ((problem.size,), problem.shape), wanted)
     return direct_array(out, problem, written, device) if wanted == written else (None, False)
 
 
@@ -121,10 +118,11 @@ def _output_function(code: str, fold: Fold, out: Any) -> OutputFunction:
     uses_input = re.search(r"(?<![\w.])x\b", code) is not None
     result_type = "bool" if dtype.kind == "b" else "output_t"
     parameters = "value_t prefix, long i" + ", input_t x" * uses_input
+    signature = f"{result_type} user_output({parameters})"
     pieces = (
         '#ifndef OUTPUT_H\n#define OUTPUT_H\n#include "operator.h"\n#define OUTPUT_IS_VALUE 0',
         f"typedef {c_name(dtype)} output_t;",
-        function(f"{result_type} user_output({parameters})", body),
+        computing_in(dtype, signature, body, prefix=fold.value_dtype, x=fold.input_dtype),
         function(
             "void store(global const input_t *in, global output_t *out, ulong i, value_t prefix)",
             f"{''.join(_wrap_around(fold))}out[i] = user_output(prefix, i{', read_input(in, i)' * uses_input});",

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from lab.errors import LabError
+from lab.library.destination import delivered, type_to_compute_in
 from lab.library.scans.prefixes import scan
 from lab.problem import Operator, make_fold
 from lab.problem.c_types import c_name, literal
 from lab.problem.inputs import as_array
+from lab.problem.operators import ProvenOperator
 from lab.problem.parts import Part
 
 COMBINE = """if (b.head)
@@ -32,7 +34,9 @@ def segmented(op: str | Operator, dtype: Any) -> Operator:
     inner_type = c_name(part.value_dtype)
     expression = re.sub(r"\bvalue_t\b", inner_type, part.combine.removeprefix("return "))
     identity = part.identity if isinstance(part.identity, str) else literal(part.identity)
-    return Operator(
+    identity = re.sub(r"\bvalue_t\b", inner_type, identity)
+    kind = ProvenOperator if isinstance(op, str) else Operator
+    return kind(
         COMBINE.format(type=inner_type, operand=c_name(part.operand_dtype), expression=expression),
         f"{{{identity}, 0}}",
         dtype=[("value", part.value_dtype), ("head", np.int32)],
@@ -41,20 +45,30 @@ def segmented(op: str | Operator, dtype: Any) -> Operator:
 
 
 def segmented_scan(
-    x: Any, heads: Any, op: str | Operator = "sum", *, exclusive: bool = False, dtype: Any = None, **how: Any
+    x: Any,
+    heads: Any,
+    op: str | Operator = "sum",
+    *,
+    exclusive: bool = False,
+    dtype: Any = None,
+    out: Any = None,
+    **how: Any,
 ) -> Any:
     """A scan of `x` that starts again wherever `heads` is true. `how` is strategy, device, group size and options."""
     values, flags = as_array(x), as_array(heads)
     if flags.shape != values.shape:
         raise LabError(f"heads has the shape {flags.shape}. Give one flag for each input: the shape {values.shape}.")
-    if unknown := {"out", "total", "map", "output"} & how.keys():
+    if unknown := {"total", "map", "output"} & how.keys():
         raise LabError(f"segmented_scan takes no {min(unknown)}=. Use lab.scan with the operator lab.segmented(...).")
+    if dtype is None:
+        dtype = type_to_compute_in(out, op, values.dtype, None)
     result_dtype = _inner_part(op, values.dtype, dtype).operand_dtype
     operator = segmented(op, result_dtype)
     pairs = np.empty(values.size, operator.dtype)
     pairs["value"], pairs["head"] = values.ravel().astype(result_dtype, copy=False), flags.ravel() != 0
     restart = "x.head ? IDENTITY : prefix" if exclusive else None
-    return scan(pairs, operator, exclusive=exclusive, output=restart, **how)["value"].astype(result_dtype)
+    prefixes = scan(pairs, operator, exclusive=exclusive, output=restart, **how)["value"].astype(result_dtype)
+    return delivered(prefixes.reshape(values.shape) if getattr(out, "shape", None) == values.shape else prefixes, out)
 
 
 def _inner_part(op: str | Operator, input_dtype: Any, dtype: Any) -> Part:
