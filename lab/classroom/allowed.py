@@ -9,10 +9,13 @@ from typing import Any
 
 from numpy.random import Generator
 
-from lab.classroom.templates import Run, draw_values
+from lab.classroom.templates import Run, draw_values, run_title, worked_out
 from lab.errors import LabError
 from lab.plan import Array
 from lab.runs.formulas import filled
+
+REACHES = tuple(2**k for k in range(7, 13))
+"""The values of `reach`, a name in the formulas of large runs."""
 
 Pick = Callable[[range, Generator], int]
 """Chooses one of the values that a size may have."""
@@ -56,6 +59,8 @@ class Allowed:
     """Each may depend on those before it."""
     values: Mapping[str, Any]
     """For each input: a kind of random data, or several, from the lowest values to the highest."""
+    large: tuple[Run, ...] = ()
+    """Sizes far beyond the others, which a loop with a fixed number of turns does not cover."""
 
     def run(
         self,
@@ -73,22 +78,48 @@ class Allowed:
             run[name] = _size(name, filled(kind, run), own.get(name) or pick, random)
         return run
 
+    def large_runs(self, known: Run, reach: int) -> list[Run]:
+        runs = (worked_out(run, {"reach": reach, **known}) for run in self.large)
+        return [{name: size for name, size in run.items() if name != "reach"} for run in runs]
+
     def sample(
         self, name: str, run: Run, share: float, size: int, random: Generator, is_near_zero: bool = False
     ) -> tuple[Array, Any, Any]:
         """Random values of one kind, and its lowest and highest. `share` goes from the first kind, 0, to the last."""
-        kinds = filled(self.values[name], run)
-        kind = kinds[round(share * (len(kinds) - 1))] if isinstance(kinds, list) and kinds else kinds
-        if not isinstance(kind, Mapping):
-            raise LabError(f"[values] needs {name} to be like {{ between = [-9, 9] }}, or a list of such.")
+        kind = self._kind(name, run, share)
         values = draw_values(kind, (size,), random)
         ends = kind.get("between") or kind["from"]
         if is_near_zero and "between" in kind:
             values = random.integers(-2, 3, size).clip(*ends).astype(values.dtype)
         return values, min(ends), max(ends)
 
+    def nearest(self, name: str, run: Run, share: float, value: float) -> float:
+        """The allowed value of one kind that is closest to this one."""
+        kind = self._kind(name, run, share)
+        if "between" not in kind:
+            return float(min(kind["from"], key=lambda listed: abs(listed - value)))
+        low, high = kind["between"]
+        return float(min(max(round(value) if isinstance(low + high, int) else value, low), high))
+
+    def share_with(self, name: str, run: Run, value: float) -> float | None:
+        """That of a kind which allows this value, and as near to the middle as can be."""
+        count = len(kinds) if isinstance(kinds := self.values[name], list) else 1
+        shares = sorted((k / max(count - 1, 1) for k in range(count)), key=lambda share: abs(share - 0.5))
+        return next((share for share in shares if self.nearest(name, run, share, value) == value), None)
+
+    def _kind(self, name: str, run: Run, share: float) -> Mapping[str, Any]:
+        kinds = filled(self.values[name], run)
+        kind = kinds[round(share * (len(kinds) - 1))] if isinstance(kinds, list) and kinds else kinds
+        if not isinstance(kind, Mapping):
+            raise LabError(f"[values] needs {name} to be like {{ between = [-9, 9] }}, or a list of such.")
+        return kind
+
     def describe(self) -> list[str]:
-        return [f"`{name}`: {_in_words(kind)}" for name, kind in (*self.sizes.items(), *self.values.items())]
+        lines = [f"`{name}`: {_in_words(kind)}" for name, kind in (*self.sizes.items(), *self.values.items())]
+        large = [f"and a large run with {run_title(run)}".replace("*", "×") for run in self.large]
+        if any("reach" in line for line in large):
+            large.append(f"reach is {REACHES[0]} to {REACHES[-1]:,}. It grows with the numbers in your kernel")
+        return lines + large
 
 
 def _size(name: str, kind: Any, pick: Pick, random: Generator) -> Any:

@@ -48,8 +48,9 @@ def attempt(name: str, checks: Checks, source: Source, seed: int, watch: bool, i
         attempts.listed.append(report := check_job(source, checks.launches.job(run, shown_seed), search))
         if any(is_brief or finding.kind in HOPELESS for finding in report.findings):
             break
-    if checks.hidden and all(report.ok for report in attempts.listed):
-        hidden = HiddenRuns(checks.hidden, checks.launches, source, chosen, derived_seed(seed, name, "hidden"), search)
+    if checks.hidden and all(report.ok for report in attempts.listed) and (last := attempts.listed[-1].trace):
+        hidden_seed = derived_seed(seed, name, "hidden")
+        hidden = HiddenRuns(checks.hidden, checks.launches, source, chosen, hidden_seed, search, last.recording)
         attempts.hidden = hidden.first_failure()
         if checks.budget and not attempts.hidden:
             attempts.costly = list(hidden.costly(attempts.runs[-1]))

@@ -145,7 +145,9 @@ def _hidden(attempts: Attempts) -> Criterion:
     run, report = attempts.hidden
     told = "\n".join(map(str, report.findings[:_SHOWN_FINDINGS]))
     inputs = short_inputs(report.trace.plan) if report.trace else ""
-    return Criterion(title, False, f"It fails with {run_title(run)}.\n{told}{inputs * (inputs not in told)}")
+    data = report.trace.case.data if report.trace else ""
+    where = f"{run_title(run)}, on {data}" if data and data not in told else run_title(run)
+    return Criterion(title, False, f"It fails with {where}.\n{told}{'' if inputs in told else inputs}")
 
 
 def _limits(kind: str, most: Mapping[str, float], traces: list[Trace]) -> list[Criterion]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lab.classroom.allowed import Allowed, derived_seed, highest, lowest
+from lab.classroom.allowed import REACHES, Allowed, derived_seed, highest, lowest
 from lab.classroom.costs import COSTS, LIBRARY_RULES, USUALLY_ALLOWED
 from lab.classroom.exercise import Checks, Question
 from lab.classroom.hidden import TASK_INPUT
@@ -25,12 +25,13 @@ from lab.runs.section import Section
 from lab.runs.tolerance import Tolerance
 from lab.strategies import get_strategy
 
-VERSION = 2
+VERSION = 3
 
 _COMMON_FIELDS = "version, title, kind, notebook, points, defines, buffers, launches"
 _KERNEL_FIELDS = {1: "task, expect, reference, runs, rules, budget, answer_share, allow, ticks"}
 _KERNEL_FIELDS[2] = f"{_KERNEL_FIELDS[1]}, sizes, values, choices, ban"
-_PREDICTION_FIELDS = {1: "trace, ask", 2: "trace, ask, given, sizes, values"}
+_KERNEL_FIELDS[3] = f"{_KERNEL_FIELDS[2]}, large_runs"
+_PREDICTION_FIELDS = {1: "trace, ask"} | dict.fromkeys((2, 3), "trace, ask, given, sizes, values")
 _TICKS = 20_000
 
 
@@ -65,9 +66,10 @@ def read_settings(text: str) -> Table:
     if version not in range(1, VERSION + 1):
         raise LabError(f"It has version {version!r}, and this lab reads versions 1 to {VERSION}. Update the lab.")
     own_fields = _PREDICTION_FIELDS if content.get("kind") == "predict" else _KERNEL_FIELDS
-    later = set(own_fields[VERSION].split(", ")) - set(own_fields[version].split(", "))
-    if newer := sorted(later & set(content)):
-        raise LabError(f"It has {newer[0]}, which needs version = {VERSION}.")
+    for later in range(version + 1, VERSION + 1):
+        added = set(own_fields[later].split(", ")) - set(own_fields[version].split(", "))
+        if newer := sorted(added & set(content)):
+            raise LabError(f"It has {newer[0]}, which needs version = {later}.")
     return Table(content, "the top level", f"{_COMMON_FIELDS}, {own_fields[version]}")
 
 
@@ -78,9 +80,7 @@ def _template(top: Table) -> dict[str, Any]:
 
 
 def read_checks(top: Table, folder: Path, kind: str, starter: str) -> Checks:
-    runs = tuple(top.get("runs", list))
-    if not runs or not all(isinstance(run, Mapping) and run for run in runs):
-        raise top.error("needs runs like [{ n = 5 }, { n = 100 }]")
+    runs = _runs(top, "runs")
     if sum(bool(top.content.get(key)) for key in ("task", "expect", "reference")) != 1:
         raise top.error("must define the right answer by exactly one of [task], [expect] and [reference]")
     if kind == "budget" and not top.limits("budget"):
@@ -91,10 +91,14 @@ def read_checks(top: Table, folder: Path, kind: str, starter: str) -> Checks:
     if hidden:
         if unstated := [name for name in runs[-1] if name not in hidden.sizes]:
             raise top.error(f"needs {unstated[0]} in [sizes], since the runs have it")
+        for run in hidden.large:
+            if unstated := [name for name in hidden.sizes if name not in run]:
+                raise top.error(f"needs {unstated[0]} in each of large_runs, since [sizes] has it")
         tried += [hidden.run(chosen, np.random.default_rng(0), pick) for pick in (lowest, highest)]
+    large = hidden.large_runs(chosen, REACHES[0]) if hidden else []
     launches = _task(top, runs, tried, starter) if "task" in top.content else _described(top, folder, tried, starter)
     if hidden:
-        _require_values(top, hidden, tried)
+        _require_values(top, hidden, tried[-2:] + large)
     bans = top.names("ban", LIBRARY_RULES)
     return Checks(
         launches,
@@ -110,6 +114,13 @@ def read_checks(top: Table, folder: Path, kind: str, starter: str) -> Checks:
     )
 
 
+def _runs(top: Table, key: str) -> tuple[Run, ...]:
+    runs = tuple(top.get(key, list))
+    if not runs or not all(isinstance(run, Mapping) and run for run in runs):
+        raise top.error(f"needs {key} like [{{ n = 5 }}, {{ n = 100 }}]")
+    return runs
+
+
 def _choices(top: Table) -> dict[str, list[int]]:
     choices = dict(top.get("choices", Mapping, {}))
     for name, values in choices.items():
@@ -121,7 +132,10 @@ def _choices(top: Table) -> dict[str, list[int]]:
 
 def _allowed(top: Table) -> Allowed | None:
     sizes, values = top.get("sizes", Mapping, {}), top.get("values", Mapping, {})
-    return Allowed(sizes, values) if sizes or values else None
+    large = _runs(top, "large_runs") if "large_runs" in top.content else ()
+    if large and not sizes:
+        raise top.error("needs [sizes], since it has large_runs")
+    return Allowed(sizes, values, large) if sizes or values else None
 
 
 def _require_values(top: Table, hidden: Allowed, runs: list[Run]) -> None:
@@ -132,7 +146,7 @@ def _require_values(top: Table, hidden: Allowed, runs: list[Run]) -> None:
         buffers = top.content["buffers"].items()
         types = {name: fields["dtype"] for name, fields in buffers if fields["role"] in ("input", "in-place")}
     for name in top.table("values", ", ".join(types)).content:
-        for run, share in itertools.product(runs[-2:], (0, 0.5, 1)):
+        for run, share in itertools.product(runs, (0, 0.5, 1)):
             _, *ends = hidden.sample(name, run, share, 1, np.random.default_rng(0))
             numbers(top, f"values.{name}", ends, (2,), np.dtype(types[name]))
 

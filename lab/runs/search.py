@@ -83,7 +83,7 @@ class Search:
         later += [(other, self.schedule) for other in _planted(case, run)]
         for other, schedule in later:
             self._note(other, schedule)
-            if not self._seems_right(other, schedule, run):
+            if not self.seems_right(other, schedule, run):
                 if closer := self._first_failing([other]):
                     return closer
                 reordered = replace(other, data=f"{other.data or 'the given data'}, with {schedule}")
@@ -121,7 +121,8 @@ class Search:
     def _note(self, case: Case, schedule: Schedule) -> None:
         self.coverage.add(case.plan, case.data, str(schedule), schedule.warp_width)
 
-    def _seems_right(self, case: Case, schedule: Schedule, run: Recording) -> bool:
+    def seems_right(self, case: Case, schedule: Schedule, run: Recording | None = None) -> bool:
+        """By a quick run that is not recorded. `run` is a recording of the same launches, if there is one."""
         assert case.expectation
         try:
             outputs = execute(case.plan, schedule, ticks=self.ticks)

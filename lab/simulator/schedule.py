@@ -29,6 +29,8 @@ class Schedule:
     """Whether a group's work-items run in lock step, or one after another between barriers and shuffles."""
     interleaved: bool = False
     """Whether work-items overtake one another at every atomic and volatile access, at random from `seed`."""
+    contested: bool = False
+    """Whether the losers of a compare-and-swap always retry together, so that the last of n loses n - 1 times."""
 
     def __post_init__(self) -> None:
         if self.warp_width not in WARP_WIDTHS:
@@ -51,6 +53,8 @@ class Schedule:
         if self.interleaved:
             mixed = f"interleaved at atomic and volatile accesses with seed {self.seed}"
             items = f"work-items {mixed}" if self.together else f"{items} and {mixed}"
+        if self.contested:
+            items += " that retry their compare-and-swaps together"
         return items, f"groups {groups}", order[self.order]
 
     def unlike(self, other: Schedule) -> str:

@@ -114,8 +114,8 @@ def test_a_solution_that_misses_its_own_rule_gets_a_warning(own_set, tmp_path, c
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 2", "", "does not state the format's version"),
-        ("version = 2", "version = 3", "has version 3.*Update the lab"),
+        ("version = 3", "", "does not state the format's version"),
+        ("version = 3", "version = 4", "has version 4.*Update the lab"),
         ('"write"', "write", "not valid TOML.*line 3"),
         ('"write"', '"essay"', "essay.*budget"),
         ("depth", "deepness", "deepness"),

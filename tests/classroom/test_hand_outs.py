@@ -56,7 +56,8 @@ def test_a_private_set_gets_its_own_notebook_and_is_found_from_any_folder_in_it(
 def test_the_author_hears_of_mutants_that_version_1_lets_through(tmp_path, capsys):
     folder = shutil.copytree(shipped_set() / "suffix-maximum", tmp_path / "private" / "suffix")
     settings = (folder / "exercise.toml").read_text("utf-8")
-    write(folder, {"exercise.toml": settings.partition("[sizes]")[0].replace("version = 2", "version = 1")})
+    settings = re.sub(r"large_runs = .*\n", "", settings.partition("[sizes]")[0])
+    write(folder, {"exercise.toml": changed(settings, ("version = 3", "version = 1"))})
     assert hand_out(tmp_path / "out", "--exercises", folder.parent) == 0
     lines = re.findall(r"line \d+: (.*)", capsys.readouterr().out)
     assert "int value = lid < n ? prices[lid] : -99999;" in lines and not any("<= size" in line for line in lines)
@@ -67,7 +68,7 @@ def test_the_author_hears_of_mutants_that_version_1_lets_through(tmp_path, capsy
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 2", "version = 1", "has sizes, which needs version = 2"),
+        ("version = 3", "version = 1", "has sizes, which needs version = 2"),
         ("[1, 300]", "[300, 1]", r"\[sizes\] has n = "),
         ("group_size = { from", "size = { from", r"needs group_size in \[sizes\]"),
         ("input =", "in =", r"\[values\] has no field 'in'"),
@@ -153,6 +154,14 @@ def personal_answers(folder, roster):
     assert hand_out(folder / "out", *options) == 0
     own = {path.name: load_exercise("tree-by-hand", hand_out=path) for path in (folder / "out").iterdir()}
     return options, {name: exercise.starter + answer(exercise) for name, exercise in own.items()}
+
+
+def test_one_text_is_marked_against_each_students_own_numbers(tmp_path):
+    """Equal texts are marked once for the class, which must not reach across personal variants."""
+    options, answers = personal_answers(tmp_path, {"p.txt": "ada\nbob\ncy\n"})
+    numbers = answers["bob"].splitlines()[-1]
+    folder = write(tmp_path / "class", {f"{name}/tree-by-hand.txt": numbers for name in answers})
+    assert [name for name, row in graded(folder, *options)[1].items() if row[0] == "4"] == ["bob"]
 
 
 NAMESAKES = GRADE_BOOK.replace("Doe, Jo", "Smith, Al")

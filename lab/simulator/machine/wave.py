@@ -167,7 +167,7 @@ class Wave:
         Whoever keeps losing is waiting for a lock, and polls like everyone else.
         """
         resident, lanes = self.resident, active.lanes
-        if not anywhere(resident.lost[active.index]):
+        if self.running.schedule.contested or not anywhere(resident.lost[active.index]):
             self.polling.setdefault(top.order, []).append(lanes)
             return
         failures = resident.failures[lanes] - (CONTESTED_SWAPS if self.interleaver else 0)

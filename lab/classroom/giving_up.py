@@ -1,0 +1,81 @@
+"""Finds a kernel that gives up waiting or retrying after a fixed number of attempts.
+
+A device may hold a work-item up for any time, so no such number is enough. A run cannot last for a million attempts,
+so the number is lowered instead. A constant is such a limit if lowering it changes nothing at all while nobody has to
+wait, and makes the kernel fail once somebody does. A kernel that has a right way to go on after its limit passes.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from lab.analysis.findings import Finding
+from lab.classroom.constants import Constant, constants_of
+from lab.errors import LabError
+from lab.plan import Plan, Source
+from lab.runs.case import Case
+from lab.runs.checker import Report
+from lab.runs.search import Search
+from lab.runs.trace import Trace
+from lab.simulator import Schedule, record
+
+_FEW_ATTEMPTS = 3
+"""Enough for a work-item that has no rival, even if its first guess is wrong."""
+_MOST_LIMITS = 8
+
+_ONE_BY_ONE = (Schedule(resident=1, together=False), Schedule(order="reverse", resident=1, together=False))
+"""In one of these, nobody has to wait or to retry."""
+_CROWDED = (Schedule(contested=True), Schedule(resident=1), Schedule(order="reverse", resident=1))
+
+
+def giving_up(case: Case, source: Source, search: Search) -> Report | None:
+    """The run in which the kernel fails with a lowered limit, if there is one."""
+    constants = constants_of(source.text)
+    limits = {constant.value: constant for constant in reversed(constants) if constant.value > _FEW_ATTEMPTS + 1}
+    for value in sorted(limits, reverse=True)[:_MOST_LIMITS]:
+        lowered = replace(source, text=_lowered(source.text, constants, value))
+        launches = tuple(replace(launch, source=lowered) for launch in case.plan.launches)
+        impatient = replace(case, plan=replace(case.plan, launches=launches))
+        schedule = next((schedule for schedule in _CROWDED if not search.seems_right(impatient, schedule)), None)
+        if schedule and _act_alike(case.plan, impatient.plan, search.ticks):
+            report = Report.of(Trace.of(impatient, schedule, search.watch, search.ticks))
+            if report.findings:
+                return replace(report, findings=[_finding(limits[value], source, report.findings[0])])
+    return None
+
+
+def _lowered(text: str, constants: list[Constant], limit: float) -> str:
+    """Its neighbours go with it, since a loop to 1000 may be followed by a test for 999. Lines keep their numbers."""
+    for value, _, start, end in reversed(constants):
+        if value - limit in (-1, 0, 1):
+            text = (
+                text[:start]
+                + str(_FEW_ATTEMPTS + int(value - limit))
+                + "\n" * text.count("\n", start, end)
+                + text[end:]
+            )
+    return text
+
+
+def _act_alike(plan: Plan, other: Plan, ticks: int | None) -> bool:
+    """Whether, one work-item at a time, both make the very same accesses with the very same values."""
+    columns = ["item", "kind", "region", "offset", "bits"]
+    for schedule in _ONE_BY_ONE:
+        try:
+            first, second = (record(each, schedule, ticks=ticks) for each in (plan, other))
+        except LabError:
+            return False
+        if not (first.faults or second.faults) and np.array_equal(first.accesses[columns], second.accesses[columns]):
+            return True
+    return False
+
+
+def _finding(limit: Constant, source: Source, effect: Finding) -> Finding:
+    number = " ".join(source.text[limit.start : limit.end].split())
+    message = (
+        f"the number {number} makes a work-item give up waiting or retrying. On a busy device no number of attempts "
+        f"is sure to be enough, so go on until it succeeds. With {_FEW_ATTEMPTS} in its place, this happens: {effect}"
+    )
+    return Finding("wrong-value", limit.line, message, file=source.name)
