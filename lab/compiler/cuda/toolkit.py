@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.compiler import clang
-from lab.compiler.cuda import declarations
+from lab.compiler.cuda import declarations, maths
 from lab.compiler.cuda.macros import QUALIFIERS
 
 NAMESPACES = {"std", "cuda", "cub", "cooperative_groups"}
@@ -101,7 +101,7 @@ def stands_in_for(header: str) -> bool:
 def _runtime() -> str:
     lines = [f"#define {word} __attribute__(({word.strip('_')}))" for word in QUALIFIERS]
     lines += ['#define __AS(operation, signs) __asm__("lab." #operation "." #signs)', "#include <c.cuh>"]
-    lines += [*declarations.vectors(), *declarations.maths(), *declarations.between_threads(), "#include <runtime.cuh>"]
+    lines += [*declarations.vectors(), *maths.maths(), *declarations.between_threads(), "#include <runtime.cuh>"]
     return "\n".join(lines)
 
 
