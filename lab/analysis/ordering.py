@@ -30,6 +30,13 @@ class CellAccess(NamedTuple):
     scope: int
     value: tuple[int, int]
     """Its bits and its size."""
+    copy: int = 0
+    """The asynchronous copy that it is part of, numbered from 1."""
+
+    @property
+    def agent(self) -> int:
+        """A device may have any work-item do a copy, or none, so each copy counts as a work-item of its own."""
+        return -self.copy or self.item
 
 
 def is_atomic(kinds: Array) -> Array:
@@ -101,6 +108,35 @@ class Ordering:
         warp = self.team(a.item, Scope.SUB_GROUP)
         ticks = self._sub_group_barriers[warp]
         return warp == self.team(b.item, Scope.SUB_GROUP) and bisect_right(ticks, a.tick) < bisect_right(ticks, b.tick)
+
+    def copies(self, items: Array, ticks: Array) -> Array:
+        """For each access, the number of the asynchronous copy that it is part of, or 0."""
+        if not len(edges := self._copy_edges):
+            return np.zeros_like(items)
+        passed = np.searchsorted(_keys(edges["item"] // self.size, edges["tick"]), _keys(items // self.size, ticks))
+        numbers: Array = passed % 2 * (passed + 1) // 2
+        return numbers
+
+    def has_waited(self, copy: int, access: CellAccess) -> bool:
+        """Whether the copy's group has waited for its event before this access."""
+        item, event, tick = self._copy_edges[["item", "mask", "tick"]][2 * copy - 1].tolist()
+        waits = self._waits[item, event]
+        return bisect_right(waits, tick) < bisect_right(waits, access.tick)
+
+    @cached_property
+    def _copy_edges(self) -> Array:
+        """The start and the end of each copy, group by group. One that a fault cut short is left out."""
+        edges = self.syncs[self.syncs["kind"] == SyncKind.COPY]
+        edges = edges[np.argsort(edges["item"], kind="stable")]
+        _, firsts, counts = np.unique(edges["item"], return_index=True, return_counts=True)
+        return np.delete(edges, (firsts + counts - 1)[counts % 2 == 1])
+
+    @cached_property
+    def _waits(self) -> dict[tuple[int, int], list[int]]:
+        ticks = defaultdict(list)
+        for item, event, tick in self.syncs[self.syncs["kind"] == SyncKind.WAIT][["item", "mask", "tick"]].tolist():
+            ticks[item, event].append(tick)
+        return ticks
 
     @cached_property
     def _sub_group_barriers(self) -> dict[int, list[int]]:

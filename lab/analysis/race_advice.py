@@ -30,7 +30,7 @@ def describe_race(a: CellAccess, b: CellAccess, ordering: Ordering, sites: set[i
     run = ordering.run
     first, second = run.accesses[a.row], run.accesses[b.row]
     one_group = ordering.scope_of(a.item, b.item) < Scope.DEVICE
-    names = [who(run, ordering.launch, access.item, one_group) for access in (a, b)]
+    names = ["an asynchronous copy" if x.copy else who(run, ordering.launch, x.item, one_group) for x in (a, b)]
     did, does = (_VERBS.get(row["kind"], "reads") for row in (first, second))
     cell = run.regions[second["region"]].cell(second["offset"])
     cause, advice = _explain(a, b, ordering)
@@ -56,6 +56,9 @@ def _explain(a: CellAccess, b: CellAccess, ordering: Ordering) -> tuple[str, lis
     """The end of the first sentence, and what to try."""
     first, second = ordering.run.accesses[a.row], ordering.run.accesses[b.row]
     scope = ordering.scope_of(a.item, b.item)
+    if a.copy and scope < Scope.DEVICE and not ordering.has_waited(a.copy, b):
+        text = f"Call wait_group_events with the copy's event before {on_line(ordering.run, second['site'])}."
+        return "and nothing has waited for that copy to end", [Advice(text)]
     if not {a.kind, b.kind} & _PLAIN:
         narrow = (too_narrow(ordering, "atomic", row, x.scope, scope) for row, x in ((first, a), (second, b)))
         return "and an atomic is only atomic within its scope", list(dict.fromkeys(filter(None, narrow)))
@@ -99,6 +102,9 @@ def _across_groups(ordering: Ordering, first: np.void, second: np.void) -> Advic
 
 def _within_group(ordering: Ordering, first: np.void, second: np.void) -> Advice:
     run, flag = ordering.run, flag_name(ordering.space)
+    if ordering.copies(second["item"], second["tick"]):
+        before = on_line(run, second["site"])
+        return Advice(f"A copy does not wait for the work-items. Put barrier({flag}) before {before}.")
     writers = _writers_at_once(ordering, second)
     if len(writers) > 1:
         return Advice(

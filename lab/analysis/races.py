@@ -89,8 +89,12 @@ class _Search:
         items, ticks, kinds = (self.accesses[column].take(self.rows) for column in ("item", "tick", "kind"))
         epochs, scopes = ordering.epochs(items, ticks), ordering.qualifiers(self.rows)["scope"]
         self.columns = self.rows, ticks, items, epochs, kinds, scopes
+        self.copies, agents = ordering.copies(items, ticks), items
+        if self.copies.any():  # No barrier ends a copy, so its cells are followed through all epochs of their group.
+            agents = np.where(self.copies, -self.copies, items)
+            epochs = np.where(np.isin(cells, cells[self.copies > 0]), -1 - items // ordering.size, epochs)
         in_epoch = epochs * (int(cells.max()) + 1) + cells
-        self.suspects = _suspects(in_epoch, items, kinds, scopes < Scope.WORK_GROUP)
+        self.suspects = _suspects(in_epoch, agents, kinds, scopes < Scope.WORK_GROUP)
         if ordering.space == "global":
             self.suspects += _suspects(cells, items // ordering.size, kinds, scopes < Scope.DEVICE)
         self.relies_on_mem_fence = False
@@ -102,7 +106,7 @@ class _Search:
             table = self.accesses[self.rows[suspects]]
             lines = int(self.accesses["site"][self.rows[joined]]), frozenset(table["site"].tolist())
             if raced[lines] < _EXAMPLES:
-                columns = *(column[suspects] for column in self.columns), table[["bits", "size"]]
+                columns = *(column[suspects] for column in self.columns), table[["bits", "size"]], self.copies[suspects]
                 found = list(self._follow(list(map(CellAccess, *(column.tolist() for column in columns)))))
                 raced[lines] += any(not conflict.is_harmless for conflict in found)
                 yield from found
@@ -125,6 +129,13 @@ class _Search:
 
     def _orders(self, a: CellAccess, b: CellAccess) -> bool:
         """Whether `a`, which ran first, is certain to do so on every device."""
+        if a.copy and a.copy != b.copy:
+            if not self.ordering.has_waited(a.copy, b):
+                return False
+            if self.ordering.scope_of(a.item, b.item) < Scope.DEVICE:
+                return True
+        if b.copy and self.ordering.size > 1 and self.ordering.scope_of(a.item, b.item) < Scope.DEVICE:
+            return a.copy == b.copy or a.epoch != b.epoch
         if self.ordering.by_barrier(a, b):
             return True
         if not self.ordering.has_chains or not self._lenient.holds(a.row, b.row):
@@ -163,7 +174,7 @@ class _CellHistory:
         for kind in _RIVALS[Access(access.kind)]:
             for earlier in self.since[kind].values():
                 # Whoever has stored the same value itself reads that value in any order.
-                if not (access.kind < Access.WRITE == kind and self.stored.get(access.item) == earlier.value):
+                if not (access.kind < Access.WRITE == kind and self.stored.get(access.agent) == earlier.value):
                     yield earlier
         if access.kind not in (Access.READ, Access.WRITE):
             yield from self._out_of_scope(access)
@@ -184,11 +195,11 @@ class _CellHistory:
                 self.stored.clear()
             self.since.clear()
             self.narrow.clear()
-            self.stored[access.item] = access.value
+            self.stored[access.agent] = access.value
         elif access.kind == Access.ATOMIC:  # Whatever comes after a swap comes after the attempts that led to it.
             self.since[Access.FAILED_SWAP].pop(access.item, None)
             self.since[Access.VOLATILE_READ].pop(access.item, None)
-        self.since[access.kind][access.item] = access
+        self.since[access.kind][access.agent] = access
         if access.scope < Scope.DEVICE:
             self.narrow[access.kind, access.item] = access
 

@@ -11,13 +11,17 @@ class SyncKind(IntEnum):
     SUB_GROUP_BARRIER = 1
     SHUFFLE = 2
     COLLECTIVE = 3
-    FENCE = 4
+    COPY = 4
+    """A group has one such row before the accesses of an asynchronous copy, and one after them."""
+    WAIT = 5
+    """For the asynchronous copies of one event. It orders nothing else."""
+    FENCE = 6
     """From here on, a row is about one work-item, and ends no step."""
-    MEM_FENCE = 5
+    MEM_FENCE = 7
     """`mem_fence` and its like, which OpenCL 1.2 code uses between groups although their scope is one group."""
-    ATOMIC = 6
+    ATOMIC = 8
     """The order and the scope of the work-item's last access. Without such a row, it is relaxed, with device scope."""
-    ATOMIC_STORE = 7
+    ATOMIC_STORE = 9
     """The same, for an atomic that does not read the cell."""
 
 

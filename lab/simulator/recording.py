@@ -86,6 +86,7 @@ SYNCS = np.dtype(
 
 `flags` names the address spaces that it orders, `order` is a `MemoryOrder` and `scope` a `Scope`. If only some lanes
 of a sub-group take part, bit k of `mask` is set for work-item `item + k`. A mask of 0 stands for the whole team.
+For an asynchronous copy and a wait, in which the whole group takes part, `mask` holds the event.
 """
 
 ORIGINS = np.dtype([*_WHEN, ("kind", "u1"), ("where", "i4"), ("offset", "i4")])

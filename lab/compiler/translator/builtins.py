@@ -12,13 +12,13 @@ import numpy as np
 
 from lab.compiler.llvm.syntax import Instruction
 from lab.compiler.translator import maths, operands, places, synchronising
-from lab.compiler.translator.builder import Builder, Pointer, Static, Value, with_sign
+from lab.compiler.translator.builder import Builder, Pointer, Scalar, Static, Value, with_sign
 from lab.compiler.translator.signatures import Call, read_call
 from lab.program import instructions as ir
 from lab.program.ctype import ADDRESS, HALF, CType, Leaf, array_of, scalar
 from lab.program.instructions import Operand, Register
 
-_BYTE = scalar(np.uint8)
+_BYTE, _EVENT = scalar(np.uint8), scalar(np.int64)
 _LIKE_OPENCL = {
     "ctlz": "clz", "cttz": "ctz", "ctpop": "popcount", "smin": "min", "umin": "min", "smax": "max", "umax": "max",
     "minnum": "fmin", "maxnum": "fmax", "nearbyint": "rint", "roundeven": "rint", "fmuladd": "mad", "powi": "pown",
@@ -80,7 +80,7 @@ def _counting(b: Builder, index: Register, count: Operand, step: Operand) -> Ite
 
 
 def _copy_together(b: Builder, made: Call, strided: str | None) -> Value:
-    """The work-items of a group share out an asynchronous copy, and do it at once."""
+    """The work-items of a group share out an asynchronous copy, and do it at once. They meet before and after."""
     symbol = made.instruction.operands[-1].what
     found = re.search(r"PU3AS(\d)(?:Dv(\d+)_)?(Dh|\w)", symbol)
     assert found
@@ -90,18 +90,26 @@ def _copy_together(b: Builder, made: Call, strided: str | None) -> Value:
     index, size = b.query("local_linear_id", np.uint32(0), ADDRESS), b.query("local_size", np.uint32(0), ADDRESS)
     for axis in (1, 2):
         b.emit(ir.Move(size, b.compute(ADDRESS, "*", size, b.query("local_size", np.uint32(axis), ADDRESS))))
+    event = _on_event(b, "copy", made, made.args[-1][0])
     with _counting(b, index, count, size):
         spaced = b.compute(ADDRESS, "*", index, b.cast(stride, ADDRESS)) if strided else index
         to, source = (index, spaced) if found[1] == "3" else (spaced, index)
         leaves: tuple[Leaf, ...] = element.leaves[: int(found[2] or 1)]
         value = places.read(b, _element(b, made.pointer(1), source, element), leaves)
         places.write(b, _element(b, made.pointer(0), to, element), leaves, value)
-    return [np.int64(0)]
+    return [_on_event(b, "copy", made, event)]
 
 
-def _wait(b: Builder, _: Call) -> Value:
-    synchronising.barrier(b, "work_group", [synchronising.ALL_MEMORY])
+def _wait(b: Builder, made: Call) -> Value:
+    with _counting(b, index := b.copy(np.int64(0)), made.numbers(b)[0][0], np.int64(1)):
+        (event,) = places.read(b, _element(b, made.pointer(1), index, _EVENT), _EVENT.leaves)
+        _on_event(b, "wait", made, event)
     return []
+
+
+def _on_event(b: Builder, operation: str, made: Call, event: Scalar) -> Operand:
+    number = b.cast(operands.operand(b, event), _EVENT.dtype)
+    return synchronising.meet(b, "work_group", operation, [number], name=made.name)[0]
 
 
 def _on_bytes(b: Builder, made: Call, name: str) -> Value:

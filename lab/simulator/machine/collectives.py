@@ -19,6 +19,7 @@ _OPERATORS: dict[str, tuple[Any, str]] = {
     "any": (np.bitwise_or, "|"), "all": (np.bitwise_and, "&"),
     "or": (np.bitwise_or, "|"), "and": (np.bitwise_and, "&"), "xor": (np.bitwise_xor, "^"),
 }  # fmt: skip
+_OF_EVENTS = {"copy": SyncKind.COPY, "wait": SyncKind.WAIT}
 
 
 def teams(resident: ResidentGroups, lanes: Array, scope: str) -> tuple[Array, Array]:
@@ -51,12 +52,15 @@ def _meet(c: ActiveLanes, i: ir.Sync, mask: int | None) -> None:
     is_cuda = c.resident.running.kernel.language == "cuda"
     if mask is not None and len(unnamed := np.flatnonzero(mask >> c.lanes - leaders & 1 == 0)):
         c.fault("shuffle-inactive-lane", unnamed, operation=name_of(i), mask=mask)
+    if i.operation == "copy":  # A copy that is given no event makes a new one.
+        event = c.get(i.values[0])[0]
+        c.set(i.to[0], event + (event == 0) * np.int64(c.recorder.tick), c.site + 1)
     if c.recorder.tracing:
         _end_step(c, i, leaders[starts], sizes[starts], starts, present, mask)
     if i.operation.startswith(("shuffle", "broadcast")):
         source = _cuda_source(c, i, c.lanes - leaders) if is_cuda else _opencl_source(c, i, c.lanes - leaders)
         _shuffle(c, i, leaders, sizes, source, mask)
-    elif i.operation != "barrier":
+    elif i.operation not in ("barrier", *_OF_EVENTS):
         if not is_cuda and len(short := np.flatnonzero(np.repeat(present, present) < sizes)):
             c.fault("shuffle-inactive-lane", short, operation=name_of(i))
         _fold(c, i, ranks(leaders), np.repeat(starts + present - 1, present))
@@ -75,6 +79,9 @@ def _end_step(
     tick, launch, _, _, site = c.when()
     whole = 0 if mask is None else (1 << sizes) - 1
     named = 0 if mask is None else np.where(mask & whole == whole, 0, mask & whole)
+    if i.operation in _OF_EVENTS:
+        event = c.get(i.to[0] if i.operation == "copy" else i.values[0])[0]
+        kind, named = _OF_EVENTS[i.operation], part(event, starts).astype(np.uint64)
     items = c.resident.items[leaders]
     c.recorder.syncs.add(len(starts), tick, launch, items, latest, site, kind, sizes, *ordering, named)
     c.steps = np.repeat(latest + 1, present) if isinstance(latest, np.ndarray) else latest + 1

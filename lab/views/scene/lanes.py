@@ -40,6 +40,8 @@ _MEETINGS = {
     SyncKind.SUB_GROUP_BARRIER: "warp barrier",
     SyncKind.SHUFFLE: "shuffle",
     SyncKind.COLLECTIVE: "collective",
+    SyncKind.COPY: "asynchronous copy",
+    SyncKind.WAIT: "wait for a copy",
 }
 _CUDA_MEETINGS = _MEETINGS | {SyncKind.BARRIER: "__syncthreads()", SyncKind.SUB_GROUP_BARRIER: "__syncwarp()"}
 
