@@ -3,3 +3,6 @@
 
 class LabError(Exception):
     """A mistake in a call, a file or a setting. The message names the cause and the remedy."""
+
+    is_incomplete = False
+    """The call was right, and the lab could not carry it out."""

@@ -34,9 +34,13 @@ _slots = threading.BoundedSemaphore(_MOST_BUSY)
 class WorkerStopped(LabError):
     """The job ran out of time or memory, or it crashed its worker."""
 
+    is_incomplete = True
+
 
 class MachineBusy(LabError):
     """The job did not get its share of the processor. That says nothing about the source that it was given."""
+
+    is_incomplete = True
 
 
 def isolated(

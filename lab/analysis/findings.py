@@ -38,6 +38,13 @@ class Finding:
     """The buffer and the cell that came out wrong."""
     advice: str = ""
     """The part of the message that says what to try, where a later trial may have better advice."""
+    is_endless: bool = False
+    """Of a `step-limit`: the loop shows no sign of ending, so a higher limit would not help."""
+
+    @property
+    def is_incomplete(self) -> bool:
+        """It names what the lab could not run, and is no fault of the user's."""
+        return self.kind == "unsupported" or (self.kind == "step-limit" and not self.is_endless)
 
     @property
     def title(self) -> str:

@@ -78,7 +78,15 @@ def _faults(run: Recording) -> Iterator[Finding]:
     for first, *others in alike.values():
         causes = (first.details.get("elsewhere"), _parting(run, first))
         related = [fault.site for fault in others] + [site for site in causes if site is not None]
-        yield finding_at(run, first.kind, first, describe[first.kind](run, first), related)
+        message = describe[first.kind](run, first)
+        yield finding_at(run, first.kind, first, message, related, is_endless=_is_endless(run, first))
+
+
+def _is_endless(run: Recording, fault: Fault) -> bool:
+    """Not so a loop that was stopped on its way to its end."""
+    if fault.kind != "step-limit":
+        return False
+    return not fault.details.get("progress") or bool(wrapped_counter(run, fault, _last_sites(run)))
 
 
 def _parting(run: Recording, fault: Fault) -> int | None:

@@ -20,7 +20,7 @@ from lab.errors import LabError
 Status = Literal["right", "partly right", "wrong", "untouched", "missing", "unreadable", "ambiguous", "not run"]
 MARKED: tuple[Status, ...] = ("right", "partly right", "wrong")
 NEEDS_A_LOOK: tuple[Status, ...] = ("unreadable", "ambiguous", "not run")
-"""Work may be there, and has earned nothing."""
+"""Work may be there that has not earned its points."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +133,6 @@ def _result(exercise: Exercise, work: HandedIn, best: list[Answer], job: Future[
 
 
 def _status(exercise: Exercise, verdict: Mark) -> Status:
-    if not verdict.criteria:
+    if verdict.is_incomplete or not verdict.criteria:
         return "unreadable" if exercise.is_prediction else "not run"
     return "right" if verdict.ok else "partly right" if verdict.score else "wrong"

@@ -59,7 +59,7 @@ def _in_a_worker(job: Callable[..., Mark], exercise: Exercise, *args: Any) -> Ma
     except FaultyExercise as error:
         raise FaultyExercise(f"The exercise {exercise.folder} is at fault. {error}") from None
     except WorkerStopped as error:
-        return unmarked(exercise, str(error))
+        return unmarked(exercise, str(error), is_incomplete=True)
 
 
 def _mark_briefly(exercise: Exercise, source: Source, seed: int) -> Mark:
@@ -77,14 +77,13 @@ def _mark(exercise: Exercise, source: Source, seed: int, watch: bool, is_brief: 
     except BadChoice as error:
         return unmarked(exercise, str(error))
     except SimulatorFault as error:
-        return unmarked(exercise, f"{error} Mark it by hand.")
+        return unmarked(exercise, f"{error} Mark it by hand.", is_incomplete=True)
     except LabError as error:
         return unmarked(exercise, f"{error} Keep the names and the parameters of the starter's kernels.")
     verdict = _verdict(exercise, checks, attempts)
     if objection := _objection(exercise, checks, source, attempts.reports):
-        verdict = replace(
-            verdict, score=0, summary=objection.detail, criteria=(*verdict.criteria, replace(objection, detail=""))
-        )
+        criteria = (*verdict.criteria, replace(objection, detail=""))
+        verdict = replace(verdict, score=0, summary=objection.detail, criteria=criteria, is_incomplete=False)
     return replace(verdict, criteria=tuple(criterion.in_dialect(source.language) for criterion in verdict.criteria))
 
 
@@ -94,7 +93,9 @@ def _verdict(exercise: Exercise, checks: Checks, attempts: Attempts) -> Mark:
     counted = [report.trace for report in (shown, *attempts.costly) if report.trace and shown.ok]
     budget, rules = _limits("Budget", checks.budget, counted), _limits("Rule", checks.rules, counted)
     share = checks.answer_share * _met(answers)
-    if attempts.hidden:
+    if shown.outcome == "incomplete":
+        summary = f"Not run. {shown.summary}"
+    elif attempts.hidden:
         summary = "Right in the listed runs, but not in a hidden one."
     elif not shown.ok:
         summary = f"Right in {sum(report.ok for report in attempts.listed)} of {plural(len(checks.runs), 'run')}."
@@ -115,6 +116,7 @@ def _verdict(exercise: Exercise, checks: Checks, attempts: Attempts) -> Mark:
         shown.trace,
         next(stopped, None),
         shown.without_trace(),
+        is_incomplete=shown.outcome == "incomplete",
     )
 
 
@@ -147,7 +149,8 @@ def _hidden(attempts: Attempts) -> Criterion:
     inputs = short_inputs(report.trace.plan) if report.trace else ""
     data = report.trace.case.data if report.trace else ""
     where = f"{run_title(run)}, on {data}" if data and data not in told else run_title(run)
-    return Criterion(title, False, f"It fails with {where}.\n{told}{'' if inputs in told else inputs}")
+    what = "It could not be run" if report.outcome == "incomplete" else "It fails"
+    return Criterion(title, False, f"{what} with {where}.\n{told}{'' if inputs in told else inputs}")
 
 
 def _limits(kind: str, most: Mapping[str, float], traces: list[Trace]) -> list[Criterion]:

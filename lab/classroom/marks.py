@@ -11,7 +11,7 @@ from lab.analysis.wording import in_dialect
 from lab.classroom.exercise import Exercise
 from lab.plan import Language
 from lab.runs.trace import Trace
-from lab.runs.verdict import Verdict
+from lab.runs.verdict import Outcome, Verdict
 from lab.views import style
 from lab.views.verdict import parts_html
 
@@ -42,15 +42,22 @@ class Mark:
     """What the instructor should hear of: why the work could not be run to its end."""
     verdict: Verdict | None = None
     """On a kernel: the hazards and the result of that same run, and the coverage of all runs."""
+    is_incomplete: bool = False
+    """The lab could not run the work to its end, and found no fault in what it did run."""
 
     @property
     def ok(self) -> bool:
         """Full marks."""
         return bool(self.criteria) and all(criterion.met for criterion in self.criteria)
 
+    @property
+    def outcome(self) -> Outcome:
+        return "incomplete" if self.is_incomplete else "no findings" if self.ok else "finding"
+
     def as_json(self) -> dict[str, Any]:
         return (self.verdict.as_json() if self.verdict else {}) | {
             "ok": self.ok,
+            "outcome": self.outcome,
             "findings": [finding.as_json() for finding in self.findings],
             "exercise": self.exercise,
             "score": self.score,
@@ -68,7 +75,7 @@ class Mark:
 
     def html(self) -> str:
         """All that a student wrote is escaped."""
-        colour = style.GOOD if self.ok else style.DOUBTFUL if self.score else style.BAD
+        colour = style.GOOD if self.ok else style.DOUBTFUL if self.score or self.is_incomplete else style.BAD
         box = f"border-left:5px solid {colour};background:{style.tint(colour, 0.08)};color:{style.INK};padding:8px 14px"
         return (
             f'<div class="verdict mathjax_ignore" style="{box};font:14px/1.5 {style.FONT};overflow-wrap:anywhere">'
@@ -90,8 +97,8 @@ def _criterion(criterion: Criterion) -> str:
     )
 
 
-def unmarked(exercise: Exercise, reason: str) -> Mark:
-    return Mark(exercise.name, 0, exercise.points, f"Not marked. {reason}", trouble=reason)
+def unmarked(exercise: Exercise, reason: str, is_incomplete: bool = False) -> Mark:
+    return Mark(exercise.name, 0, exercise.points, f"Not marked. {reason}", trouble=reason, is_incomplete=is_incomplete)
 
 
 def earned(points: float, share: float) -> float:

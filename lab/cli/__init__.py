@@ -26,7 +26,9 @@ COMMANDS = {
 }
 """Only the module of the command that is called gets imported."""
 
-SUCCESS, FINDINGS, WRONG_CALL, INTERRUPTED = 0, 1, 2, 130
+SUCCESS, FINDINGS, WRONG_CALL, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130
+EXIT_STATUS = {"no findings": SUCCESS, "finding": FINDINGS, "incomplete": INCOMPLETE}
+"""For each outcome of a verdict or a mark."""
 
 
 def show_status(text: str) -> None:
@@ -36,7 +38,7 @@ def show_status(text: str) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs one command, and returns 0 for success, 1 for a kernel with findings and 2 for a wrong call."""
+    """Runs one command, and returns its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="lab", description="Reduction Lab: parallel reductions and scans.")
     parser.add_argument("--version", action="version", version=f"lab {__version__}")
@@ -55,6 +57,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return SUCCESS
     except (LabError, OSError) as error:
         print(f"lab {words[0]}: {error}", file=sys.stderr)
-        return WRONG_CALL
+        return INCOMPLETE if isinstance(error, LabError) and error.is_incomplete else WRONG_CALL
     except KeyboardInterrupt:
         return INTERRUPTED

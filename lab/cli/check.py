@@ -14,7 +14,7 @@ from lab.classroom.exercise import language_of
 from lab.classroom.loading import hand_out_of
 from lab.classroom.texts import read_file
 from lab.classroom.work import work_file
-from lab.cli import FINDINGS, SUCCESS, options
+from lab.cli import EXIT_STATUS, SUCCESS, options
 from lab.errors import LabError
 from lab.files.writing import write_file
 from lab.runs.checker import Report, check
@@ -85,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         verdict = (result.verdict or Verdict(list(result.findings))) if isinstance(result, Mark) else result
         write_file(arguments.html, verdict_html(verdict, result.trace))
-    return SUCCESS if result.ok else FINDINGS
+    return EXIT_STATUS[result.outcome]
 
 
 def _report(arguments: argparse.Namespace) -> Report:

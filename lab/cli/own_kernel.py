@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from lab.analysis.findings import from_error
-from lab.cli import FINDINGS, SUCCESS, options
+from lab.cli import EXIT_STATUS, FINDINGS, SUCCESS, options
 from lab.devices import Device, execute
 from lab.plan import Source
-from lab.runs.checker import check, described_case
+from lab.runs.checker import check, described_case, not_compiled
 from lab.runs.description import Description
 from lab.runs.judge import judge_outputs
 from lab.runs.sources import load_source
@@ -30,23 +29,32 @@ def own_kernel(path: str, arguments: argparse.Namespace) -> tuple[Source, Descri
 def run_own_kernel(arguments: argparse.Namespace, device: Device) -> int:
     """A device would hide most faults or crash on them, so the simulator looks first."""
     source, description = own_kernel(arguments.what, arguments)
+    run = None
     if not arguments.no_check:
         report = check(source, launch=description, warp_width=device.warp_width)
         print(report)
         if not report.ok:
             print("To run it all the same, add --no-check.")
-            return FINDINGS
+            return EXIT_STATUS[report.outcome]
+        run = report.trace.recording if report.trace else None
     try:
         case = described_case(source, description)
         outputs = isolated(execute, case.plan, device, capped=device.is_simulator)
-    except (SourceError, WorkerStopped) as error:
-        print(from_error(error, source.name) if isinstance(error, SourceError) else error)
+    except SourceError as error:
+        print(report := not_compiled(source, error))
+        return EXIT_STATUS[report.outcome]
+    except WorkerStopped as error:
+        if device.is_simulator:
+            raise
+        print(error)  # On a device, it is the kernel that hangs or crashes.
         return FINDINGS
     print(f"On {device}:")
     for buffer in case.plan.buffers:
         if buffer.is_output:
             print(f"{buffer.name} = {shown(outputs[buffer.name][buffer.cells()])}")
-    verdict = judge_outputs(case, outputs, device)
+    if device.is_simulator and not arguments.no_check:  # The check has judged this very run.
+        return SUCCESS
+    verdict = judge_outputs(case, outputs, device, run)
     print(*verdict.lines, sep="\n")
     return SUCCESS if verdict.ok or arguments.no_check else FINDINGS
 

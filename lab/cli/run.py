@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from lab.cli import FINDINGS, SUCCESS, options
+from lab.cli import EXIT_STATUS, SUCCESS, options
 from lab.cli.data import add_data_options, given_data, sample_data
 from lab.cli.own_kernel import run_own_kernel, shown
 from lab.devices import Device, DeviceWarning, select_device
@@ -105,8 +105,9 @@ def _run_strategy(arguments: argparse.Namespace, problem: Problem, device: Devic
     width = max(map(len, lines)) + 2
     for name, text in lines.items():
         print(f"{name:{width}}" + str(text).replace("\n", "\n" + " " * width))
-    print(*verdict.hazards, *verdict.lines, sep="\n")
-    return SUCCESS if verdict.ok else FINDINGS
+    told = [verdict] if verdict.outcome == "incomplete" else [*verdict.hazards, *verdict.lines]
+    print(*told, sep="\n")
+    return EXIT_STATUS[verdict.outcome]
 
 
 def _problem(arguments: argparse.Namespace) -> Problem:

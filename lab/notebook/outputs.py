@@ -44,4 +44,5 @@ def _finding(finding: Finding, lines: list[str]) -> str:
     code = ""
     if finding.line and finding.line <= len(lines):
         code = f'<pre style="margin:6px 0 0;background:none;color:inherit">{escape(lines[finding.line - 1])}</pre>'
-    return _box(f"<b>{escape(finding.title)}:</b> {escape(finding.message)}{code}", style.BAD)
+    colour = style.DOUBTFUL if finding.is_incomplete else style.BAD
+    return _box(f"<b>{escape(finding.title)}:</b> {escape(finding.message)}{code}", colour)

@@ -27,6 +27,7 @@ class SourceError(LabError):
     def __init__(self, kind: str, message: str, site: Site | None = None) -> None:
         super().__init__(kind, message, site)
         self.kind, self.message, self.site = kind, message, site
+        self.is_incomplete = kind in ("unsupported", "step-limit")
 
     def __str__(self) -> str:
         return f"{self.site.file}, line {self.site.line}: {self.message}" if self.site else self.message
@@ -34,6 +35,8 @@ class SourceError(LabError):
 
 class SimulatorFault(LabError):
     """The lab's own code failed. It is never a finding, since it says nothing about the kernel."""
+
+    is_incomplete = True
 
     @classmethod
     def at(cls, site: Site, cause: Exception) -> SimulatorFault:

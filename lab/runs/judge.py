@@ -46,9 +46,9 @@ def judge(case: Case, run: Recording) -> Verdict:
     )
 
 
-def judge_outputs(case: Case, outputs: Outputs, device: Device) -> Verdict:
-    """Without a recording, a wrong result has no line and no cause."""
-    comparison = _compare(case, outputs, None)
+def judge_outputs(case: Case, outputs: Outputs, device: Device, like: Recording | None = None) -> Verdict:
+    """A wrong result has no line and no cause here. With a recording `like` this run, it gets that one's tolerance."""
+    comparison = _compare(case, outputs, like)
     findings = [Finding("wrong-value", None, comparison.reason)] * (comparison.result == "wrong")
     coverage = Coverage().add(case.plan, case.data, "the device's own", device.warp_width)
     return Verdict(findings, comparison=comparison, coverage=coverage, is_simulated=False)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lab.analysis.error_bounds import carried_error
+from lab.analysis import provenance
+from lab.analysis.error_bounds import carried_error, sensitivity
 from lab.plan import Array, Buffer
 from lab.problem import Problem
 from lab.problem.c_types import leaves
@@ -17,6 +18,8 @@ from lab.simulator import Recording
 
 USUAL_DEPTH = 256
 """Few kernels are deeper. Where the depth is unknown, a result is right only if this many roundings explain it."""
+_WIDEST_SHARE = 1 / 8
+"""Of the sum of the inputs' sizes. A sum that is further off is wrong, even if its kernel is deep enough for that."""
 
 
 class Depth(NamedTuple):
@@ -90,6 +93,8 @@ def rounding_bound(problem: Problem, part: Part, initial: Any, expected: Array, 
 
     deepest, whole = depth.at_most(problem.inputs_per_result), sizes == np.round(sizes)
     total, is_whole = fold(np.add, sizes, start), fold(np.logical_and, whole, start == np.round(start))
+    if is_foreign:
+        deepest = min(deepest, int(_WIDEST_SHARE / growth(1, dtype)))
     usual_depth = min(deepest, USUAL_DEPTH) if depth.counted is depth.stated is None else deepest
     usual = of_sum(np.minimum(usual_depth, np.maximum(count - 1, 0)), total, is_whole)
     reach = (sizes.sum() + start, whole.all() & is_whole.all()) if problem.scan else (total, is_whole)
@@ -102,13 +107,20 @@ def of_terms(roundings: int, dtype: np.dtype[Any]) -> Tolerance:
 
 
 def of_any_arithmetic(result: Buffer, inputs: int, run: Recording | None) -> Tolerance:
-    """For values that come with no operator: the usual depth, and twice the error that the recorded run can carry."""
+    """For values that come with no operator: the usual depth, and more for a problem whose terms cancel.
+
+    That is no more than the recorded run can carry, and no more than a rounding of the inputs explains. So a kernel
+    gains nothing by a cancellation that another way to the same result would avoid.
+    """
     if result.dtype.kind != "f":
         return EXACT
     relative = growth(USUAL_DEPTH if result.dtype.itemsize > 2 else 4, result.dtype)
     if run is None:
         return Tolerance(relative=relative, widest_relative=growth(4 * inputs, result.dtype))
-    return Tolerance(2 * carried_error(run, run.final_tags[result.name][result.cells().ravel()]), relative=relative)
+    tags = run.final_tags[result.name][result.cells().ravel()]
+    depth = min(int(provenance.depths(run).max(initial=0)) + 2, USUAL_DEPTH)
+    of_the_problem = growth(depth, result.dtype) * sensitivity(run, tags)
+    return Tolerance(2 * np.minimum(carried_error(run, tags), of_the_problem), relative=relative)
 
 
 def of_unknown_operator(inputs: int, dtype: np.dtype[Any]) -> Tolerance:

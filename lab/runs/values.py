@@ -31,7 +31,7 @@ class Values(Expectation):
     expected: Outputs
     """Every cell of each, padding included."""
     tolerance: Tolerance | None
-    """None allows for the rounding of the kernel's own arithmetic."""
+    """None allows for the rounding that the problem itself calls for."""
     rule: Rule | None = field(default=None, kw_only=True)
 
     @property
@@ -50,7 +50,10 @@ class Values(Expectation):
         cells = buffer.cells().ravel()
         got, wanted = outputs[buffer.name][cells], self.expected[buffer.name][cells]
         inputs = sum(other.elements for other in self.plan.buffers if other.is_input)
-        return compare(got, wanted, self.tolerance or of_any_arithmetic(buffer, inputs, run))
+        comparison = compare(got, wanted, self.tolerance or of_any_arithmetic(buffer, inputs, None))
+        if comparison.result == "right" or self.tolerance or run is None:
+            return comparison
+        return compare(got, wanted, of_any_arithmetic(buffer, inputs, run))
 
     def first_wrong(self, run: Recording) -> tuple[str, int, str]:
         """The buffer, the cell, and a sentence about its value."""

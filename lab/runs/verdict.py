@@ -12,6 +12,19 @@ from lab.analysis.wording import in_dialect
 from lab.plan import Language, Plan
 
 Result = Literal["right", "wrong", "no guarantee", "not checked"]
+Outcome = Literal["finding", "incomplete", "no findings"]
+
+_INCOMPLETE = {
+    "unsupported": "Incomplete: the lab cannot run a part of this code. Write that part in another way to check it.",
+    "step-limit": "Incomplete: the check reached one of the lab's own limits. Check a smaller size or a smaller part.",
+}
+
+
+def outcome_of(findings: Sequence[Finding]) -> Outcome:
+    """A fault that was found counts for more than what could not be run."""
+    if not findings:
+        return "no findings"
+    return "incomplete" if all(finding.is_incomplete for finding in findings) else "finding"
 
 
 @dataclass(frozen=True)
@@ -131,8 +144,12 @@ class Verdict:
         return not self.findings
 
     @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.findings)
+
+    @property
     def hazards(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.kind in HAZARDS]
+        return [finding for finding in self.findings if finding.kind in HAZARDS and not finding.is_incomplete]
 
     @property
     def result(self) -> Result:
@@ -141,11 +158,15 @@ class Verdict:
     @property
     def status(self) -> str:
         """All three parts in a word. A kernel with a hazard never passes, whatever number it gave."""
-        return "fail" if self.findings else "pass" if self.result == "right" else self.result
+        if self.findings:
+            return "incomplete" if self.outcome == "incomplete" else "fail"
+        return "pass" if self.result == "right" else self.result
 
     @property
     def summary(self) -> str:
-        """What stands in place of the findings, where there are none."""
+        """The headline, where no fault was found."""
+        if self.outcome == "incomplete":
+            return _INCOMPLETE[self.findings[0].kind]
         return "Not checked." if self.result == "not checked" else "No findings."
 
     @property
@@ -155,6 +176,8 @@ class Verdict:
         if self.hazards:
             hazards = f"{listing([finding.title for finding in self.hazards])}."
             reason = reason if self.result in ("wrong", "not checked") else "With a hazard, that may be luck."
+        elif any(finding.is_incomplete for finding in self.findings):
+            hazards = "not known, since the check is incomplete."
         return {"Hazards": hazards, "Result": f"{self.result}. {reason}", "Coverage": str(self.coverage)}
 
     @property
@@ -166,6 +189,7 @@ class Verdict:
     def as_json(self) -> dict[str, Any]:
         return {
             "ok": self.ok,
+            "outcome": self.outcome,
             "findings": [finding.as_json() for finding in self.findings],
             "notes": self.notes,
             "result": self.result,
@@ -173,4 +197,5 @@ class Verdict:
         } | ({"assumed": self.assumed} if self.assumed else {})
 
     def __repr__(self) -> str:
-        return "\n".join([*(map(str, self.findings) if self.findings else [self.summary]), *self.lines])
+        headline = [] if self.outcome == "finding" else [self.summary]
+        return "\n".join([*headline, *map(str, self.findings), *self.lines])

@@ -10,6 +10,7 @@ from itertools import product
 from lab.analysis.findings import Finding
 from lab.errors import LabError
 from lab.runs.search import Search
+from lab.runs.verdict import Verdict
 from lab.sandbox import WorkerStopped, isolated
 from lab.simulator import Schedule
 from lab.timing.costs import small_trace
@@ -87,16 +88,17 @@ def _in_workers(sweep: Timed, stopwatch: Stopwatch) -> Iterator[Outcome]:
 def _hazards(sweep: Timed, stopwatch: Stopwatch) -> list[Finding] | None:
     """Those of a user's kernel, which a device would hide. None if the simulator cannot tell."""
     try:
-        hazards = isolated(_simulated_hazards, sweep, is_cancelled=stopwatch.is_cancelled)
+        verdict = isolated(_simulated_verdict, sweep, is_cancelled=stopwatch.is_cancelled)
     except LabError:
         return None
-    return None if hazards and hazards[0].kind == "step-limit" else hazards
+    is_stopped = verdict.outcome == "incomplete" or any(finding.kind == "step-limit" for finding in verdict.hazards[:1])
+    return None if is_stopped else verdict.hazards
 
 
-def _simulated_hazards(sweep: Timed) -> list[Finding]:
+def _simulated_verdict(sweep: Timed) -> Verdict:
     if isinstance(sweep, KernelSweep):
-        return Search(Schedule()).first_failure(sweep.job.cases(sweep.source)).verdict.hazards
-    return small_trace(sweep.strategies[0], sweep.workload, sweep.group_sizes[0], sweep.edit).verdict.hazards
+        return Search(Schedule()).first_failure(sweep.job.cases(sweep.source)).verdict
+    return small_trace(sweep.strategies[0], sweep.workload, sweep.group_sizes[0], sweep.edit).verdict
 
 
 def _with_hazards(outcome: Outcome, hazards: list[Finding] | None) -> Outcome:

@@ -22,7 +22,8 @@ open.focus()
 
 def finding_markup(finding: Finding) -> str:
     message = with_links(explained(finding.message))
-    return f"<p class='alert bad lab-finding'><b>{escape(finding.title)}:</b> {message}</p>"
+    tone = "doubtful" if finding.is_incomplete else "bad"
+    return f"<p class='alert {tone} lab-finding'><b>{escape(finding.title)}:</b> {message}</p>"
 
 
 def findings_list(state: State, editor: Any = None, most: int = 40) -> list[Any]:
@@ -65,6 +66,8 @@ class EditorVerdict:
 def _verdict_list(state: State, editor: Any) -> list[Any]:
     """The findings or, if there are none, what the kernel cost."""
     report, entries = state.report, findings_list(state, editor)
+    if report.outcome == "incomplete":
+        return [html(alert(report.summary, TONES[report.status]), margin=0), *entries]
     if report.findings or report.trace is None:
         return entries
     text = in_dialect(f"{report.summary} {report.trace.counts.summary}", report.trace.plan.language)

@@ -22,7 +22,7 @@ from lab.devices import Device
 from lab.runs.verdict import Verdict
 from lab.tables import html_table
 
-TONES = {"pass": "good", "no guarantee": "doubtful", "not checked": "doubtful", "fail": "bad"}
+TONES = {"pass": "good", "no guarantee": "doubtful", "not checked": "doubtful", "incomplete": "doubtful", "fail": "bad"}
 _SYNC_SECONDS = 0.07
 
 
@@ -76,7 +76,7 @@ def badge(text: str, tone: str, hover: str = "") -> str:
 
 def verdict_badge(verdict: Verdict, text: str = "") -> str:
     """The verdict in a word. Pointing at it shows the three parts."""
-    word = plural(len(verdict.findings), "finding") if verdict.findings else verdict.status
+    word = plural(len(verdict.findings), "finding") if verdict.outcome == "finding" else verdict.status
     return badge(text or word, TONES[verdict.status], "\n".join([*map(str, verdict.findings[:1]), *verdict.lines]))
 
 

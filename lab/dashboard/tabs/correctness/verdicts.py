@@ -38,7 +38,7 @@ from lab.strategies import list_strategies
 
 Rows = dict[str, tuple[Answer, ...]]
 Wanted = tuple[Settings, str | None, Device]
-_MARKS = {"pass": "✓", "no guarantee": "?", "not checked": "·", "fail": "✗"}
+_MARKS = {"pass": "✓", "no guarantee": "?", "not checked": "·", "incomplete": "…", "fail": "✗"}
 _RULE = (
     "Integers must equal the reference. A float may be off by as much as its depth of rounding explains, which is the "
     "tolerance. Where that is as large as the result itself, nothing is proved: the verdict is 'no guarantee'."
@@ -137,8 +137,8 @@ class VerdictsPage(pn.viewable.Viewer):
                     verdicts, strategy.name, tuple(c.settings for c in cases), device, text
                 )
             except LabError as error:
-                is_at_fault = text is not None and isinstance(error, WorkerStopped)
-                answer = Verdict([Finding("step-limit", None, str(error))]) if is_at_fault else str(error)
+                is_stopped = text is not None and isinstance(error, WorkerStopped)
+                answer = Verdict([Finding("step-limit", None, str(error))]) if is_stopped else str(error)
                 rows[label] = (answer,) * len(cases)
             if wanted != self._wanted or not self._is_open:
                 return
