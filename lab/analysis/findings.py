@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lab.report import join, say
 from lab.simulator import Recording, SourceError
 
 HAZARDS = (
@@ -85,14 +86,19 @@ def who(run: Recording, launch: int, item: int, group_known: bool = False) -> st
     group, local_id = divmod(int(item), record.group_size)
     shape = run.plan.launches[launch].local_size
     name = tuple(map(int, np.unravel_index(local_id, shape, order="F"))) if len(shape) > 1 else local_id
-    return f"work-item {name}" + ("" if group_known or record.groups == 1 else f" of group {group}")
+    if group_known or record.groups == 1:
+        return say("<work-item> {name}", name=name)
+    return say("<work-item> {name} of <group> {group}", name=name, group=group)
 
 
-def listing(words: Sequence[object], most: int = 6) -> str:
+def listing(words: Sequence[object], most: int = 6, last: str = "and") -> str:
     """`a`, `a and b`, or `a, b, c and 40 more`."""
-    shown = [str(word) for word in words[:most]] + ([f"{len(words) - most:,} more"] if len(words) > most else [])
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    shown = [word if isinstance(word, str) else str(word) for word in words[:most]]
+    if len(words) > most:
+        shown.append(f"{len(words) - most:,} more")
+    return join(f" {last} ", filter(None, [join(", ", shown[:-1]), *shown[-1:]]))
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"
+    ending = "" if count == 1 else "es" if noun.endswith(("s", "ch")) else "s"
+    return say("{count:,} {noun}{ending}", count=count, noun=noun, ending=ending)
