@@ -218,6 +218,8 @@ class Recording:
     printed: list[Printed] = field(default_factory=list)
     finished: bool = True
     """False if a fault stopped the run."""
+    is_whole: bool = True
+    """False if it has no `nodes`, and only some or none of the `accesses`, `syncs` and `passes`."""
 
     @property
     def steps(self) -> int:
