@@ -10,6 +10,7 @@ dependencies:
   - panel>=1.9
   - markdown-it-py>=3
   - mdit-py-plugins>=0.4
+  - ml_dtypes>=0.5
   - platformdirs>=3
   - pygments
   - pyopencl>=2024.2.7

@@ -19,6 +19,16 @@ def out_of_bounds(run: Recording, fault: Fault) -> str:
     if details["region"] is None:
         return f"{subject} {details['verb']} through a pointer that points at no array. Check where the pointer is set."
     region, offset = run.regions[details["region"]], details["offset"]
+    if details.get("refused") == "constant":
+        return (
+            f"{subject} {details['verb']} {region.cell(offset)}, which is in constant memory. A kernel can only read "
+            "there. Keep what changes in global memory."
+        )
+    if details.get("refused") == "private":
+        return (
+            f"{subject} uses an atomic on {region.cell(offset)}, a private variable. Atomics work only on global and "
+            "local memory. No other work-item can see this variable, so a plain update will do."
+        )
     if 0 <= offset <= region.size * region.dtype.itemsize - details["size"]:
         return (
             f"{subject} {details['verb']} {details['size']} bytes at byte {offset} of {region.name}, which is not a "

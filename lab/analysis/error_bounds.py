@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from lab.floats import FLOATS, finfo
 from lab.plan import Array
 from lab.simulator.recording import Recording, numbers
 
@@ -17,8 +18,8 @@ def carried_error(run: Recording, tags: Array) -> Array:
     nodes = run.nodes
     sizes = np.nan_to_num(np.abs(numbers(nodes["bits"], nodes["type"])), posinf=0)
     units = np.zeros(len(nodes))
-    for letter in "efd":
-        units[nodes["type"] == ord(letter)] = np.finfo(letter).eps / 2
+    for dtype in FLOATS:
+        units[nodes["type"] == ord(dtype.char)] = float(finfo(dtype).eps) / 2
     adds = np.isin(nodes["symbol"], [k for k, name in enumerate(run.names) if name in _SUMS])
     left, right = (np.maximum(nodes[side] - run.first_node + 1, 0).tolist() for side in ("left", "right"))
     absolute, relative = [0.0], [0.0]

@@ -101,6 +101,12 @@ def _divergence(run: Recording, fault: Fault) -> str:
         instead = f"waits on {on_line(run, details['elsewhere'])}"
     if (parting := _parting(run, fault)) is not None:
         instead = f"goes another way on {on_line(run, parting)} and {instead}"
+    if "whole_grid" in details:
+        return (
+            f"group {group} waits in {details['operation']} for all other groups, but "
+            f"{who(run, fault.launch, details['absent'])} {instead}. On a device, that hangs. Let every work-item of "
+            "every group reach it equally often: guard the work with an if, and leave the call outside."
+        )
     if "mask" in details:
         return (
             f"{who(run, fault.launch, fault.item)} waits in {details['operation']} for all the lanes of the mask "

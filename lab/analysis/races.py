@@ -96,6 +96,8 @@ class _Search:
         in_epoch = epochs * (int(cells.max()) + 1) + cells
         self.suspects = _suspects(in_epoch, agents, kinds, scopes < Scope.WORK_GROUP)
         if ordering.space == "global":
+            if grid_syncs := ordering.run.launches[ordering.launch].grid_syncs:  # Nothing races across one.
+                cells = np.searchsorted(grid_syncs, ticks) * (int(cells.max()) + 1) + cells
             self.suspects += _suspects(cells, items // ordering.size, kinds, scopes < Scope.DEVICE)
         self.relies_on_mem_fence = False
         """Two groups were put in order only because `mem_fence` counts as reaching the whole device."""

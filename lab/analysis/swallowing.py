@@ -9,11 +9,12 @@ import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.findings import on_line, plural
+from lab.floats import FLOATS, finfo
 from lab.simulator.recording import FIRST_INPUT, NodeKind, Recording, number, numbers
 
 _WORSE_THAN_A_TREE = 2
 """The note is given where the loss is this many times the most that a tree can lose."""
-_FLOATS = [ord(np.dtype(code).char) for code in ("f2", "f4", "f8")]
+_FLOATS = [ord(dtype.char) for dtype in FLOATS]
 
 
 class _Sum(NamedTuple):
@@ -45,7 +46,7 @@ def swallowing_notes(run: Recording) -> list[str]:
             if total.swallowed:
                 node = nodes[total.last_loss]
                 running = number(node["bits"], node["type"])
-                of_tree = math.ceil(math.log2(total.inputs)) * np.finfo(running.dtype.name).eps / 2 * total.magnitude
+                of_tree = math.ceil(math.log2(total.inputs)) * float(finfo(running.dtype).eps) / 2 * total.magnitude
                 if abs(total.lost) > _WORSE_THAN_A_TREE * of_tree:
                     return [_note(run, f"{buffer.name}[{cell}]", total)]
     return []

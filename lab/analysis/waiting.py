@@ -39,6 +39,8 @@ def _polls(run: Recording) -> Iterator[_Polls]:
 def groups_that_may_wait(run: Recording) -> Iterator[tuple[int, int]]:
     """Launches and groups: of those that poll a cell which another group updates, each line's first and last."""
     for polls in _polls(run):
+        if run.launches[polls.ordering.launch].grid_syncs:
+            continue
         table, groups = polls.table, polls.table["item"] // polls.ordering.size
         updates = (table["kind"] == Access.ATOMIC) & ~is_local(run, table)
         lowest, highest = np.full(len(table) + 1, np.iinfo(np.int32).max), np.full(len(table) + 1, -1)

@@ -10,7 +10,7 @@ def compiler_notes(run: Recording) -> list[str]:
     """One note for each warning, however many lines have it. A macro repeats its fault wherever it is used."""
     lines: dict[tuple[str, str, str], set[int]] = {}
     for launch, record in zip(run.plan.launches, run.launches, strict=False):
-        for site, message, advice in record.warnings:
+        for site, message, advice, _ in record.warnings:
             header = "" if site.file == launch.source.name else f" of {site.file}"
             lines.setdefault((header, message, advice), set()).add(site.line)
     return [

@@ -34,6 +34,15 @@ class Attempts:
         return [*self.listed, *self.costly, *(self.hidden[1:] if self.hidden else ())]
 
 
+def _refused_by_nvcc(source: Source, report: Report) -> Report | None:
+    """An answer must build with nvcc's defaults, so what is only a note elsewhere is an error here."""
+    for launch in report.trace.recording.launches if report.trace else ():
+        for site, message, advice, stops_nvcc in launch.warnings:
+            if stops_nvcc:
+                return not_compiled(source, SourceError("compile-error", f"{message}. {advice}", site))
+    return None
+
+
 def attempt(name: str, checks: Checks, source: Source, seed: int, watch: bool, is_brief: bool) -> Attempts:
     """It compiles a student's source, so call it in a worker. A brief one ends at any failure."""
     try:
@@ -45,7 +54,8 @@ def attempt(name: str, checks: Checks, source: Source, seed: int, watch: bool, i
     attempts = Attempts([worked_out(run, chosen) for run in checks.runs])
     search = Search(Schedule(seed=shown_seed), checks.ticks, watch)
     for run in attempts.runs:
-        attempts.listed.append(report := check_job(source, checks.launches.job(run, shown_seed), search))
+        report = check_job(source, checks.launches.job(run, shown_seed), search)
+        attempts.listed.append(report := _refused_by_nvcc(source, report) or report)
         if any(is_brief or finding.kind in HOPELESS for finding in report.findings):
             break
     if checks.hidden and all(report.ok for report in attempts.listed) and (last := attempts.listed[-1].trace):

@@ -6,6 +6,7 @@ import numpy as np
 
 from lab.analysis.counts import DEFINITIONS
 from lab.analysis.requests import classes, in_space
+from lab.floats import dtype_of
 from lab.plan import Array, Language, lab_headers
 from lab.program.ordering import SyncKind
 from lab.runs.deadlock import deadlocks
@@ -73,7 +74,7 @@ def cost(trace: Trace, name: str) -> float:
             return int((in_space(run, "global") & (accesses["kind"] >= Access.ATOMIC)).sum())
         case "wide_combines":
             types = nodes["type"][nodes["kind"] == NodeKind.COMBINE]
-            return sum(np.dtype(chr(code)).itemsize == 8 for code in types.tolist())
+            return sum(dtype_of(code).itemsize == 8 for code in types.tolist())
     counted: float = getattr(trace.counts, name)
     return counted
 

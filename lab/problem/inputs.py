@@ -9,6 +9,7 @@ import numpy as np
 
 from lab import limits
 from lab.errors import LabError
+from lab.floats import is_float
 from lab.plan import Array
 from lab.problem.c_types import device_dtype
 
@@ -50,7 +51,7 @@ def converted(values: Array, dtype: Any) -> Array:
     """Floats may round. Any other change of a value is refused."""
     with np.errstate(all="ignore"):
         result = values.astype(dtype)
-    changed = np.isfinite(result) != np.isfinite(values) if result.dtype.kind == "f" else result != values
+    changed = np.isfinite(result) != np.isfinite(values) if is_float(result.dtype) else result != values
     if changed.any():
         raise LabError(f"{result.dtype} cannot hold your value {values[changed][0]}. Choose another type.")
     return result

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lab.errors import LabError
+from lab.floats import is_float
 from lab.plan import Array
 from lab.problem.compose import one_each
 from lab.problem.fold import make_fold
@@ -94,7 +95,7 @@ def _answer(problem: Problem, part: Part, initial: Any, reducer: Reducer) -> Any
 
 def rounds(part: Part) -> bool:
     """Whether the result depends on the order of the operations."""
-    return part.name in ("sum", "prod") and part.operand_dtype.kind == "f"
+    return part.name in ("sum", "prod") and is_float(part.operand_dtype)
 
 
 def _position(problem: Problem, name: str, values: Array) -> Any:

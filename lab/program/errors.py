@@ -19,10 +19,12 @@ class CompilerWarning(NamedTuple):
     site: Site
     message: str
     advice: str
+    stops_nvcc: bool = False
+    """The simulator runs this, but nvcc refuses it unless it is an older one or is given a flag."""
 
 
 class SourceError(LabError):
-    """A source that cannot be run. `kind` is `compile-error`, `unsupported` or `step-limit`."""
+    """A source that cannot be run. `kind` is `compile-error`, `unsupported`, `invalid-launch` or `step-limit`."""
 
     def __init__(self, kind: str, message: str, site: Site | None = None) -> None:
         super().__init__(kind, message, site)

@@ -138,6 +138,8 @@ class Atomic(Instruction):
     operation: str
     pointer: Operand
     args: tuple[Operand, ...]
+    needs_shared_cell: bool = False
+    """It is one of CUDA's own, which a device cannot do in a thread's own memory."""
 
 
 @dataclass(eq=False)
@@ -225,6 +227,8 @@ class Sync(Instruction):
     """In CUDA, the lanes of the warp that meet."""
     name: str = ""
     """CUDA's name for it."""
+    whole_grid: bool = False
+    """It is a barrier that no group passes until all have reached one."""
 
 
 @dataclass(eq=False)
@@ -294,6 +298,8 @@ class Kernel:
     """What `intel_reqd_sub_group_size` and `reqd_work_group_size` ask for."""
     most_threads: int | None = None
     """What `__launch_bounds__` allows in a block."""
+    opted_bytes: int | None = None
+    """The dynamic shared memory that its file asks for with `cudaFuncSetAttribute`."""
     warnings: tuple[CompilerWarning, ...] = ()
 
     def __getstate__(self) -> tuple[dict[str, Any], list[list[Instruction]]]:
@@ -315,6 +321,11 @@ class Kernel:
     def dynamic_shared(self) -> CType | None:
         """The element of its `extern __shared__` array, if it has one."""
         return next((array.type.element for array in self.arrays if array.space == "dynamic"), None)
+
+    @cached_property
+    def is_cooperative(self) -> bool:
+        """It has a barrier for the whole grid, so all its groups are resident together."""
+        return any(isinstance(i, Sync) and i.whole_grid for i in self.instructions)
 
     def loops(self) -> list[tuple[Block, Block, Loop]]:
         """For each jump that starts a next turn: the block that it goes to, the block that it ends, and its loop."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lab.floats import is_float
 from lab.program.elementwise import as_type, clamp
 from lab.program.functions import COMBINING, LANEWISE, MULTIPLY_ADD, RELATIONAL, Function
 
@@ -19,7 +20,7 @@ _INT64 = np.dtype(np.int64)
 
 
 def _divide(a: Any, b: Any) -> Any:
-    if a.dtype.kind == "f":
+    if is_float(a.dtype):
         return a / b
     return a // b if a.dtype.kind == "u" else (a - np.fmod(a, b)) // b
 
@@ -91,12 +92,10 @@ def _conversion(dtype: np.dtype[Any], saturate: bool = False, rounding: str | No
     """`convert_T`, with its `_sat` and rounding suffixes. Without them it is C's cast."""
 
     def to_integer(x: Any) -> Any:
-        if x.dtype.kind == "f":
+        if is_float(x.dtype):
             x = _ROUNDINGS[rounding or "rtz"](x)
         if not saturate:
-            return (np.where(x < 0, x.astype(np.int64).astype(dtype), x.astype(dtype)) if x.dtype.kind == "f" else x)[
-                ()
-            ]
+            return (np.where(x < 0, x.astype(np.int64).astype(dtype), x.astype(dtype)) if is_float(x.dtype) else x)[()]
         info = np.iinfo(dtype)
         held = np.where(x >= info.max, dtype.type(info.max), np.where(x <= info.min, info.min, x.astype(dtype)))
         return np.where(x != x, 0, held)[()]
@@ -110,7 +109,7 @@ def _conversion(dtype: np.dtype[Any], saturate: bool = False, rounding: str | No
         up = (got < exact) & ((rounding == "rtp") | ((rounding == "rtz") & (x < 0)))
         return np.where(down, np.nextafter(near, -np.inf), np.where(up, np.nextafter(near, np.inf), near))[()]
 
-    return to_float if dtype.kind == "f" else to_integer
+    return to_float if is_float(dtype) else to_integer
 
 
 _FIXED = OPERATORS | COMPARISONS | UNARY | COMBINING | MULTIPLY_ADD | LANEWISE | RELATIONAL
@@ -127,6 +126,6 @@ def meaning(operation: str, dtype: np.dtype[Any], settings: tuple[Any, ...] = ()
 
 def loses_information(before: Any, after: Any) -> Any:
     """Where a conversion changed a value. Between integers of one width nothing is lost, since it can be undone."""
-    if before.dtype.kind != "f" and after.dtype.kind != "f" and after.dtype.itemsize >= before.dtype.itemsize:
+    if not is_float(before.dtype) and not is_float(after.dtype) and after.dtype.itemsize >= before.dtype.itemsize:
         return np.False_
     return (as_type(after, before.dtype) != before) & (before == before)

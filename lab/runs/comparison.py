@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lab.floats import finfo, is_float
 from lab.plan import Array
 from lab.problem import Problem
 from lab.problem.compose import one_each
@@ -25,7 +26,7 @@ def compare_with_problem(problem: Problem, value: Any, expected: Any, depth: Dep
     def of_part(part: Part, initial: Any, own: Any, wanted: Any) -> Comparison:
         if rounds(part):
             return compare(own, wanted, rounding_bound(problem, part, initial, np.ravel(wanted), depth))
-        if part.name in ("min", "max") and part.operand_dtype.kind == "f":
+        if part.name in ("min", "max") and is_float(part.operand_dtype):
             own = _with_identity(problem, own, wanted, part.operand_dtype)
         return compare(own, wanted, of_terms(depth.more, part.operand_dtype))
 
@@ -41,7 +42,7 @@ def _with_identity(problem: Problem, value: Any, expected: Any, dtype: np.dtype[
     if np.shape(value) != np.shape(expected):
         return value
     is_empty = np.reshape(inputs_of_each(problem), np.shape(expected)) == 0
-    return np.where(is_empty & np.isinf(expected) & (value == np.sign(expected) * np.finfo(dtype).max), expected, value)
+    return np.where(is_empty & np.isinf(expected) & (value == np.sign(expected) * finfo(dtype).max), expected, value)
 
 
 @np.errstate(all="ignore")
@@ -65,7 +66,7 @@ def compare(value: Any, expected: Any, tolerance: Tolerance = EXACT) -> Comparis
         return Comparison("right", "Equal to the expected value.", value, expected)
     error = np.where(same, 0, np.abs(got.astype(np.longdouble) - wanted.astype(np.longdouble)))
     allowed = np.zeros(len(got))
-    if wanted.dtype.kind == "f":
+    if is_float(wanted.dtype):
         allowed = np.where(np.isfinite(wanted), tolerance.usual + tolerance.relative * np.abs(wanted), 0)
     severity, reasons = _severity(got, wanted, error, allowed, tolerance)
     at, wrong = np.lexsort((error, severity))[-1], np.flatnonzero(severity == 2).tolist()

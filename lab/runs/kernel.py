@@ -10,6 +10,7 @@ import numpy as np
 
 from lab.compiler import compile_kernel, has_kernel, kernel_names
 from lab.errors import LabError
+from lab.floats import HALVES, is_float
 from lab.plan import Argument, Launch, Local, Source
 from lab.problem import Fold, make_fold
 from lab.problem.operators import ProvenOperator
@@ -17,7 +18,8 @@ from lab.program import instructions as ir
 from lab.simulator import SourceError
 
 TASKS = ("total", "partials", "inclusive-scan", "exclusive-scan")
-TYPES = (*(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)), "float16", "float32", "float64")
+_INTEGERS = (f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64))
+TYPES = (*_INTEGERS, "float16", "bfloat16", "float32", "float64")
 
 COMPOSE = ProvenOperator(
     "(((a >> 16) * (b >> 16)) << 16) | (((a & 0xffff) * (b >> 16) + b) & 0xffff)",
@@ -30,8 +32,12 @@ COMPOSE = ProvenOperator(
 
 
 def in_single_precision(dtype: Any) -> Any:
-    """`half` is a type for storage, whose values are computed with as floats."""
-    return np.dtype(np.float32) if dtype in ("float16", "half", np.float16) else dtype
+    """`half` and `bfloat16` are types for storage, whose values are computed with as floats."""
+    return (
+        np.dtype(np.float32)
+        if dtype in ("float16", "half", "bfloat16", *HALVES, *(half.type for half in HALVES))
+        else dtype
+    )
 
 
 def fold_of(op: Any, source: Any, result: Any) -> Fold:
@@ -87,7 +93,7 @@ def argument(parameter: ir.Slot, given: Any) -> Argument:
     else:
         try:
             scalars = list(given) if isinstance(given, list | tuple) else [given]
-            if all(leaf.dtype.kind == "f" or x == int(x) for leaf, x in zip(type_.leaves, scalars, strict=True)):
+            if all(is_float(leaf.dtype) or x == int(x) for leaf, x in zip(type_.leaves, scalars, strict=True)):
                 value: np.generic = np.array(tuple(scalars) if type_.numpy.names else scalars[0], type_.numpy).flat[0]
                 return value
         except (TypeError, ValueError, OverflowError):

@@ -15,6 +15,7 @@ from lab.analysis.diagnosis import Mismatch, diagnose
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import name_cells, survey_outputs
 from lab.devices import SIMULATOR, execute
+from lab.floats import HALVES, is_float
 from lab.plan import Array, Buffer
 from lab.problem import Fold, Problem, has_reference, reference
 from lab.problem.reference import UFUNCS, rounds
@@ -81,7 +82,7 @@ class Reduction(Expectation):
         """The outputs, in the form of the expected value."""
         values = outputs[self.result.name][self._places]
         if self.has_partials and self._is_numpys:
-            precise = values.astype(np.longdouble if values.dtype.kind == "f" else values.dtype)
+            precise = values.astype(np.longdouble if is_float(values.dtype) else values.dtype)
             ufunc = UFUNCS[self.fold.part.name]
             with np.errstate(all="ignore"):
                 values = ufunc.reduce(precise, 1, None if ufunc.__name__.startswith("logical") else precise.dtype)
@@ -97,7 +98,7 @@ class Reduction(Expectation):
             return compare(value, self.expected, of_unknown_operator(problem.inputs_per_result, self.fold.value_dtype))
         is_counted = run is not None and any(map(rounds, self.fold.members))
         counted = int(provenance.depths(run).max(initial=0)) if run and is_counted else None
-        if self.result.dtype == np.float16:  # A kernel that stores halves may well compute in them.
+        if self.result.dtype in HALVES:  # A kernel that stores halves may well compute in them.
             part = replace(self.fold.part, operand_dtype=self.result.dtype)
             problem = replace(problem, fold=replace(self.fold, part=part))
         depth = Depth(counted, self.stated_depth, self.more_roundings)
@@ -159,7 +160,7 @@ class Reduction(Expectation):
         if isinstance(values, tuple):
             return f"({', '.join(self._shown(member, k) for member in values)})"
         value = np.ravel(values)[k]
-        return str(value.astype(self.result.dtype) if self.result.dtype.kind == value.dtype.kind == "f" else value)
+        return str(value.astype(self.result.dtype) if is_float(self.result.dtype) and is_float(value.dtype) else value)
 
 
 def answer_to(problem: Problem) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lab.errors import LabError
+from lab.floats import is_float
 from lab.plan import Array
 from lab.simulator import Recording, Schedule, execute, record
 from lab.simulator.recording import Undefined
@@ -53,4 +54,4 @@ def _answer(run: Recording, name: str, cell: int) -> str:
 
 
 def _differ(a: Array, b: Array) -> Any:
-    return ~np.isclose(a, b, rtol=1e-4, equal_nan=True) if a.dtype.kind == "f" else a != b
+    return ~np.isclose(a, b, rtol=1e-4, equal_nan=True) if is_float(a.dtype) else a != b

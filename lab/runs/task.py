@@ -15,6 +15,7 @@ from lab.devices import SIMULATOR
 from lab.errors import LabError
 from lab.plan import Source
 from lab.problem import Fold, Problem
+from lab.program import cuda_limits
 from lab.program import instructions as ir
 from lab.runs.case import Case
 from lab.runs.inference import doubts, hints, parameters, shape
@@ -86,8 +87,10 @@ class Task:
         kernel = the_kernel(typed, hints.instantiated(typed, self.kernel, self.dtype, self.group_size))
         if not pointers(kernel):
             raise SourceError("compile-error", f"{kernel.name} takes no buffer, so it has no result.", kernel.sites[0])
-        size = int(self.group_size or (kernel.group_shape or (shape.USUAL_GROUP,))[0])
+        usual = min(shape.USUAL_GROUP, cuda_limits.most_threads(kernel))
+        size = int(self.group_size or (kernel.group_shape or (usual,))[0])
         own = Hints(kernel.name) if self.is_standard else launch_hints(typed, kernel.name)
+        own = own if self.group_size else hints.checked(own, kernel, source.name, bool(self.scratch))
         if self.is_standard:
             reading = self._standard(typed, kernel, fold, size)
         else:
@@ -137,7 +140,8 @@ class Task:
         if reading.is_one_group and not reading.loops and is_size_open and not reading.size_reason and self._n:
             needed = -(-self._n // reading.per_item)
             enough = needed if reading.whole_groups_reason else 1 << (needed - 1).bit_length()
-            reading = replace(reading, group_size=min(enough, 1024), size_reason=", which is enough for the inputs")
+            enough = min(enough, cuda_limits.most_threads(kernel))
+            reading = replace(reading, group_size=enough, size_reason=", which is enough for the inputs")
         groups = 1 if reading.is_one_group else parameters.PROBED_GROUPS
         trial = shape.probe(reading, groups * reading.tile, groups)
         reading = shape.with_local_sizes(reading, trial).doubting(*doubts.of_launch(reading, self._n is None))

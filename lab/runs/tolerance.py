@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.analysis.error_bounds import carried_error
+from lab.floats import finfo, is_float
 from lab.plan import Array, Buffer
 from lab.problem import Problem
 from lab.problem.c_types import leaves
@@ -57,7 +58,7 @@ EXACT = Tolerance()
 
 def growth(roundings: Any, dtype: Any) -> Any:
     """The largest relative error that so many roundings in a row can build up: (1 + u)^roundings - 1."""
-    return np.expm1(roundings * np.log1p(float(np.finfo(dtype).eps) / 2))
+    return np.expm1(roundings * np.log1p(float(finfo(dtype).eps) / 2))
 
 
 @np.errstate(all="ignore")
@@ -68,7 +69,7 @@ def rounding_bound(problem: Problem, part: Part, initial: Any, expected: Array, 
     def fold(ufunc: np.ufunc, values: Array, start: Any) -> Array:
         return np.ravel(reducer(ufunc, values, start))
 
-    info, sizes = np.finfo(dtype), np.abs(problem.array.astype(dtype, copy=False)).astype(precise)
+    info, sizes = finfo(dtype), np.abs(problem.array.astype(dtype, copy=False)).astype(precise)
     sizes = np.where(np.isfinite(sizes), sizes, 1)
     start = precise.type(UFUNCS[part.name].identity if initial is None else abs(initial))
     count = inputs_of_each(problem) + (initial is not None)
@@ -98,12 +99,12 @@ def rounding_bound(problem: Problem, part: Part, initial: Any, expected: Array, 
 
 def of_terms(roundings: int, dtype: np.dtype[Any]) -> Tolerance:
     """For a result that is one of its terms, such as their maximum."""
-    return Tolerance(relative=growth(roundings, dtype)) if dtype.kind == "f" else EXACT
+    return Tolerance(relative=growth(roundings, dtype)) if is_float(dtype) else EXACT
 
 
 def of_any_arithmetic(result: Buffer, inputs: int, run: Recording | None) -> Tolerance:
     """For values that come with no operator: the usual depth, and twice the error that the recorded run can carry."""
-    if result.dtype.kind != "f":
+    if not is_float(result.dtype):
         return EXACT
     relative = growth(USUAL_DEPTH if result.dtype.itemsize > 2 else 4, result.dtype)
     if run is None:
@@ -113,5 +114,5 @@ def of_any_arithmetic(result: Buffer, inputs: int, run: Recording | None) -> Tol
 
 def of_unknown_operator(inputs: int, dtype: np.dtype[Any]) -> Tolerance:
     """An operator in OpenCL C is taken to round its floats up to four times for each input."""
-    floats = [leaf for leaf, _ in leaves(dtype) if leaf.kind == "f"]
+    floats = [leaf for leaf, _ in leaves(dtype) if is_float(leaf)]
     return Tolerance(relative=max((growth(4 * inputs, leaf) for leaf in floats), default=0.0))

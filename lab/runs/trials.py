@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lab.floats import HALVES, is_float
 from lab.plan import Array, Buffer
 from lab.problem import Fold
 from lab.runs.case import AllOf, Bounds, Case
@@ -30,7 +31,7 @@ def data_sets(case: Case, seed: int, reduction: Reduction | None) -> Iterator[tu
         buffer, random = case.plan.buffer(name), np.random.default_rng([seed, k])
         if bounds:
             drawn[name] = list(_within(bounds, buffer, random))
-        elif reduction and reduction.source.name == name and buffer.dtype != np.float16:
+        elif reduction and reduction.source.name == name and buffer.dtype not in HALVES:
             drawn[name] = list(trials(reduction.fold, buffer.elements, seed))
         else:
             drawn[name] = list(_for_any_kernel(buffer, random, with_limits=case.expectation is None))
@@ -58,7 +59,7 @@ def with_data(case: Case, title: str, data: Mapping[str, Array]) -> Case | None:
 def between(bounds: Bounds, dtype: np.dtype[Any], size: int, random: np.random.Generator) -> Array:
     """Both ends are among the values."""
     low, high = bounds
-    if dtype.kind == "f":
+    if is_float(dtype):
         share = random.random(size)
         values: Array = ((1 - share) * low + share * high).astype(dtype)
     else:
@@ -82,7 +83,7 @@ def _for_any_kernel(buffer: Buffer, random: np.random.Generator, with_limits: bo
     if dtype.kind != "u":
         yield "mixed signs", between((-top, top), np.dtype(int), size, random)
     yield "equal values", np.full(size, 2)
-    if dtype.kind == "f":
+    if is_float(dtype):
         yield "fractions", random.random(size)
     elif with_limits:
         yield "the type's whole range", between((np.iinfo(dtype).min, np.iinfo(dtype).max), dtype, size, random)
@@ -106,12 +107,12 @@ def trials(fold: Fold, size: int, seed: int) -> Iterator[Trial]:
 
 
 def _patterns(op: str, dtype: np.dtype[Any], size: int, random: np.random.Generator) -> Iterator[Trial]:
-    is_float, signed = dtype.kind == "f", dtype.kind != "u"
+    rounds, signed = dtype.kind == "f", dtype.kind != "u"
     positive = random.integers(1, 100, size)
     signs = random.choice([-1, 1], size) if signed else np.ones(size, int)
-    info: Any = np.finfo(dtype) if is_float else np.iinfo(dtype)
+    info: Any = np.finfo(dtype) if rounds else np.iinfo(dtype)
     if op == "prod":
-        if is_float:
+        if rounds:
             yield (
                 "values near 1 and -1",
                 signs * np.exp(random.permutation(np.resize([1, -1], size)) * (0.1 + random.random(size)) / size**0.5),
@@ -129,14 +130,14 @@ def _patterns(op: str, dtype: np.dtype[Any], size: int, random: np.random.Genera
         yield "all-negative data", -positive
     if signed and op != "sum":  # To a sum, the data with zeros is as good.
         yield "all-positive data", positive
-    if is_float:
+    if rounds:
         yield "fractions", random.random(size)
     else:
         yield "the type's whole range", random.integers(info.min, info.max, size, dtype, endpoint=True)
     if op not in ("bitand", "bitor", "any", "all"):
         zeros = random.permutation(size) <= size // 4
         yield "data with zeros", np.where(zeros, 0, -positive if signed and op.endswith("max") else positive)
-    if op == "sum" and is_float:
+    if op == "sum" and rounds:
         yield "large values", signs * (1 + random.random(size)) * 1e25
     if op.endswith(("min", "max")):
         yield from _deciding(op, dtype, positive, info)

@@ -27,6 +27,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lab.floats import dtype_of
 from lab.plan import Array, Plan
 from lab.program.errors import CompilerWarning, Site
 from lab.simulator.schedule import Schedule
@@ -109,7 +110,7 @@ def numbers(bits: Array, types: Array) -> Array:
     """The values of many rows, as float64."""
     result = np.zeros(len(bits))
     for code in np.unique(types):
-        dtype, rows = np.dtype(chr(code)), types == code
+        dtype, rows = dtype_of(code), types == code
         with np.errstate(invalid="ignore"):
             result[rows] = bits[rows].astype(f"u{dtype.itemsize}").view(dtype)
     return result
@@ -117,7 +118,7 @@ def numbers(bits: Array, types: Array) -> Array:
 
 def number(bits: Any, code: Any) -> np.generic:
     """The value of one row, exactly."""
-    dtype = np.dtype(chr(code))
+    dtype = dtype_of(code)
     exact: np.generic = np.uint64(bits).astype(f"u{dtype.itemsize}").view(dtype)
     return exact
 
@@ -191,6 +192,8 @@ class LaunchRecord:
     """For each site within a loop, the site of the innermost one."""
     halvings: set[int] = field(default_factory=set)
     """The sites that halve an integer."""
+    grid_syncs: list[int] = field(default_factory=list)
+    """The ticks at which the whole grid met. The groups of such a launch are all resident together."""
 
 
 @dataclass(eq=False)

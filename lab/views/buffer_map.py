@@ -10,6 +10,7 @@ import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.findings import listing, plural
+from lab.floats import is_float
 from lab.plan import Array, Storage
 from lab.runs.reduction import Reduction
 from lab.runs.trace import Trace
@@ -242,7 +243,7 @@ def _index(flat: int, shape: tuple[int, ...]) -> str:
 
 
 def _number(value: np.generic) -> str:
-    if value.dtype.kind != "f":
+    if not is_float(value.dtype):
         return str(value)
     return f"{float(value):.0f}" if abs(float(value)) < 1e7 and float(value).is_integer() else f"{float(value):.3g}"
 

@@ -9,6 +9,7 @@ import numpy as np
 from lab.analysis import provenance
 from lab.analysis.diagnosis.evidence import Evidence
 from lab.analysis.findings import Finding, on_line
+from lab.floats import dtype_of, is_float
 from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, number, numbers
 
 
@@ -41,7 +42,7 @@ def loss(e: Evidence) -> Finding | None:
 def narrow(e: Evidence) -> Finding | None:
     """An addition or a multiplication overflows or rounds, in a type that is narrower than the result's."""
     nodes = e.nodes[e.with_symbol(e.nodes, "+", "*")]
-    narrower = [code for code in np.unique(nodes["type"]) if np.dtype(chr(code)).itemsize < e.fold.value_dtype.itemsize]
+    narrower = [code for code in np.unique(nodes["type"]) if dtype_of(code).itemsize < e.fold.value_dtype.itemsize]
     nodes = nodes[np.isin(nodes["type"], narrower) & (not e.fold.value_dtype.names)]
     left, right, result = (numbers(nodes[f"{side}bits"], nodes[f"{side}type"]) for side in ("left_", "right_", ""))
     with np.errstate(all="ignore"):
@@ -152,7 +153,7 @@ def altered(e: Evidence) -> Finding | None:
                 f"{read} as {_shown(load['bits'], load['type'])}, but is combined on "
                 f"{on_line(run, node['site'])} as {_shown(node[f'{side}_bits'], node[f'{side}_type'])}."
             )
-            if load["bits"] == node[f"{side}_bits"] and chr(load["type"]) in "efd":
+            if load["bits"] == node[f"{side}_bits"] and is_float(dtype_of(load["type"])):
                 advice = "Those are its bits, which do not add as floats do, and order negative floats backwards."
                 return e.finding("wrong-value", nodes[differs], facts, advice, [load["site"]])
             advice = "Check the functions and the casts between the two."

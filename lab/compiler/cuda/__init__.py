@@ -8,7 +8,7 @@ from lab import limits
 from lab.compiler.building import Built, Refused, build
 from lab.compiler.cuda import toolkit
 from lab.compiler.cuda.file import CHOSEN, CudaFile, TemplateParameter
-from lab.compiler.cuda.hints import BLOCK_NAME, Hints
+from lab.compiler.cuda.hints import BLOCK_NAME, Hints, opted_bytes
 from lab.compiler.cuda.macros import cuda_macros
 from lab.compiler.preprocess import Expanded, expand
 from lab.compiler.translator import translate
@@ -50,6 +50,7 @@ def compile_kernel(file: CudaFile, hints: Hints) -> Kernel:
     function = module.functions[chosen.what]
     kernel = translate(module, function, program, "cuda", warnings)
     kernel.name, kernel.warp_width = hints.kernel, 32
+    kernel.opted_bytes = opted_bytes(file, key)
     if most := function.attributes.get("nvvm.maxntid"):
         kernel.most_threads = int(most)
     if file.missing:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 
 from lab.compiler.cuda.file import CudaFile, TemplateParameter, listed
 from lab.compiler.cuda.outline import closing, closing_angle
+from lab.program.cuda_limits import OPTED_SHARED_BYTES
 
 _SIZES = {
     "char": 1, "bool": 1, "short": 2, "half": 2, "__half": 2, "int": 4, "unsigned": 4, "uint": 4, "float": 4,
@@ -28,6 +29,7 @@ _OPERATORS: dict[type, Callable[..., int]] = {
     ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.USub: operator.neg, ast.UAdd: operator.pos,
 }  # fmt: skip
 _CHANGES = ("+=", "-=", "*=", "/=", "<<=", ">>=", "++", "--")
+_COOPERATIVE = ("cudaLaunchCooperativeKernel", "hipLaunchCooperativeKernel")
 _MOST_STEPS = 200
 _List = list[list[str]]
 
@@ -52,6 +54,8 @@ class Hints:
     """The whole numbers that the launch passes, in the order of the kernel's parameters."""
     shared_bytes_a_thread: int | None = None
     """Where the launch's block size is not known, and its shared memory is a multiple of it."""
+    is_cooperative: bool = False
+    """The launch is made with `cudaLaunchCooperativeKernel`."""
 
     @property
     def group_size(self) -> int | None:
@@ -74,13 +78,35 @@ def hints_for(file: CudaFile, key: str, arguments: str) -> Hints:
             hints = Hints(
                 f"{key}<{', '.join(known)}>", template, _built_in_size(file, key, template, used), arguments=known
             )
-        hints = replace(hints, values=tuple(_Values(file, position).number(words) for words in passed))
+        numbers = tuple(_Values(file, position).number(words) for words in passed)
+        hints = replace(hints, values=numbers, is_cooperative=_call_around(file.words, position, _COOPERATIVE) != [])
         if (block := values.shape(shape[1])) is None:
             return replace(hints, shared_bytes_a_thread=_bytes_a_thread(file, position, shape))
         shared = values.number(shape[2]) if shape[2:] else 0
         line = file.site_at(position).main_line
         return replace(hints, block=block, grid=values.shape(shape[0]), shared_bytes=shared, line=line)
     return hints
+
+
+def opted_bytes(file: CudaFile, key: str) -> int | None:
+    """The most dynamic shared memory that the file opts in to for a kernel. Where that is not known, it may be any."""
+    words, name, asked = file.words, key.rpartition("::")[2], []
+    others = {other.rpartition("::")[2] for other in file.kernels} - {name}
+    for position in (k for k, word in enumerate(words) if word.endswith("FuncAttributeMaxDynamicSharedMemorySize")):
+        call = _call_around(words, position, ("cudaFuncSetAttribute", "hipFuncSetAttribute"))
+        if len(call) != 3:
+            asked.append(OPTED_SHARED_BYTES)
+        elif others.isdisjoint(call[0]):
+            asked.append(_Values(file, position).number(call[2]) or OPTED_SHARED_BYTES)
+    return max(asked, default=None)
+
+
+def _call_around(words: list[str], position: int, names: tuple[str, ...]) -> _List:
+    """The arguments of the call of such a function that this word stands in, or none."""
+    for k in reversed(range(max(position - _MOST_STEPS, 0), position)):
+        if words[k] in names and words[k + 1] == "(" and (end := closing(words, k + 1)) > position:
+            return listed(words[k + 2 : end])
+    return []
 
 
 def _bytes_a_thread(file: CudaFile, position: int, shape: _List) -> int | None:
@@ -110,6 +136,8 @@ def _launches(file: CudaFile, name: str) -> Iterator[tuple[int, _List, _List, _L
         elif words[position - 2 : position] == ["hipLaunchKernelGGL", "("]:
             shape = listed(words[end + 2 : closing(words, position - 1)])
             passed = shape[4:]
+        elif (call := _call_around(words, position, _COOPERATIVE)) and name in call[0]:
+            shape, passed = call[1:3] + call[4:5], []
         else:
             continue
         if len(shape) >= 2:

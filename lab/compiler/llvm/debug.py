@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lab.compiler.llvm.syntax import unquoted
+from lab.floats import BFLOAT16
 from lab.program.ctype import BOOL, VOID, CType, Field, array_of, scalar, vector_of, words
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
 _POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 _ENCODINGS = {"DW_ATE_float": "f", "DW_ATE_signed": "i", "DW_ATE_signed_char": "i"}
-_NUMBERS_IN_STRUCTS = ("__half",)
+_NUMBERS_IN_STRUCTS = ("__half", "__nv_bfloat16")
 """The lab's structs that are one number to whoever launches a kernel."""
 
 
@@ -101,6 +102,8 @@ class DebugInfo:
         if encoding := node.get("encoding"):
             if encoding == "DW_ATE_boolean":
                 return BOOL
+            if node.get("name") == '"__bf16"':
+                return scalar(BFLOAT16)
             return scalar(f"{_ENCODINGS.get(encoding, 'u')}{size}") if size in (1, 2, 4, 8) else words(size)
         if tag in _POINTERS or tag == "DW_TAG_unspecified_type":
             pointer = self._types[key] = CType("pointer", 8)

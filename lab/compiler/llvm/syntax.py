@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from lab.floats import BFLOAT16, is_float
 from lab.program.ctype import VOID, CType, Field, array_of, scalar, vector_of
 
 Item = TypeVar("Item")
@@ -32,8 +33,8 @@ POINTER = CType("pointer", 8, align=8, signless=True)
 def _primitive(name: str) -> CType:
     """One that the simulator lacks gets NumPy's type of raw bytes."""
     codes = {"i8": "i1", "i16": "i2", "i32": "i4", "i64": "i8", "half": "f2", "float": "f4", "double": "f8"}
-    size = -(-int(name[1:]) // 8) if name[1:].isdigit() else 2 if name == "bfloat" else 16
-    special = {"i1": TRUTH, "void": VOID, "label": VOID, "metadata": VOID}
+    size = -(-int(name[1:]) // 8) if name[1:].isdigit() else 16
+    special = {"bfloat": scalar(BFLOAT16, signless=True), "i1": TRUTH, "void": VOID, "label": VOID, "metadata": VOID}
     return special.get(name) or scalar(codes.get(name, f"V{1 << (size - 1).bit_length()}"), signless=True)
 
 
@@ -165,7 +166,7 @@ class Line:
             return Value(type_, self.listed(self.typed, ")") * type_.count)
         if token in _EXPRESSIONS or token == "blockaddress":
             return Value(type_, self._expression(token, type_))
-        return Value(type_, _float(token) if type_.dtype.kind == "f" or "x" in token else int(token))
+        return Value(type_, _float(token) if is_float(type_.dtype) or "x" in token else int(token))
 
     def _expression(self, opcode: str, type_: CType) -> Instruction:
         made = Instruction(opcode, type_)
@@ -313,7 +314,9 @@ def _float(token: str) -> float:
     """What has no short decimal form is written as the bits of a double, or after `0xH` as those of a half."""
     if not token.startswith("0x"):
         return float(token)
-    if token[2] in "KLMR":
+    if token[2] == "R":  # A bfloat16 is the upper half of a float.
+        return float(struct.unpack(">f", bytes.fromhex(f"{token[3:]}0000"))[0])
+    if token[2] in "KLM":
         return 0.0
     code, digits = (">e", token[3:]) if token[2] == "H" else (">d", token[2:].zfill(16))
     return float(struct.unpack(code, bytes.fromhex(digits))[0])

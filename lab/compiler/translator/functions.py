@@ -113,7 +113,7 @@ class _Body:
             self._leave(block, i)
             return
         b.at(i.location)
-        if any(type_.dtype.kind == "V" for type_ in (i.type, *(given.type for given in i.operands))):
+        if any(type_.dtype.type is np.void for type_ in (i.type, *(given.type for given in i.operands))):
             raise b.error("unsupported", "the simulator has no numbers of this width, such as `__int128`.")
         if translate := values.TRANSLATIONS.get(i.opcode):
             found[i.name] = translate(b, i)

@@ -85,9 +85,11 @@ def _fence(b: Builder, call: Call) -> Value:
     return []
 
 
-def _update(b: Builder, operation: str, place: Pointer, cell: CType, *given: Operand) -> ir.Register:
+def _update(
+    b: Builder, operation: str, place: Pointer, cell: CType, *given: Operand, shared: bool = False
+) -> ir.Register:
     old, args = ir.Register(cell.dtype), tuple(b.cast(operand, cell.dtype) for operand in given)
-    b.emit(ir.Atomic(old, operation, operands.operand(b, place), args))
+    b.emit(ir.Atomic(old, operation, operands.operand(b, place), args, shared))
     return old
 
 
@@ -98,7 +100,8 @@ def _qualify(b: Builder, order: Operand, scope: Operand, kind: SyncKind = SyncKi
 
 
 def _old_atomic(b: Builder, call: Call, operation: str) -> Value:
-    return [_update(b, operation, call.pointer(0), call.cell(0, call.dtype), *_scalars(b, call.args[1:]))]
+    cell, given = call.cell(0, call.dtype), _scalars(b, call.args[1:])
+    return [_update(b, operation, call.pointer(0), cell, *given, shared=b.is_cuda)]
 
 
 def _new_atomic(b: Builder, call: Call, operation: str) -> Value:
@@ -163,6 +166,12 @@ def _syncthreads(b: Builder, call: Call, vote: str | None) -> Value:
     return [*answer]
 
 
+def _grid_sync(b: Builder, _: Call) -> Value:
+    ordering, onward = (ALL_MEMORY, np.uint8(Scope.WORK_GROUP)), ir.Block()
+    b.leave(ir.Sync("work_group", "barrier", (), (), ordering, onward, None, "grid.sync()", whole_grid=True), onward)
+    return []
+
+
 def _of_warp(b: Builder, call: Call, stem: str, has_mask: str | None) -> Value:
     """The old forms, without `_sync`, have no mask. They take the lanes that happen to be there."""
     mask, args = (_scalars(b, call.args[:1])[0], call.args[1:]) if has_mask else (None, call.args)
@@ -193,5 +202,6 @@ TRANSLATIONS = {
     r"__syncthreads(?:_(count|and|or))?": _syncthreads,
     r"__(shfl(?:_up|_down|_xor)?|any|all|ballot|activemask|reduce_[a-z]+)(_sync)?": _of_warp,
     r"__syncwarp": _syncwarp,
+    r"grid_sync": _grid_sync,
 }
 """By a pattern of names. Its groups are passed after the call."""

@@ -11,6 +11,7 @@ from lab.compiler.llvm.syntax import Instruction, member
 from lab.compiler.translator import operands, places
 from lab.compiler.translator.builder import Builder, Pointer, Scalar, Value, with_sign
 from lab.compiler.translator.operands import numbers
+from lab.floats import is_float
 from lab.program.ctype import INT, CType
 from lab.program.instructions import Operand, Register
 
@@ -47,7 +48,7 @@ def _lanes(b: Builder, i: Instruction) -> list[tuple[Operand, ...]]:
 
 def _operator(b: Builder, i: Instruction) -> Value:
     symbol, sign = _OPERATORS[i.opcode[-3:]], _sign_of(i)
-    if (symbol, i.operands[1].what) in (("/", 2), (">>", 1)) and i.type.dtype.kind != "f" and "exact" not in i.flags:
+    if (symbol, i.operands[1].what) in (("/", 2), (">>", 1)) and not is_float(i.type.dtype) and "exact" not in i.flags:
         b.kernel.halvings.add(b.site)
     found: Value = []
     for left, right in _lanes(b, i):
@@ -90,7 +91,7 @@ def _conversion(b: Builder, i: Instruction) -> Value:
             return b.compute(b.truth, "&", x, x.dtype.type(1))
         if source.kind == "bool" and i.opcode == "sext":
             return b.unsettled(b.compute(dtype, "all bits", x))
-        if source.kind == "bool" and x.dtype.itemsize == target.size and dtype.kind != "f":
+        if source.kind == "bool" and x.dtype.itemsize == target.size and not is_float(dtype):
             return x
         result = b.cast(x if source.kind == "bool" else _signed(b, x, before), dtype)
         return result if i.opcode.startswith("fpto") or result is x else b.unsettled(result)

@@ -12,6 +12,7 @@ import numpy as np
 from lab import limits
 from lab.errors import LabError
 from lab.files import read_data
+from lab.floats import is_float
 from lab.plan import Array, Buffer, Storage
 from lab.problem import PATTERNS, Layout, sample
 from lab.runs.case import Bounds
@@ -99,7 +100,7 @@ def numbers(
     try:
         with np.errstate(all="ignore"):
             values = np.array(given, dtype)
-        if dtype.kind != "f" and (values != np.array(given, object)).any():
+        if not is_float(dtype) and (values != np.array(given, object)).any():
             raise ValueError
         return values if values.ndim == 0 else values.reshape(shape)
     except (TypeError, ValueError, OverflowError):

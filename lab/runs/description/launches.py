@@ -11,6 +11,7 @@ import numpy as np
 
 from lab.errors import LabError
 from lab.plan import Buffer, Launch, Source
+from lab.program.cuda_limits import most_dynamic_bytes
 from lab.runs.formulas import filled
 from lab.runs.kernel import argument, the_kernel
 from lab.runs.section import Section
@@ -38,7 +39,7 @@ class DescribedLaunch:
             )
         args = tuple(argument(parameter, given) for parameter, given in zip(kernel.parameters, self.args, strict=True))
         usual = math.prod(self.group_size) * kernel.dynamic_shared.size if kernel.dynamic_shared else 0
-        shared = usual if self.shared_bytes is None else self.shared_bytes
+        shared = min(usual, most_dynamic_bytes(kernel)) if self.shared_bytes is None else self.shared_bytes
         return Launch(source, kernel.name, self.global_size, self.group_size, args, self.offset, shared_bytes=shared)
 
 

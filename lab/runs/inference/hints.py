@@ -11,7 +11,9 @@ import numpy as np
 from lab.compiler import kernel_names, launch_hints
 from lab.compiler.cuda.hints import BLOCK_NAME, Hints
 from lab.plan import Source
+from lab.program import cuda_limits
 from lab.program import instructions as ir
+from lab.program.errors import Site, SourceError
 from lab.runs.inference.probe import named
 from lab.runs.inference.reading import Number, Reading
 from lab.runs.inference.shape import USUAL_GROUP
@@ -19,7 +21,7 @@ from lab.runs.inference.uses import is_used
 
 _TYPE_NAMES = {
     "int32": "int", "uint32": "unsigned", "int64": "long long", "uint64": "unsigned long long",
-    "float16": "half", "float32": "float", "float64": "double",
+    "float16": "half", "bfloat16": "__nv_bfloat16", "float32": "float", "float64": "double",
 }  # fmt: skip
 
 
@@ -40,6 +42,19 @@ def instantiated(source: Source, name: str | None, dtype: Any, group_size: int |
             return f"{name}<{', '.join(arguments)}>" if parameter.has_default else name
         arguments.append(value)
     return f"{name}<{', '.join(arguments)}>" if arguments else name
+
+
+def checked(hints: Hints, kernel: ir.Kernel, file: str, has_scratch: bool) -> Hints:
+    """A launch in the file that a device would refuse is a finding. A constant that does not fit was no block size."""
+    if hints.line is None:
+        return replace(hints, block=None) if (hints.group_size or 0) > cuda_limits.most_threads(kernel) else hints
+    shared_bytes = 0 if has_scratch else hints.shared_bytes or 0
+    reason = cuda_limits.refusal(kernel, hints.grid or (), hints.block or (), shared_bytes)
+    if kernel.is_cooperative and not hints.is_cooperative:
+        reason = f"{kernel.name} syncs the whole grid, so <<<...>>> cannot start it. Use cudaLaunchCooperativeKernel."
+    if reason:
+        raise SourceError("invalid-launch", reason, Site(file, hints.line, hints.line))
+    return hints
 
 
 def size_reason(hints: Hints) -> str:
@@ -68,11 +83,12 @@ def with_shared_memory(reading: Reading, hints: Hints, scratch: int | None) -> R
     if (element := reading.kernel.dynamic_shared) is None:
         return reading
     size, own = reading.group_size, hints.group_size
+    most = cuda_limits.most_dynamic_bytes(reading.kernel)  # What is guessed stays within it.
     if scratch or hints.shared_bytes is None or own is None:
         cell = reading.fold.value_dtype.itemsize if reading.task else element.size
         if not scratch and hints.shared_bytes_a_thread:
-            return replace(reading, shared_bytes=size * hints.shared_bytes_a_thread)
-        given = int(scratch) * cell if scratch else size * max(cell, element.size)
+            return replace(reading, shared_bytes=min(size * hints.shared_bytes_a_thread, most))
+        given = int(scratch) * cell if scratch else min(size * max(cell, element.size), most)
         if not scratch and reading.shared_bytes_filled > given:
             filled = -(-reading.shared_bytes_filled // element.size) * element.size
             doubt = (
@@ -82,4 +98,4 @@ def with_shared_memory(reading: Reading, hints: Hints, scratch: int | None) -> R
             reading = reading.doubting(doubt)
         return replace(reading, shared_bytes=given)
     # Whether the launch's amount grows with the block is not known, so another block gets the more of the two.
-    return replace(reading, shared_bytes=max(hints.shared_bytes, hints.shared_bytes * size // own))
+    return replace(reading, shared_bytes=max(hints.shared_bytes, min(hints.shared_bytes * size // own, most)))

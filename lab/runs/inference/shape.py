@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lab import limits
 from lab.errors import LabError
 from lab.plan import Array
+from lab.program.cuda_limits import most_threads
 from lab.runs.inference.parameters import PROBED_GROUPS
 from lab.runs.inference.probe import Probe, named, pointers
 from lab.runs.inference.reading import Number, Reading
@@ -37,7 +37,7 @@ def with_built_in_size(reading: Reading) -> Reading:
     if not cells:
         return reading
     power = 1 << cells.bit_length() - 1
-    first = min(power if cells <= power * 9 / 8 else cells, limits.GROUP_SIZE)  # A few more cells are padding.
+    first = min(power if cells <= power * 9 / 8 else cells, most_threads(reading.kernel))  # A few more are padding.
     # An array may have two or four cells for each work-item.
     candidates = [replace(reading, group_size=max(first // share, 1), size_reason=reason) for share in (1, 2, 4)]
     return next((one for one in candidates if not probe(one, one.tile, 1).overflows_local_memory), candidates[0])
@@ -83,7 +83,8 @@ def with_one_warp(reading: Reading) -> Reading:
         doubt = f"Its warps pass nothing to one another. If each group is one warp, give --group-size {_WARP}."
         return reading.doubting(doubt)
     reason = ", as its warps pass nothing to one another (--group-size tries more)"
-    return with_inputs_a_group(replace(reading, group_size=_WARP, size_reason=reason, loops=False))
+    size = min(_WARP, most_threads(kernel))
+    return with_inputs_a_group(replace(reading, group_size=size, size_reason=reason, loops=False))
 
 
 def with_large_built_in_length(reading: Reading, trial: Probe, n: int | None) -> Reading:

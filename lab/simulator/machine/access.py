@@ -68,6 +68,12 @@ def _check_alignment(c: ActiveLanes, i: ir.Load | ir.Store, verb: str) -> None:
             c.fault("out-of-bounds", which, region=cells.index, offset=offset, size=i.align, verb=verb)
 
 
+def refuse(c: ActiveLanes, target: Target, space: str, size: int, verb: str) -> None:
+    """Reports an access that this kind of memory does not allow."""
+    which, offset = np.arange(c.count)[target.which], int(np.ravel(target.offsets)[0])
+    c.fault("out-of-bounds", which, region=target.cells.index, offset=offset, size=size, verb=verb, refused=space)
+
+
 def _positions(c: ActiveLanes, cells: Cells, which: Any, offsets: Any) -> Any:
     lanes = c.lanes_at(which)
     copies = lanes // c.resident.running.group_size if cells.region.space == "local" else lanes
@@ -166,6 +172,9 @@ def bind_store(i: ir.Store) -> instructions.Bound:
         for operand, size, offset in scalars:
             value, tag = c.get(operand)
             for target in targets(c, pointer, offset, size, "writes"):
+                if target.cells.index in c.resident.running.read_only:
+                    refuse(c, target, "constant", size, "writes")
+                    continue
                 which = target.which
                 values, tags = (value, tag) if which is EVERY else (part(value, which), part(tag, which))
                 c.resident.running.changes += target.cells.store(target.positions, values)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lab.floats import is_float
 from lab.plan import Array
 from lab.program import instructions as ir
 from lab.program.elementwise import anywhere, everywhere, ordered, part, where
@@ -84,7 +85,7 @@ class _SortedQueue(_Queue):
         return values
 
     def folded(self, function: np.ufunc, values: Any) -> Any:
-        if values.dtype.kind != "f":
+        if not is_float(values.dtype):
             return super().folded(function, values)
         # Floats are rounded after each lane's turn.
         values = np.where(self.first, function(self.held, values), values)
@@ -109,6 +110,11 @@ def ranks(keys: Array) -> Array:
 def atomic(c: ActiveLanes, i: ir.Atomic) -> None:
     found, size = [], i.to.dtype.itemsize
     for unsorted in access.targets(c, i.pointer, 0, size, "updates"):
+        if unsorted.cells.index in c.resident.running.read_only:
+            access.refuse(c, unsorted, "constant", size, "updates")
+            continue
+        if i.needs_shared_cell and unsorted.cells.region.space == "private":
+            access.refuse(c, unsorted, "private", size, "updates")
         queue = (_Queue if type(unsorted.positions) is int else _SortedQueue)(c, unsorted, i)
         target, kinds = queue.target, Access.ATOMIC
         if c.recorder.tracing:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from lab.floats import is_float
 from lab.program import instructions as ir
 from lab.program.elementwise import EVERY, anywhere, as_type, everywhere, part, where
 from lab.program.operations import loses_information, meaning
@@ -107,7 +108,7 @@ def observe(c: ActiveLanes, i: ir.Observe) -> None:
 
 
 def _may_mask(i: ir.Compute) -> bool:
-    return i.symbol in ("*", "&") and i.to.dtype.kind != "f"
+    return i.symbol in ("*", "&") and not is_float(i.to.dtype)
 
 
 def _merged(args: Sequence[Tagged]) -> Any:

@@ -11,10 +11,11 @@ import numpy as np
 from lab import limits
 from lab.errors import LabError
 from lab.plan import Argument, Launch, Local
+from lab.program import cuda_limits
 from lab.program import instructions as ir
 from lab.program.errors import SourceError
 from lab.simulator.machine.interleaving import STRANDS
-from lab.simulator.machine.memory import Cells, pointer_to
+from lab.simulator.machine.memory import Cells, pointer_to, region_of
 from lab.simulator.machine.recorder import Recorder
 from lab.simulator.machine.state import Running
 from lab.simulator.machine.stretches import Stretches
@@ -52,8 +53,11 @@ def run_launch(
     for parameter, argument in zip(kernel.parameters, launch.args, strict=True):
         running.presets.update(zip(parameter.registers, _bind(running, parameter, argument), strict=True))
     for array in kernel.arrays:
-        running.presets[array.registers[0]] = _add_array(running, array)
-    _run_waves(running, schedule.resident or _groups_that_fit(running))
+        running.presets[array.registers[0]] = address = _add_array(running, array)
+        if array.space == "constant":
+            running.read_only.add(int(region_of(address)))
+    resident = max(record.groups, 1) if kernel.is_cooperative else schedule.resident or _groups_that_fit(running)
+    _run_waves(running, resident)
 
 
 def _most_ticks(launch: Launch, schedule: Schedule, elements: int, asked: int | None) -> tuple[int, int]:
@@ -69,6 +73,10 @@ def _check_shape(launch: Launch, kernel: ir.Kernel) -> None:
         raise LabError(
             f"The global size {whole} must be a multiple of the group size {group}, in one to three dimensions."
         )
+    if kernel.language == "cuda" and not launch.fits_a_device:
+        grid = tuple(size // part for size, part in zip(whole, group, strict=True))
+        if reason := cuda_limits.refusal(kernel, grid, group, launch.shared_bytes):
+            raise SourceError("invalid-launch", reason, kernel.sites[0])
     if math.prod(group) > limits.GROUP_SIZE and not launch.fits_a_device:
         raise LabError(f"A group of {math.prod(group)} work-items is too large: 1 to {limits.GROUP_SIZE} are allowed.")
     if kernel.group_shape not in (None, (*group, 1, 1)[:3]):
@@ -139,7 +147,8 @@ def _add_region(running: Running, name: str, space: str, dtype: np.dtype[Any], s
         return pointer_to(index)
     running.own_regions.append(index)
     limit = limits.LOCAL_BYTES if space == "local" else limits.PRIVATE_BYTES
-    if _bytes_in(running, space) > limit and not (space == "local" and running.launch.fits_a_device):
+    fits_a_device = running.launch.fits_a_device or running.kernel.language == "cuda"  # CUDA has limits of its own.
+    if _bytes_in(running, space) > limit and not (space == "local" and fits_a_device):
         raise SourceError("step-limit", f"with `{name}`, {space} memory is larger than the limit of {limit:,} bytes.")
     return pointer_to(index)
 

@@ -34,8 +34,9 @@ class Meetings:
         passed = [
             self._pass(order, self._complete(order)) if self._sync(order).mask is None else self._pass_masked([order])
             for order in list(self.parked)
+            if not self._sync(order).whole_grid
         ]
-        if any(passed):
+        if any(passed) or self._pass_grid():
             return True
         pollers = np.concatenate([lanes for parts in polling.values() for lanes in parts] or [np.zeros(0, int)])
         alike: dict[object, list[int]] = defaultdict(list)
@@ -48,6 +49,10 @@ class Meetings:
             (lanes,), sync = self.parked[order], self._sync(order)
             leaders, busy = (collectives.teams(self.resident, some, sync.scope)[0] for some in (lanes, pollers))
             settled = ~np.isin(leaders, busy)
+            if sync.whole_grid:
+                if not len(pollers):
+                    self._diverge_grid(order)
+                continue
             if settled.any() and sync.mask is not None:
                 self._diverge_masked(sync, lanes[settled])
             if settled.any() and (sync.scope == "work_group" or sync.operation == "barrier"):
@@ -57,8 +62,8 @@ class Meetings:
         return False
 
     @staticmethod
-    def _urgency(sync: ir.Sync) -> tuple[bool, bool]:
-        return sync.scope == "work_group", sync.mask is not None
+    def _urgency(sync: ir.Sync) -> tuple[bool, bool, bool]:
+        return sync.whole_grid, sync.scope == "work_group", sync.mask is not None
 
     def _sync(self, order: int) -> ir.Sync:
         sync = self.kernel.blocks[order].instructions[-1]
@@ -72,7 +77,9 @@ class Meetings:
             return np.zeros(resident.count, bool)
         laps = np.zeros(resident.slots[-1] + 1, np.int32)
         laps[resident.slots[lanes]] = resident.laps[lanes]
-        return warps.excused(resident, laps, order)
+        excused = warps.excused(resident, laps, order)
+        # At a sync of the grid, the first thread of each block speaks for it.
+        return excused & (resident.local_ids > 0) if self._sync(order).whole_grid else excused
 
     def _complete(self, order: int) -> Array:
         """Which of the lanes at a meeting have all their team with them, in the same turn of every loop."""
@@ -98,6 +105,30 @@ class Meetings:
         collectives.meet_at(self.resident, sync, lanes)
         self.set_off(sync.target.order, lanes)
         return True
+
+    def _blocks_at_grid_sync(self) -> Array:
+        """For each block: whether all of it waits at a sync of the grid. Blocks may do so on different lines."""
+        arrived = np.zeros(self.resident.slots[-1] + 1, bool)
+        for order, (lanes,) in self.parked.items():
+            if self._sync(order).whole_grid:
+                arrived[self.resident.slots[lanes[self._complete(order)]]] = True
+        return arrived
+
+    def _pass_grid(self) -> bool:
+        if not self.kernel.is_cooperative or not self._blocks_at_grid_sync().all():
+            return False
+        self.resident.steps[:], recorder = self.resident.steps.max(), self.resident.recorder
+        recorder.launches[-1].grid_syncs.append(recorder.tick)
+        for order, (lanes,) in list(self.parked.items()):
+            self._pass(order, np.ones(len(lanes), bool))
+        return True
+
+    def _diverge_grid(self, order: int) -> NoReturn:
+        (lanes,), slots = self.parked[order], self.resident.slots
+        if not (complete := self._complete(order)).all():
+            self._diverge(order, lanes[~complete])
+        absent = int(np.flatnonzero(~self._blocks_at_grid_sync()[slots])[0])
+        self._halt(self._sync(order), lanes, absent, whole_grid=True)
 
     def _pass_masked(self, orders: list[int]) -> bool:
         syncs = {self._sync(order): order for order in orders}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lab.errors import LabError
+from lab.floats import is_float
 from lab.plan import Array
 from lab.program.elementwise import anywhere, ordered, where
 from lab.simulator.machine.recorder import UNWRITTEN
@@ -120,7 +121,7 @@ class Cells:
 
     def store(self, position: Any, values: Any) -> bool:
         """Tells whether any byte changed."""
-        bits = bits_of(values) if values.dtype.kind == "f" else values  # As floats, -0 equals 0 and NaN nothing.
+        bits = bits_of(values) if is_float(values.dtype) else values  # As floats, -0 equals 0 and NaN nothing.
         words = self._views[bits.dtype]
         index = position >> words.itemsize.bit_length() - 1
         changed = bool(anywhere(words[index] != bits))

@@ -58,6 +58,8 @@ class Running:
     shared: dict[int, Cells]
     """Global and constant memory, by region."""
     own_regions: list[int] = field(default_factory=list)
+    read_only: set[int] = field(default_factory=set)
+    """The regions of the kernel's variables in constant memory."""
     presets: dict[ir.Register, np.generic] = field(default_factory=dict)
     changes: int = 0
     """Counts the stores that changed memory."""
