@@ -2,8 +2,8 @@
 
     say("<work-item> {item} writes {cell}", item=3, cell="group[0]")
 
-`<...>` is a term of the vocabulary, and `{...}` is an argument. Only the template is parsed, so a user's name, which
-is always an argument, stays as it is.
+`<...>` is a term of the vocabulary or an option, such as `<--task total>`, and `{...}` is an argument. Only the
+template is parsed, so a user's name, which is always an argument, stays as it is.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from lab.plan import Language
 from lab.report.form import FIELDS, TASKS
 from lab.report.vocabulary import word
 
-TERM = re.compile(r"<([A-Za-z][^<>{}]*)>")
+TERM = re.compile(r"<(?:--([\w-]+)(?: ([^<>{}]+))?|([A-Za-z][^<>{}]*))>")
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Sentence:
 
     def worded(self, voice: Voice) -> str:
         arguments = {name: _words(value, voice) for name, value in self.arguments.items()}
-        return _with_terms(self.template, voice.language).format_map(arguments)
+        return _with_terms(self.template, voice).format_map(arguments)
 
 
 @dataclass(frozen=True)
@@ -151,10 +151,10 @@ class Option:
     value: str | None
 
     def worded(self, voice: Voice) -> str:
-        field = f"the field “{_with_terms(FIELDS[self.name], voice.language)}”"
+        field = f"the field “{_with_terms(FIELDS[self.name], voice)}”"
         if self.value is None:
             return field if voice.in_page else f"--{self.name}"
-        shown = _with_terms(TASKS[self.value], voice.language) if self.name == "task" else self.value
+        shown = _with_terms(TASKS[self.value], voice) if self.name == "task" else self.value
         return f"“{shown}” in {field}" if voice.in_page else f"--{self.name} {self.value}"
 
 
@@ -168,8 +168,12 @@ class Capitalised:
 
 
 @cache
-def _with_terms(template: str, language: Language) -> str:
-    return TERM.sub(lambda found: word(found[1], language), template)
+def _with_terms(template: str, voice: Voice) -> str:
+    def spelled(found: re.Match[str]) -> str:
+        name, value, term = found.groups()
+        return word(term, voice.language) if term else Option(name, value).worded(voice)
+
+    return TERM.sub(spelled, template)
 
 
 def _words(argument: object, voice: Voice) -> Any:
