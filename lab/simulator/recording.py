@@ -86,6 +86,7 @@ SYNCS = np.dtype(
 
 `flags` names the address spaces that it orders, `order` is a `MemoryOrder` and `scope` a `Scope`. If only some lanes
 of a sub-group take part, bit k of `mask` is set for work-item `item + k`. A mask of 0 stands for the whole team.
+For an asynchronous copy and a wait, in which the whole group takes part, `mask` holds the event.
 """
 
 ORIGINS = np.dtype([*_WHEN, ("kind", "u1"), ("where", "i4"), ("offset", "i4")])
@@ -217,6 +218,8 @@ class Recording:
     printed: list[Printed] = field(default_factory=list)
     finished: bool = True
     """False if a fault stopped the run."""
+    is_whole: bool = True
+    """False if it has no `nodes`, and only some or none of the `accesses`, `syncs` and `passes`."""
 
     @property
     def steps(self) -> int:
