@@ -8,6 +8,7 @@ import numpy as np
 
 from lab.analysis.findings import on_line, plural, who
 from lab.plan import Array, Local
+from lab.report import either, option, say
 from lab.simulator.recording import Access, Fault, Recording
 
 _LEAST_WRAP = 256
@@ -17,18 +18,34 @@ _LEAST_WRAP = 256
 def out_of_bounds(run: Recording, fault: Fault) -> str:
     details, subject = fault.details, who(run, fault.launch, fault.item)
     if details["region"] is None:
-        return f"{subject} {details['verb']} through a pointer that points at no array. Check where the pointer is set."
+        return say(
+            "{subject} {verb} through a pointer that points at no array. Check where the pointer is set.",
+            subject=subject,
+            verb=details["verb"],
+        )
     region, offset = run.regions[details["region"]], details["offset"]
     if 0 <= offset <= region.size * region.dtype.itemsize - details["size"]:
-        return (
-            f"{subject} {details['verb']} {details['size']} bytes at byte {offset} of {region.name}, which is not a "
-            f"multiple of {details['size']}. Align the address, or use vload and vstore."
+        return say(
+            "{subject} {verb} {size} bytes at byte {offset} of {region}, which is not a multiple of {size}. Align the "
+            "address, or {instead}.",
+            instead=either("use vload and vstore", cuda="read the values one by one"),
+            subject=subject,
+            verb=details["verb"],
+            size=details["size"],
+            offset=offset,
+            region=region.name,
         )
-    others = f" So do {fault.count - 1:,} more." if fault.count > 2 else ""
+    others = say(" So do {count:,} more.", count=fault.count - 1) if fault.count > 2 else ""
     index = offset // region.dtype.itemsize
-    return (
-        f"{subject} {details['verb']} {region.name}[{index}], "
-        f"but {region.name} has {plural(region.size, 'element')}.{others} {_advice(run, fault, index)}"
+    return say(
+        "{subject} {verb} {region}[{index}], but {region} has {elements}.{others} {advice}",
+        subject=subject,
+        verb=details["verb"],
+        region=region.name,
+        index=index,
+        elements=plural(region.size, "element"),
+        others=others,
+        advice=_advice(run, fault, index),
     )
 
 
@@ -39,45 +56,59 @@ def _advice(run: Recording, fault: Fault, index: int) -> str:
     if index < 0 or index >= 2**31:
         return "The index is negative or has wrapped around: test before you subtract."
     if region.space == "global":
-        rest = ", and use the identity for the rest" * (fault.details["verb"] == "reads")
-        return f"Guard the access so that the index stays within {region.name}{rest}."
+        rest = ", and use the identity for the rest" if fault.details["verb"] == "reads" else ""
+        return say("Guard the access so that the index stays within {region}{rest}.", region=region.name, rest=rest)
     return _local_advice(run, fault, index) if region.space == "local" else _guard_or_grow(region.name)
 
 
 def _guard_or_grow(name: str) -> str:
-    return f"Guard the access, or make {name} larger."
+    return say("Guard the access, or make {name} larger.", name=name)
 
 
 def _local_advice(run: Recording, fault: Fault, index: int) -> str:
     region, group_size = run.regions[fault.details["region"]], run.launches[fault.launch].group_size
     group, local_id = divmod(fault.item, group_size)
     if group and index == fault.item:
-        return f"Each group has its own {region.name}: index it with the local id, not the global one."
+        index_by = either("the local id, not the global one", cuda="threadIdx.x, not with the index in the grid")
+        return say(
+            "Each <group> has its own {region}: index it with {index_by}.", region=region.name, index_by=index_by
+        )
     if region.is_dynamic:
-        return (
-            f"The launch gives a block {region.size * region.dtype.itemsize:,} bytes of dynamic shared memory. "
-            "Guard the access or, if the index is right, give more: it is the third value in <<<...>>>, in bytes, "
-            "and the lab's --scratch, in elements."
+        return say(
+            "The launch gives a block {size:,} bytes of dynamic shared memory. Guard the access or, if the index is "
+            "right, give more: it is the third value in <<<...>>>, in bytes, and {scratch}, in elements.",
+            scratch=either(say("the lab's <--scratch>"), page=option("scratch")),
+            size=region.size * region.dtype.itemsize,
         )
     has_no_cell = index == local_id and region.size < group_size
     argument = _argument_of(run, fault.details["region"])
     if argument is None and has_no_cell:
-        return (
-            f"The kernel seems written for groups of {region.size:,}, but runs in groups of {group_size:,}. "
-            f"Change the group size, or make {region.name} larger."
+        return say(
+            "The kernel seems written for <groups> of {size:,}, but runs in <groups> of {group_size:,}. Change the "
+            "<group> size, or make {region} larger.",
+            size=region.size,
+            group_size=group_size,
+            region=region.name,
         )
     if argument is None:
         return _guard_or_grow(region.name)
     given = region.size * region.dtype.itemsize
     if not has_no_cell:
-        return (
-            f"Guard the access or, if the index is right, let the host give argument {argument} more than "
-            f"{given:,} bytes of local memory."
+        return say(
+            "Guard the access or, if the index is right, let the host give argument {argument} more than {given:,} "
+            "bytes of <local memory>.",
+            argument=argument,
+            given=given,
         )
     unit = " The size of a local argument is in bytes, not in elements." if given % group_size == 0 else ""
-    return (
-        f"The host is to blame: it gives argument {argument} only {given:,} bytes of local memory, and one element "
-        f"for each of {group_size:,} work-items takes {group_size * region.dtype.itemsize:,}.{unit}"
+    return say(
+        "The host is to blame: it gives argument {argument} only {given:,} bytes of <local memory>, and one element "
+        "for each of {group_size:,} <work-items> takes {needed:,}.{unit}",
+        argument=argument,
+        given=given,
+        group_size=group_size,
+        needed=group_size * region.dtype.itemsize,
+        unit=unit,
     )
 
 
@@ -133,9 +164,13 @@ def _wrap(run: Recording, access: np.void, offsets: Array) -> str | None:
     limit = lost // 2 if index < 0 else lost
     if lost < _LEAST_WRAP or lost & lost - 1 or not last < limit <= expected:
         return None
-    return (
-        f"The index on {on_line(run, access['site'])} wraps around: after {last} it should be {expected}, but its type "
-        f"is too narrow for that and gives {index}. Use a wider type, which holds the count plus one stride."
+    return say(
+        "The index on {line} wraps around: after {last} it should be {expected}, but its type is too narrow for that "
+        "and gives {index}. Use a wider type, which holds the count plus one stride.",
+        line=on_line(run, access["site"]),
+        last=last,
+        expected=expected,
+        index=index,
     )
 
 
@@ -154,7 +189,10 @@ def group_size_hint(run: Recording, origin: np.void) -> str | None:
     if spanned < region.size and spanned <= 2 * len(filled):  # A first stride that is too long looks the same.
         return None
     wanted = spanned * size // len(filled)
-    return (
-        f"The kernel seems written for groups of {wanted:,}, but runs in groups of {size:,}, which fill only the first "
-        f"{plural(len(filled), 'cell')}. Run it in groups of {wanted:,}, or take the size from get_local_size(0)."
+    return say(
+        "The kernel seems written for <groups> of {wanted:,}, but runs in <groups> of {size:,}, which fill only the "
+        "first {cells}. Run it in <groups> of {wanted:,}, or take the size from <get_local_size(0)>.",
+        wanted=wanted,
+        size=size,
+        cells=plural(len(filled), "cell"),
     )

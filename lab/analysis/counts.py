@@ -12,6 +12,7 @@ from lab.analysis.findings import plural
 from lab.analysis.requests import Hardware, Requests, classes, in_space
 from lab.plan import Array
 from lab.program.ordering import SyncKind
+from lab.report import say
 from lab.simulator.recording import Access, NodeKind, Pass, Recording
 
 DEFINITIONS = {
@@ -20,23 +21,25 @@ DEFINITIONS = {
     "depth": "The longest chain of useful combinations, each of which needs the one before.",
     "steps": "Rounds between barriers or shuffles, or turns of a loop without either, in which something happens.",
     "launches": "Kernels that the host starts.",
-    "barriers": "Barriers passed, counted once for each group.",
-    "shuffles": "Shuffles and collectives, counted once for each sub-group or group that takes part.",
+    "barriers": say("Barriers passed, counted once for each <group>."),
+    "shuffles": say("Shuffles and collectives, counted once for each <sub-group> or <group> that takes part."),
     "global_reads": "Scalars read from global memory, atomics apart. A float4 counts four.",
     "global_writes": "Scalars written to global memory, atomics apart.",
-    "local_reads": "Scalars read from local memory, atomics apart.",
-    "local_writes": "Scalars written to local memory, atomics apart.",
-    "atomics": "Atomic operations on global or local memory, failed ones included.",
+    "local_reads": say("Scalars read from <local memory>, atomics apart."),
+    "local_writes": say("Scalars written to <local memory>, atomics apart."),
+    "atomics": say("Atomic operations on global or <local memory>, failed ones included."),
     "retries": "Compare-and-swaps that failed.",
     "atomic_contention": "The most atomic operations that one cell takes in one launch.",
     "transactions": "Segments of global memory touched, counted for each instruction of each warp.",
     "transactions_per_request": "Transactions for each global access of a warp. The fewer, the better coalesced.",
-    "bank_conflicts": "Passes over local memory that a warp's instruction needs beyond the fewest for that many words.",
+    "bank_conflicts": say(
+        "Passes over <local memory> that a warp's instruction needs beyond the fewest for that many words."
+    ),
     "divergent_warps": "Times that the active lanes of a warp part at a branch.",
     "lane_use": "The share of a warp's lanes that are active, over all instructions that warps run.",
-    "least_work": "The fewest combinations that a work-item makes.",
-    "mean_work": "The combinations of a work-item, on average.",
-    "most_work": "The most combinations that a work-item makes.",
+    "least_work": say("The fewest combinations that a <work-item> makes."),
+    "mean_work": say("The combinations of a <work-item>, on average."),
+    "most_work": say("The most combinations that a <work-item> makes."),
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from lab.analysis.findings import listing, on_line
 from lab.analysis.hand_over import Advice
 from lab.analysis.ordering import Ordering
+from lab.report import say
 from lab.simulator.recording import Access
 
 
@@ -15,8 +16,11 @@ def cuda_advice(ordering: Ordering, first: np.void, second: np.void) -> Advice |
     names = run.regions[second["region"]].dynamic_names
     if len(names) > 1:
         return Advice(
-            f"{listing(names)} are the same memory, since every extern __shared__ array starts at the same address. "
-            "If they are meant to be apart, declare one array and point the others into it."
+            say(
+                "{names} are the same memory, since every extern __shared__ array starts at the same address. If they "
+                "are meant to be apart, declare one array and point the others into it.",
+                names=listing(names),
+            )
         )
     rows = run.accesses[ordering.rows]
     on_these_lines = np.isin(rows["site"], (first["site"], second["site"])) & (rows["region"] == second["region"])
@@ -26,6 +30,9 @@ def cuda_advice(ordering: Ordering, first: np.void, second: np.void) -> Advice |
     if first["site"] == second["site"] or first["kind"] < Access.WRITE:
         where = "after the reads and again after the writes"
     return Advice(
-        "Since Volta, the threads of a warp do not move in lock step, and volatile does not order them. "
-        f"Put __syncwarp() {where}, or pass the values with __shfl_down_sync."
+        say(
+            "Since Volta, the threads of a warp do not move in lock step, and volatile does not order them. Put "
+            "__syncwarp() {where}, or pass the values with __shfl_down_sync.",
+            where=where,
+        )
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lab.report import join, say
+from lab.report import join, plain, say
 from lab.simulator import Recording, SourceError
 
 HAZARDS = (
@@ -38,7 +38,7 @@ class Finding:
     output: tuple[str, int] | None = None
     """The buffer and the cell that came out wrong."""
     advice: str = ""
-    """The part of the message that says what to try, where a later trial may have better advice."""
+    """What a diagnosis says to try. It joins the message only once a trial of the host has found nothing better."""
 
     @property
     def title(self) -> str:
@@ -52,13 +52,13 @@ class Finding:
             "kind": self.kind,
             "line": self.line,
             "related_lines": list(self.related_lines),
-            "message": self.message,
+            "message": plain(self.message),
         }
 
 
 def from_error(error: SourceError, file: str) -> Finding:
     site = error.site
-    message = error.message if site is None or site.file == file else f"in {error}"
+    message = error.message if site is None or site.file == file else "in " + error.text
     return Finding(error.kind, site and site.main_line, message, file=file)
 
 
@@ -67,7 +67,7 @@ def finding_at(run: Recording, kind: str, row: Any, message: str, related: Itera
     launch, step, site = (int(row[name] if isinstance(row, np.void) else getattr(row, name)) for name in _PLACE)
     source, (file, own_line, line) = run.plan.launches[launch].source, run.sites[site]
     if file != "problem.h" and file in dict(source.headers):  # The finding's own line is the one that leads there.
-        message += f" This is in {file}, on line {own_line}."
+        message += say(" This is in {file}, on line {own_line}.", file=file, own_line=own_line)
     others = tuple(sorted({run.sites[other].main_line for other in related} - {line}))
     return Finding(kind, line, message, others, source.name, step, **more)
 

@@ -11,6 +11,7 @@ from lab.analysis.findings import on_line
 from lab.analysis.ordering import BARRIERS, FLAGS, CellAccess, Ordering, cells_of, is_local
 from lab.plan import Array
 from lab.program.ordering import MemoryOrder, Scope, SyncKind
+from lab.report import either, say, term
 from lab.simulator.recording import FIRST_INPUT, Access
 
 _MOST_READS_TRIED = 64
@@ -27,14 +28,18 @@ def flag_name(space: str) -> str:
 
 
 def scope_name(scope: int) -> str:
-    return f"memory_scope_{Scope(scope).name.lower()}"
+    return term(f"memory_scope_{Scope(scope).name.lower()}")
+
+
+def barrier_call(space: str) -> str:
+    return term(f"barrier({flag_name(space)})")
 
 
 def fence_call(space: str, scope: Scope) -> str:
     """The fence that releases and acquires within this scope."""
     if scope < Scope.DEVICE:
-        return f"mem_fence({flag_name(space)})"
-    return f"atomic_work_item_fence({flag_name(space)}, memory_order_acq_rel, memory_scope_device)"
+        return term(f"mem_fence({flag_name(space)})")
+    return term(f"atomic_work_item_fence({flag_name(space)}, memory_order_acq_rel, memory_scope_device)")
 
 
 def barriers_between(ordering: Ordering, first: np.void, second: np.void) -> Array:
@@ -68,9 +73,11 @@ def hand_over_advice(ordering: Ordering, first: CellAccess, second: CellAccess) 
         for sent, received in _signals(ordering, writer, reader):
             if sent < writer.row and _is_awaited(ordering, received, reader):
                 site, write = int(accesses["site"][sent]), on_line(ordering.run, accesses["site"][writer.row])
-                text = (
-                    f"The atomic on {on_line(ordering.run, site)} signals too early. Write first ({write}), then "
-                    "fence, and only then signal. The reader must fence after it has seen the signal."
+                text = say(
+                    "The atomic on {line} signals too early. Write first ({write}), then fence, and only then signal. "
+                    "The reader must fence after it has seen the signal.",
+                    line=on_line(ordering.run, site),
+                    write=write,
                 )
                 return [Advice(text, (site,))]
     return []
@@ -154,13 +161,16 @@ class _HandOver:
         ordering, releases = self.ordering, order == MemoryOrder.RELEASE
         access, signal = self.run.accesses[access_row], self.run.accesses[signal_row]
         start, stop = (access, signal) if releases else (signal, access)
-        between = f"between {self._line(start)} and {self._line(stop)}"
+        between = say("between {start} and {stop}", start=self._line(start), stop=self._line(stop))
         barriers = barriers_between(ordering, start, stop)
         if access["item"] != signal["item"] and not len(barriers):
-            text = (
-                f"The atomic on {self._line(signal)} is another work-item's. Put barrier({flag_name(ordering.space)})"
+            text = say(
+                "The atomic on {line} is another <work-item>'s. Put {barrier} {between}.",
+                line=self._line(signal),
+                barrier=barrier_call(ordering.space),
+                between=between,
             )
-            yield Advice(f"{text} {between}.", (int(signal["site"]),))
+            yield Advice(text, (int(signal["site"]),))
             return
         fences = self._fences(access, signal, barriers)
         good = fences[ordering.applies(fences) & (fences["order"] & order != 0) & (_reach(fences) >= self.scope)]
@@ -170,8 +180,15 @@ class _HandOver:
         needs_no_flag = (good["item"] == access["item"]) | (good["kind"] == SyncKind.MEM_FENCE) & (not releases)
         if access["item"] == signal["item"] or needs_no_flag.any() or ordering.applies(barriers).any():
             return
-        text = f"The barrier on {self._line(barriers[-1])} does not order {ordering.space} memory."
-        yield Advice(f"{text} Give it {mend_barrier(ordering, barriers[-1])}.", (int(barriers["site"][-1]),))
+        text = say(
+            "The barrier on {line} does not order {memory}.",
+            line=self._line(barriers[-1]),
+            memory=term(f"{ordering.space} memory"),
+        )
+        yield Advice(
+            say("{text} Give it {remedy}.", text=text, remedy=mend_barrier(ordering, barriers[-1])),
+            (int(barriers["site"][-1]),),
+        )
 
     def _fences(self, access: np.void, signal: np.void, barriers: Array) -> Array:
         """What could order the two: the barriers, and each work-item's fences on its own side of one of them."""
@@ -190,9 +207,16 @@ class _HandOver:
         fence, space = fences[-1], self.ordering.space
         call, name = fence_call(space, self.scope), _name(order)
         if not fence["order"] & order:
-            text = f"The fence on {self._line(fence)} is no {name}. Make it {call}."
+            text = say(
+                "The fence on {line} is no {name}. Make it {call}.", line=self._line(fence), name=name, call=call
+            )
         elif not self.ordering.applies(fences)[-1]:
-            text = f"The fence on {self._line(fence)} does not order {space} memory. Give it {flag_name(space)}."
+            text = say(
+                "The fence on {line} does not order {memory}. Give it {flag}.",
+                line=self._line(fence),
+                memory=term(f"{space} memory"),
+                flag=flag_name(space),
+            )
         else:
             return too_narrow(self.ordering, "fence", fence, fence["scope"], self.scope)
         return Advice(text, (int(fence["site"]),))
@@ -200,9 +224,15 @@ class _HandOver:
     def _no_fence(self, order: MemoryOrder, signal: np.void) -> Advice:
         call, first = fence_call(self.ordering.space, self.scope), self.run.accesses[self.rows[0]]
         if self.scope == Scope.DEVICE:
-            call += ", or mem_fence in OpenCL 1.2,"
-        where = f"after {self._line(first)}, just before" if order == MemoryOrder.RELEASE else "after"
-        text = f"The {_name(order)} is missing: put {call} {where} the atomic on {self._line(signal)}."
+            call += either(", or mem_fence in OpenCL 1.2,", cuda="")
+        where = say("after {line}, just before", line=self._line(first)) if order == MemoryOrder.RELEASE else "after"
+        text = say(
+            "The {name} is missing: put {call} {where} the atomic on {line}.",
+            name=_name(order),
+            call=call,
+            where=where,
+            line=self._line(signal),
+        )
         return Advice(text, (int(signal["site"]),))
 
 
@@ -218,5 +248,13 @@ def too_narrow(ordering: Ordering, what: str, row: np.void, scope: int, needed: 
     """For a fence or an atomic, if its scope is less than is needed."""
     if scope >= needed:
         return None
-    text = f"The {what} on {on_line(ordering.run, row['site'])} has {scope_name(scope)}, which is too narrow a scope."
-    return Advice(f"{text} Give it {scope_name(needed)}.", (int(row["site"]),))
+    text = say(
+        "The {what} on {line} has {scope}, which is too narrow a scope.",
+        what=what,
+        line=on_line(ordering.run, row["site"]),
+        scope=scope_name(scope),
+    )
+    remedy = say(" Give it {scope}.", scope=scope_name(needed))
+    if needed == Scope.DEVICE:
+        remedy = either(remedy, cuda=" Use the form without _block.")
+    return Advice(text + remedy, (int(row["site"]),))

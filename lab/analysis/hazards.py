@@ -12,6 +12,7 @@ from lab.analysis.bounds import group_size_hint, out_of_bounds, wrapped_counter,
 from lab.analysis.findings import KINDS, Finding, finding_at, on_line, plural, who
 from lab.analysis.races import races
 from lab.analysis.waiting import lock_step_notes
+from lab.report import capitalised, say, term
 from lab.simulator.machine.recorder import REPORTED
 from lab.simulator.recording import Fault, Recording, Undefined
 
@@ -47,7 +48,12 @@ def _without_strays(run: Recording, findings: list[Finding]) -> list[Finding]:
         return [
             _also_at(finding, loop.line) if finding in strays else finding for finding in findings if finding != loop
         ]
-    message = f"{loop.message} On line {strays[0].line}, {strays[0].message}"
+    message = say(
+        "{message} On line {line}, {stray}",
+        message=loop.message,
+        line=strays[0].line,
+        stray=strays[0].message,
+    )
     others = [finding for finding in findings if finding is not loop and finding not in strays]
     return [_also_at(replace(loop, message=message), *(finding.line for finding in strays)), *others]
 
@@ -98,64 +104,92 @@ def _divergence(run: Recording, fault: Fault) -> str:
     if details["elsewhere"] == fault.site:
         instead = "reaches it in another turn of the loop"
     elif details["elsewhere"] is not None:
-        instead = f"waits on {on_line(run, details['elsewhere'])}"
+        instead = say("waits on {line}", line=on_line(run, details["elsewhere"]))
     if (parting := _parting(run, fault)) is not None:
-        instead = f"goes another way on {on_line(run, parting)} and {instead}"
+        instead = say("goes another way on {line} and {instead}", line=on_line(run, parting), instead=instead)
     if "mask" in details:
-        return (
-            f"{who(run, fault.launch, fault.item)} waits in {details['operation']} for all the lanes of the mask "
-            f"{details['mask']:#x}, but {who(run, fault.launch, details['absent'], True)} {instead}. On a device, that "
-            "hangs or gives garbage. Let every lane of the mask make this call with the same mask, or take the mask "
-            "from __ballot_sync before the branch."
+        return say(
+            "{who} waits in {operation} for all the lanes of the mask {mask:#x}, but {absent} {instead}. On a "
+            "device, that hangs or gives garbage. Let every lane of the mask make this call with the same mask, or "
+            "take the mask from __ballot_sync before the branch.",
+            who=who(run, fault.launch, fault.item),
+            operation=details["operation"],
+            mask=details["mask"],
+            absent=who(run, fault.launch, details["absent"], True),
+            instead=instead,
         )
-    return (
-        f"only {fault.count} of {details['team']} work-items of group {group} reach this {details['operation']}; "
-        f"{who(run, fault.launch, details['absent'], True)} {instead}. On a device, that hangs or gives garbage. "
-        "Let all of them reach it: guard the work with an if, and leave the barrier outside."
+    return say(
+        "only {count} of {team} <work-items> of <group> {group} reach this {operation}; {who} {instead}. On a device, "
+        "that hangs or gives garbage. Let all of them reach it: guard the work with an if, and leave the barrier "
+        "outside.",
+        count=fault.count,
+        team=details["team"],
+        group=group,
+        operation=details["operation"],
+        who=who(run, fault.launch, details["absent"], True),
+        instead=instead,
     )
 
 
 def _endless_loop(run: Recording, fault: Fault) -> str:
     details, subject = fault.details, who(run, fault.launch, fault.item)
     if wrap := wrapped_counter(run, fault, _last_sites(run)):
-        return f"{subject} never leaves this loop. {wrap}"
+        return say("{subject} never leaves this loop. {wrap}", subject=subject, wrap=wrap)
     if details.get("progress"):
-        return (
-            f"{subject} is still in this loop when the launch reaches its limit of steps, although every turn brings "
-            "it closer to the end. That is too much work for one work-item: share it among more, or try a smaller size."
+        return say(
+            "{subject} is still in this loop when the launch reaches its limit of steps, although every turn brings "
+            "it closer to the end. That is too much work for one <work-item>: share it among more, or try a smaller "
+            "size.",
+            subject=subject,
         )
     if not details["repeats"]:
-        return (
-            f"{subject} is still in this loop when the launch reaches its limit of steps. "
-            "Check that every turn brings the condition closer to false, and that the counter cannot wrap around."
+        return say(
+            "{subject} is still in this loop when the launch reaches its limit of steps. Check that every turn brings "
+            "the condition closer to false, and that the counter cannot wrap around.",
+            subject=subject,
         )
     if details["polls"]:
-        return f"{subject} waits in this loop for a change that no work-item is left to make. Check who should make it."
-    return (
-        f"{subject} never leaves this loop: its variables and the memory are the same from one turn to another. "
-        "Check that the counter changes and that the condition can become false. An unsigned value is always >= 0."
+        return say(
+            "{subject} waits in this loop for a change that no <work-item> is left to make. Check who should make it.",
+            subject=subject,
+        )
+    return say(
+        "{subject} never leaves this loop: its variables and the memory are the same from one turn to another. Check "
+        "that the counter changes and that the condition can become false. An unsigned value is always >= 0.",
+        subject=subject,
     )
 
 
 def _failed_assertion(run: Recording, fault: Fault) -> str:
-    return (
-        f"the assertion fails in {who(run, fault.launch, fault.item)}, which stops the kernel. "
-        "Check that the launch is one that the kernel was written for."
+    return say(
+        "the assertion fails in {who}, which stops the kernel. Check that the launch is one that the kernel was "
+        "written for.",
+        who=who(run, fault.launch, fault.item),
     )
 
 
 def _short_collective(run: Recording, fault: Fault) -> str:
     details, subject = fault.details, who(run, fault.launch, fault.item)
     if "mask" in details:
-        return (
-            f"{subject} calls {details['operation']} with the mask {details['mask']:#x}, which does not name its own "
-            "lane, so the result is undefined. Name every lane that makes the call: a whole warp is 0xffffffff."
+        return say(
+            "{subject} calls {operation} with the mask {mask:#x}, which does not name its own lane, so the result is "
+            "undefined. Name every lane that makes the call: a whole warp is 0xffffffff.",
+            subject=subject,
+            operation=details["operation"],
+            mask=details["mask"],
         )
     if "width" in details:
-        return f"{subject} gives {details['operation']} the width {details['width']}. Use a power of two up to 32."
-    return (
-        f"{who(run, fault.launch, fault.item)} calls {fault.details['operation']} while other lanes of its sub-group "
-        "do not. Let every lane call it, and give the identity to those without a value."
+        return say(
+            "{subject} gives {operation} the width {width}. Use a power of two up to 32.",
+            subject=subject,
+            operation=details["operation"],
+            width=details["width"],
+        )
+    return say(
+        "{who} calls {operation} while other lanes of its <sub-group> do not. Let every lane call it, and give the "
+        "identity to those without a value.",
+        who=who(run, fault.launch, fault.item),
+        operation=fault.details["operation"],
     )
 
 
@@ -163,7 +197,7 @@ def _undefined_uses(run: Recording) -> Iterator[tuple[int, str, int | None, tupl
     """The tag of each undefined value that matters, how it does, and the site of that use or else the output."""
     for fault in run.faults:
         if fault.kind == "undefined":
-            use = f"decides {fault.details['purpose']} on {on_line(run, fault.site)}"
+            use = say("decides {purpose} on {line}", purpose=fault.details["purpose"], line=on_line(run, fault.site))
             yield fault.details["tag"], use, fault.site, None
     for buffer in run.plan.buffers:
         if buffer.is_output and run.finished:
@@ -173,7 +207,7 @@ def _undefined_uses(run: Recording) -> Iterator[tuple[int, str, int | None, tupl
             for first in spoilt[np.unique(run.origins["site"][-tags[spoilt] - 1], return_index=True)[1]]:
                 yield (
                     int(tags[first]),
-                    f"ends up in {buffer.name}[{cells[first]}]",
+                    say("ends up in {buffer}[{cell}]", buffer=buffer.name, cell=cells[first]),
                     None,
                     (buffer.name, int(cells[first])),
                 )
@@ -198,24 +232,45 @@ def _undefined_values(run: Recording, racy: set[int]) -> Iterator[Finding]:
 def _undefined(run: Recording, origin: Any, use: str) -> str:
     subject, where = who(run, origin["launch"], origin["item"]), origin["where"]
     if origin["kind"] == Undefined.VARIABLE:
-        return (
-            f"{run.names[where]} is declared here without a value, and that garbage {use}. Start it from the identity."
+        return say(
+            "{name} is declared here without a value, and that garbage {use}. Start it from the identity.",
+            name=run.names[where],
+            use=use,
         )
     if origin["kind"] == Undefined.MEMORY:
         region = run.regions[where]
         advice = group_size_hint(run, origin) or (
-            f"{region.space.capitalize()} memory does not start at zero: store the identity in every cell that is read."
+            say(
+                "{memory} does not start at zero: store the identity in every cell that is read.",
+                memory=capitalised(term(f"{region.space} memory")),
+            )
         )
         if region.space == "private" and region.size > 1:
-            advice += f" Each work-item has its own {region.name}: if they are to share it, declare it local."
+            advice += say(
+                " Each <work-item> has its own {region}: if they are to share it, declare it <local>.",
+                region=region.name,
+            )
         cell = region.cell(origin["offset"])
-        return f"{subject} reads {cell}, which nobody has written, and that garbage {use}. {advice}"
-    if 0 <= where < origin["offset"]:
-        return (
-            f"{subject} fetches from lane {where}, which is not taking part in this shuffle, and that garbage {use}. "
-            "Let every lane reach the shuffle, and give the identity to those without a value."
+        return say(
+            "{subject} reads {cell}, which nobody has written, and that garbage {use}. {advice}",
+            subject=subject,
+            cell=cell,
+            use=use,
+            advice=advice,
         )
-    return (
-        f"{subject} fetches from lane {where}, but its sub-group has only {plural(origin['offset'], 'lane')}, and that "
-        f"garbage {use}. Take the width from get_sub_group_size(), and ignore what comes from beyond it."
+    if 0 <= where < origin["offset"]:
+        return say(
+            "{subject} fetches from lane {where}, which is not taking part in this shuffle, and that garbage {use}. "
+            "Let every lane reach the shuffle, and give the identity to those without a value.",
+            subject=subject,
+            where=where,
+            use=use,
+        )
+    return say(
+        "{subject} fetches from lane {where}, but its <sub-group> has only {lanes}, and that garbage {use}. Take the "
+        "width from <get_sub_group_size()>, and ignore what comes from beyond it.",
+        subject=subject,
+        where=where,
+        lanes=plural(origin["offset"], "lane"),
+        use=use,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from lab.analysis import provenance
 from lab.analysis.findings import Finding, finding_at, listing
 from lab.plan import Array, Buffer
+from lab.report import say
 from lab.simulator.machine.recorder import UNWRITTEN
 from lab.simulator.recording import Access, Recording
 
@@ -63,7 +64,7 @@ def wrong_value(run: Recording, buffer: str, cell: int, sentence: str) -> Findin
     """For a wrong output whose inputs say nothing of the cause: the line that last wrote it."""
     if len(writes := writes_to(run, buffer, [cell])):
         return finding_at(run, "wrong-value", writes[-1], sentence, output=(buffer, cell))
-    return Finding("wrong-value", None, f"{sentence} Nothing writes it.", output=(buffer, cell))
+    return Finding("wrong-value", None, sentence + " Nothing writes it.", output=(buffer, cell))
 
 
 def unwritten_outputs(run: Recording) -> Iterator[Finding]:
@@ -78,14 +79,20 @@ def never_written(run: Recording, buffer: str, cells: Sequence[int]) -> Finding:
     """For outputs that still hold what the allocation left there."""
     described = run.plan.buffer(buffer)
     writes = writes_to(run, buffer, range(described.size))
-    message = (
-        f"{name_cells(described, cells)} {'is' if len(cells) == 1 else 'are'} never written, "
-        "so what is read back there is garbage that nothing computed. "
+    message = say(
+        "{cells} {are} never written, so what is read back there is garbage that nothing computed. ",
+        cells=name_cells(described, cells),
+        are="is" if len(cells) == 1 else "are",
     )
     if len(stray := np.setdiff1d(writes["offset"] // described.dtype.itemsize, described.cells())):
-        message += f"The kernel writes the padding at {name_cells(described, stray)} instead. Check the output's pitch."
+        message += say(
+            "The kernel writes the padding at {cells} instead. Check the output's pitch.",
+            cells=name_cells(described, stray),
+        )
     else:
-        message += "Check which work-items write the output and at which index, or fill the buffer before the launch."
+        message += say(
+            "Check which <work-items> write the output and at which index, or fill the buffer before the launch."
+        )
     if not len(writes):
         return Finding("missed-input", None, message, output=(buffer, int(cells[0])))
     return finding_at(run, "missed-input", writes[-1], message, output=(buffer, int(cells[0])))
@@ -100,10 +107,20 @@ def survey_outputs(run: Recording, buffer: str, wanted: Mapping[int, Array]) -> 
             padded.append(f"{buffer}[{cell}] took {name_inputs(run, list(padding))}")
         if foreign - padding:
             mixed.append(f"{buffer}[{cell}]")
-    text = f" Padding got into {len(padded)} of the {len(wanted)} outputs: {listing(padded)}." if padded else ""
-    if len(mixed) == len(wanted):
-        return (
-            f"{text} All {len(wanted)} outputs mix in inputs that belong elsewhere, "
-            "so any that is right is right by luck."
+    text = (
+        say(
+            " Padding got into {count} of the {outputs} outputs: {padded}.",
+            count=len(padded),
+            outputs=len(wanted),
+            padded=listing(padded),
         )
-    return text + (f" Inputs that belong elsewhere got into {listing(mixed)}." if mixed else "")
+        if padded
+        else ""
+    )
+    if len(mixed) == len(wanted):
+        return say(
+            "{text} All {count} outputs mix in inputs that belong elsewhere, so any that is right is right by luck.",
+            text=text,
+            count=len(wanted),
+        )
+    return text + (say(" Inputs that belong elsewhere got into {mixed}.", mixed=listing(mixed)) if mixed else "")

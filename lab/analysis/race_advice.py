@@ -9,9 +9,9 @@ from lab.analysis.cuda_advice import cuda_advice
 from lab.analysis.findings import Finding, finding_at, listing, on_line, who
 from lab.analysis.hand_over import (
     Advice,
+    barrier_call,
     barriers_between,
     fence_call,
-    flag_name,
     hand_over_advice,
     mend_barrier,
     too_narrow,
@@ -19,6 +19,7 @@ from lab.analysis.hand_over import (
 from lab.analysis.ordering import CellAccess, Ordering
 from lab.plan import Array
 from lab.program.ordering import Scope, SyncKind
+from lab.report import join, say, term
 from lab.simulator.recording import FIRST_INPUT, Access, Recording
 
 _VERBS = {Access.WRITE: "writes", Access.ATOMIC: "atomically updates", Access.FAILED_SWAP: "atomically reads"}
@@ -34,9 +35,17 @@ def describe_race(a: CellAccess, b: CellAccess, ordering: Ordering, sites: set[i
     did, does = (_VERBS.get(row["kind"], "reads") for row in (first, second))
     cell = run.regions[second["region"]].cell(second["offset"])
     cause, advice = _explain(a, b, ordering)
-    message = (
-        f"{names[1]} {does} {cell}, which {names[0]} {did} on {on_line(run, first['site'])}, {cause}. {_RISK} "
-        + " ".join(part.text for part in advice)
+    message = say(
+        "{second} {does} {cell}, which {first} {did} on {line}, {cause}. {risk} {advice}",
+        second=names[1],
+        does=does,
+        cell=cell,
+        first=names[0],
+        did=did,
+        line=on_line(run, first["site"]),
+        cause=cause,
+        risk=_RISK,
+        advice=join(" ", (part.text for part in advice)),
     )
     related = sites.union(*(part.sites for part in advice))
     return finding_at(run, "race", second, message, related, accesses=(a.row, b.row))
@@ -46,9 +55,11 @@ def mem_fence_note(ordering: Ordering) -> str:
     syncs = ordering.syncs
     sites = syncs["site"][(syncs["kind"] == SyncKind.MEM_FENCE) & ordering.applies(syncs)]
     lines = listing(list(dict.fromkeys(on_line(ordering.run, site) for site in np.unique(sites))))
-    return (
-        f"mem_fence on {lines} hands data from one group to another, but OpenCL only promises that it reaches its "
-        f"own group. Where the device has it, use {fence_call('global', Scope.DEVICE)}. OpenCL 1.2 has nothing better."
+    return say(
+        "mem_fence on {lines} hands data from one <group> to another, but OpenCL only promises that it reaches its "
+        "own <group>. Where the device has it, use {fence}. OpenCL 1.2 has nothing better.",
+        lines=lines,
+        fence=fence_call("global", Scope.DEVICE),
     )
 
 
@@ -57,19 +68,25 @@ def _explain(a: CellAccess, b: CellAccess, ordering: Ordering) -> tuple[str, lis
     first, second = ordering.run.accesses[a.row], ordering.run.accesses[b.row]
     scope = ordering.scope_of(a.item, b.item)
     if a.copy and scope < Scope.DEVICE and not ordering.has_waited(a.copy, b):
-        text = f"Call wait_group_events with the copy's event before {on_line(ordering.run, second['site'])}."
+        text = say(
+            "Call wait_group_events with the copy's event before {line}.", line=on_line(ordering.run, second["site"])
+        )
         return "and nothing has waited for that copy to end", [Advice(text)]
     if not {a.kind, b.kind} & _PLAIN:
         narrow = (too_narrow(ordering, "atomic", row, x.scope, scope) for row, x in ((first, a), (second, b)))
         return "and an atomic is only atomic within its scope", list(dict.fromkeys(filter(None, narrow)))
     if len(barriers := barriers_between(ordering, first, second)):
         site = int(barriers["site"][-1])
-        cause = f"and the barrier on {on_line(ordering.run, site)} does not order {ordering.space} memory"
-        return cause, [Advice(f"Give it {mend_barrier(ordering, barriers[-1])}.", (site,))]
+        cause = say(
+            "and the barrier on {line} does not order {memory}",
+            line=on_line(ordering.run, site),
+            memory=term(f"{ordering.space} memory"),
+        )
+        return cause, [Advice(say("Give it {remedy}.", remedy=mend_barrier(ordering, barriers[-1])), (site,))]
     if advice := hand_over_advice(ordering, a, b):
         return "and the atomics between them do not put the two in order", advice
     if scope == Scope.DEVICE:
-        return "and nothing orders two groups: a barrier holds only within one", [
+        return say("and nothing orders two <groups>: a barrier holds only within one"), [
             _across_groups(ordering, first, second)
         ]
     return "with no barrier between them", [_within_group(ordering, first, second)]
@@ -85,9 +102,9 @@ def _across_groups(ordering: Ordering, first: np.void, second: np.void) -> Advic
     if Access.WRITE in kinds and kinds & {Access.ATOMIC, Access.FAILED_SWAP}:
         return Advice("Let the host or an earlier launch set the cell's first value, and change it only with atomics.")
     if kinds == {Access.VOLATILE_READ, Access.WRITE} and max(first["tag"], second["tag"]) < FIRST_INPUT:
-        return Advice("volatile does not make a store atomic. Write a flag with atomic_xchg.")
+        return Advice(say("volatile does not make a store atomic. Write a flag with <atomic_xchg>."))
     if first["site"] == second["site"] or kinds == {Access.WRITE}:
-        return Advice("Update the cell with an atomic, or give each group a cell of its own.")
+        return Advice(say("Update the cell with an atomic, or give each <group> a cell of its own."))
     syncs = ordering.syncs
     if (np.isin(syncs["kind"], (SyncKind.FENCE, SyncKind.MEM_FENCE)) & ordering.applies(syncs)).any():
         return Advice(
@@ -95,34 +112,57 @@ def _across_groups(ordering: Ordering, first: np.void, second: np.void) -> Advic
             "that the write is done."
         )
     return Advice(
-        "Use a second launch. Or let the writer fence and then increment a counter atomically, and let the group that "
-        f"counts last fence and then read. That fence is {fence_call('global', Scope.DEVICE)}."
+        say(
+            "Use a second launch. Or let the writer fence and then increment a counter atomically, and let the "
+            "<group> that counts last fence and then read. That fence is {fence}.",
+            fence=fence_call("global", Scope.DEVICE),
+        )
     )
 
 
 def _within_group(ordering: Ordering, first: np.void, second: np.void) -> Advice:
-    run, flag = ordering.run, flag_name(ordering.space)
+    run, barrier = ordering.run, barrier_call(ordering.space)
     if ordering.copies(second["item"], second["tick"]):
         before = on_line(run, second["site"])
-        return Advice(f"A copy does not wait for the work-items. Put barrier({flag}) before {before}.")
+        return Advice(
+            say(
+                "A copy does not wait for the <work-items>. Put {barrier} before {before}.",
+                barrier=barrier,
+                before=before,
+            )
+        )
     writers = _writers_at_once(ordering, second)
     if len(writers) > 1:
         return Advice(
             _one_should_store(ordering, writers)
-            or "Update the cell with an atomic, or give each work-item a cell of its own."
+            or say("Update the cell with an atomic, or give each <work-item> a cell of its own.")
         )
     if run.plan.language == "cuda" and (advice := cuda_advice(ordering, first, second)):
         return advice
     if first["site"] == second["site"] and first["kind"] < Access.WRITE:
         return Advice(
-            f"Read into a private variable, call barrier({flag}) where every work-item reaches it, and then write; "
-            "or leave out the work-items that are done."
+            say(
+                "Read into a <private variable>, call {barrier} where every <work-item> reaches it, and then "
+                "write; or leave out the <work-items> that are done.",
+                barrier=barrier,
+            )
         )
     if len(narrow := _own_barriers(ordering, first, second)):
         site = int(narrow["site"][-1])
-        text = f"The barrier on {on_line(run, site)} holds only for the lanes of one sub-group that take part in it."
-        return Advice(f"{text} Use barrier({flag}), where every work-item reaches it.", (site,))
-    return Advice(f"Put barrier({flag}) after {on_line(run, first['site'])}, where every work-item reaches it.")
+        text = say(
+            "The barrier on {line} holds only for the lanes of one <sub-group> that take part in it.",
+            line=on_line(run, site),
+        )
+        return Advice(
+            say("{text} Use {barrier}, where every <work-item> reaches it.", text=text, barrier=barrier), (site,)
+        )
+    return Advice(
+        say(
+            "Put {barrier} after {line}, where every <work-item> reaches it.",
+            barrier=barrier,
+            line=on_line(run, first["site"]),
+        )
+    )
 
 
 def _own_barriers(ordering: Ordering, first: np.void, second: np.void) -> Array:
@@ -158,12 +198,15 @@ def _one_should_store(ordering: Ordering, writers: Array) -> str | None:
     if (holder := _holder(run, writers)) is not None and len(lanes) < len(writers):
         storing, name = writers, who(run, ordering.launch, holder, group_known=True)
     elif (holder := _holder(run, lanes)) is not None:
-        storing, name = lanes, f"lane {holder - warp} of the sub-group"
+        storing, name = lanes, say("lane {holder} of the <sub-group>", holder=holder - warp)
     else:
         return None
-    text = f"Only {name} has the whole result, and the others overwrite it with parts. Let that one alone store it"
+    text = say(
+        "Only {name} has the whole result, and the others overwrite it with parts. Let that one alone store it",
+        name=name,
+    )
     others_write = not np.isin(_writes_to(ordering, writers[0])["item"], storing["item"]).all()
-    return f"{text}, in a cell of its own or with an atomic." if others_write else f"{text}."
+    return text + ", in a cell of its own or with an atomic." if others_write else text + "."
 
 
 def _holder(run: Recording, writers: Array) -> int | None:

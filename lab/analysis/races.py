@@ -16,6 +16,7 @@ from lab.analysis.ordering import CellAccess, Ordering, is_atomic
 from lab.analysis.race_advice import describe_race, mem_fence_note
 from lab.plan import Array
 from lab.program.ordering import Scope, SyncKind
+from lab.report import say
 from lab.simulator.recording import Access, Recording
 
 _EXAMPLES = 3
@@ -56,7 +57,11 @@ def races(run: Recording) -> tuple[list[Finding], list[str]]:
         region, sites = run.regions[rows["region"][0]], set(rows["site"].tolist())
         if conflict.is_harmless:
             where = on_line(run, rows["site"][1])
-            notes[where] = f"Several work-items store the same value in {region.name} on {where}. One would do."
+            notes[where] = say(
+                "Several <work-items> store the same value in {region} on {where}. One would do.",
+                region=region.name,
+                where=where,
+            )
             continue
         marks: set[object] = {region.name, *(run.sites[site] for site in sites)}
         marks.update(hand_over_advice(conflict.ordering, conflict.first, conflict.second))

@@ -9,6 +9,7 @@ import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.findings import on_line, plural
+from lab.report import say
 from lab.simulator.recording import FIRST_INPUT, NodeKind, Recording, number, numbers
 
 _WORSE_THAN_A_TREE = 2
@@ -75,9 +76,14 @@ def _sums(run: Recording, adds: list[bool], keeps_left: list[bool], keeps_right:
 def _note(run: Recording, cell: str, total: _Sum) -> str:
     node = run.nodes[total.last_loss]
     running = number(node["bits"], node["type"])
-    return (
-        f"Rounding swallowed {plural(total.swallowed, 'input')} of {cell}, which add up to {total.lost:.6g}. "
-        f"On {on_line(run, node['site'])} the running sum is {float(running):.9g}, and in {running.dtype} they are too "
-        "small to change it. A tree would keep them, since it adds values of like size. So would a wider type or "
-        "a compensated sum."
+    return say(
+        "Rounding swallowed {inputs} of {cell}, which add up to {lost:.6g}. On {line} the running sum is "
+        "{running:.9g}, and in {dtype} they are too small to change it. A tree would keep them, since it adds values "
+        "of like size. So would a wider type or a compensated sum.",
+        inputs=plural(total.swallowed, "input"),
+        cell=cell,
+        lost=total.lost,
+        line=on_line(run, node["site"]),
+        running=float(running),
+        dtype=running.dtype,
     )

@@ -10,6 +10,7 @@ from lab.analysis.findings import on_line, who
 from lab.analysis.ordering import Ordering, cells_of, is_atomic, is_local
 from lab.plan import Array
 from lab.program.ordering import Scope
+from lab.report import say
 from lab.simulator.recording import FIRST_INPUT, Access, Recording
 
 
@@ -113,9 +114,13 @@ def _is_repeated(polls: _Polls, rows: Array, after: Array) -> Array:
 
 def _lock_step_note(run: Recording, poll: np.void, release: np.void) -> str:
     waiter, holder = (who(run, poll["launch"], row["item"], group_known=True) for row in (poll, release))
-    return (
-        f"On {on_line(run, poll['site'])}, {waiter} waits for {run.regions[poll['region']].cell(poll['offset'])}, "
-        f"which {holder} of the same warp changes only after that loop, on {on_line(run, release['site'])}. "
-        "That hangs on a GPU whose warps move in lock step, since no lane goes on until all have left the loop. "
-        "Use an atomic or a barrier instead, or let only one lane of each warp take the lock."
+    return say(
+        "On {line}, {waiter} waits for {cell}, which {holder} of the same warp changes only after that loop, on "
+        "{release}. That hangs on a GPU whose warps move in lock step, since no lane goes on until all have left "
+        "the loop. Use an atomic or a barrier instead, or let only one lane of each warp take the lock.",
+        line=on_line(run, poll["site"]),
+        waiter=waiter,
+        cell=run.regions[poll["region"]].cell(poll["offset"]),
+        holder=holder,
+        release=on_line(run, release["site"]),
     )

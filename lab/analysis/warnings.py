@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lab.analysis.findings import listing
+from lab.report import say
 from lab.simulator import Recording
 
 
@@ -14,6 +15,13 @@ def compiler_notes(run: Recording) -> list[str]:
             header = "" if site.file == launch.source.name else f" of {site.file}"
             lines.setdefault((header, message, advice), set()).add(site.line)
     return [
-        f"On line{'s' * (len(found) > 1)} {listing(sorted(found))}{header}, the compiler warns: {message}. {advice}"
+        say(
+            "On line{s} {lines}{header}, the compiler warns: {message}. {advice}",
+            s="s" if len(found) > 1 else "",
+            lines=listing(sorted(found)),
+            header=header,
+            message=message,
+            advice=advice,
+        )
         for (header, message, advice), found in lines.items()
     ]

@@ -28,8 +28,12 @@ class SourceError(LabError):
         super().__init__(kind, message, site)
         self.kind, self.message, self.site = kind, message, site
 
+    @property
+    def text(self) -> str:
+        return f"{self.site.file}, line {self.site.line}: " + self.message if self.site else self.message
+
     def __str__(self) -> str:
-        return f"{self.site.file}, line {self.site.line}: {self.message}" if self.site else self.message
+        return str(self.text)
 
 
 class SimulatorFault(LabError):

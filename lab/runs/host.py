@@ -15,6 +15,7 @@ from lab.analysis.findings import Finding
 from lab.analysis.hazards import hazards
 from lab.errors import LabError
 from lab.plan import Launch, Plan
+from lab.report import join, say
 from lab.runs.case import Expectation
 from lab.simulator import Recording, execute, record
 from lab.simulator.recording import Access
@@ -25,16 +26,19 @@ _MOST_TICKS = 40_000
 
 
 def blame_host(finding: Finding, run: Recording, expectation: Expectation) -> Finding:
-    """The finding, with a change to the launches in place of its advice if that makes the result right."""
+    """Ends the message with its advice, or with a change to the launches if that makes the result right."""
+    advice = _mending_change(finding, run, expectation) or finding.advice
+    return replace(finding, message=join(" ", [finding.message, advice]), advice=advice) if advice else finding
+
+
+def _mending_change(finding: Finding, run: Recording, expectation: Expectation) -> str | None:
     if not (finding.missed or finding.repeated) or finding.output is None:
-        return finding
+        return None
     ticks = run.passes[-1].tick + 1
     for plan, change in islice(_changes(run, finding), min(_MOST_TRIALS, _MOST_TICKS // ticks)):
         if _mends(plan, finding, run, expectation):
-            advice = f"The host is to blame: {change}, the result is right."
-            message = finding.message.replace(f" {finding.advice}", "") if finding.advice else finding.message
-            return replace(finding, message=f"{message} {advice}", advice=advice)
-    return finding
+            return say("The host is to blame: {change}, the result is right.", change=change)
+    return None
 
 
 def _mends(plan: Plan, finding: Finding, run: Recording, expectation: Expectation) -> bool:

@@ -18,6 +18,7 @@ from lab.analysis.diagnosis.surplus import left_over, repeated, root_not_cleared
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import never_written
 from lab.problem import Fold
+from lab.report import join
 from lab.simulator.machine.recorder import UNWRITTEN
 from lab.simulator.recording import Recording
 
@@ -44,7 +45,7 @@ def diagnose(run: Recording, mismatch: Mismatch, fold: Fold) -> Finding:
     finding = next(filter(None, findings), None) or values.unexplained(evidence)
     return replace(
         finding,
-        message=f"{mismatch.sentence} {finding.message}",
+        message=join(" ", [mismatch.sentence, finding.message]),
         missed=tuple(evidence.absent),
         repeated=tuple(evidence.twice),
         output=(mismatch.buffer, int(mismatch.cells[0])),

@@ -174,11 +174,10 @@ class Evidence:
 
     def finding(self, kind: str, rows: Array, facts: str, advice: str = "", related: Iterable[int] = ()) -> Finding:
         """A finding at the first of these rows, or at no line if there is none. `related` lists sites."""
-        message = f"{facts} {advice}".strip()
         if len(rows):
-            return finding_at(self.run, kind, rows[0], message, related, advice=advice)
+            return finding_at(self.run, kind, rows[0], facts, related, advice=advice)
         lines = tuple(sorted({self.run.sites[site].main_line for site in related}))
-        return Finding(kind, None, message, lines, advice=advice)
+        return Finding(kind, None, facts, lines, advice=advice)
 
 
 def moved(rows: Array, site: int) -> Array:

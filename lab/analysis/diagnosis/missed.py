@@ -21,6 +21,7 @@ from lab.analysis.diagnosis.unread import (
 from lab.analysis.findings import Finding, on_line, plural, who
 from lab.plan import Array
 from lab.program.ordering import SyncKind
+from lab.report import join, say
 from lab.simulator.recording import Access, NodeKind
 
 _STORES_TO_COMPARE = 64
@@ -30,8 +31,8 @@ def missed(e: Evidence) -> Finding | None:
     if not e.absent:
         return None
     tag = e.absent[0]
-    facts = f"It lacks {plural(len(e.absent), 'input')}: {e.name(*e.absent)}"
-    facts += f", and repeats {e.name(*e.twice)}." if e.twice else "."
+    facts = say("It lacks {count}: {inputs}", count=plural(len(e.absent), "input"), inputs=e.name(*e.absent))
+    facts += say(", and repeats {inputs}.", inputs=e.name(*e.twice)) if e.twice else "."
     reads = e.reads_of(tag)
     if not len(reads):
         fate = never_loaded(e, tag)
@@ -40,9 +41,9 @@ def missed(e: Evidence) -> Finding | None:
     else:
         holders = np.array(list(provenance.holders(e.run, tag)))
         fate = (_follow if e.mismatch.own is None else lacking_in_scan)(e, holders, reads)
-        facts += f" {e.name(tag)} is read on {on_line(e.run, reads['site'][0])}."
+        facts += say(" {inputs} is read on {line}.", inputs=e.name(tag), line=on_line(e.run, reads["site"][0]))
     related = [*fate.related, *reads["site"][: min(len(fate.rows), 1)]]
-    return e.finding("missed-input", fate.rows, f"{facts} {fate.facts}", fate.advice, related)
+    return e.finding("missed-input", fate.rows, join(" ", [facts, fate.facts]), fate.advice, related)
 
 
 def _follow(e: Evidence, holders: Array, loads: Array) -> Fate:
@@ -72,7 +73,7 @@ def _swap_given_up(e: Evidence, node: Any) -> Fate:
     failed = e.in_group(e.run.accesses[e.run.accesses["kind"] == Access.FAILED_SWAP], node)
     failed = failed[failed["item"] == node["item"]][::-1]
     subject = who(e.run, node["launch"], node["item"])
-    facts = f"This compare-and-swap fails for {subject}, which does not try again."
+    facts = say("This compare-and-swap fails for {subject}, which does not try again.", subject=subject)
     advice = "Repeat it until the value that it returns equals the one that it was given to compare with."
     return Fate(failed, facts, advice, e.loops_around(failed))
 
@@ -97,14 +98,20 @@ def _part_stored(e: Evidence, tags: Any, cell: str | None = None) -> Fate | None
             stored = int(update["right"]) if update["tick"] == store["tick"] else stored
         if set() < (part := e.inputs_of(stored)) < counts.keys():
             owner, storer = (who(run, row["launch"], row["item"], group_known=True) for row in (node, store))
-            facts = (
-                f"On {on_line(run, node['site'])}, {owner} combines {plural(len(counts), 'input')}"
-                f"{f' into {cell}' if cell else ''}, but here {storer} stores a value that holds only {len(part):,}."
+            facts = say(
+                "On {line}, {owner} combines {inputs}{into}, but here {storer} stores a value that holds only "
+                "{count:,}.",
+                line=on_line(run, node["site"]),
+                owner=owner,
+                inputs=plural(len(counts), "input"),
+                into=f" into {cell}" if cell else "",
+                storer=storer,
+                count=len(part),
             )
             if cell:
-                advice = f"Store the value of {cell}."
+                advice = say("Store the value of {cell}.", cell=cell)
             elif node["item"] != store["item"]:
-                advice = f"Let {owner} store it."
+                advice = say("Let {owner} store it.", owner=owner)
             else:
                 advice = "Store the combined value. If a function makes it, return it: an argument is only a copy."
             return Fate(stores[k:], facts, advice, [node["site"]])
@@ -116,9 +123,11 @@ def _dropped(e: Evidence, made: Array) -> Fate:
     run, node = e.run, made[0]
     size, width = run.launches[node["launch"]].group_size, run.launches[node["launch"]].warp_width
     subject, loops = who(run, node["launch"], node["item"]), e.loops_around(made)
-    facts = f"The value that {subject} makes of it here goes no further."
+    facts = say("The value that {subject} makes of it here goes no further.", subject=subject)
     if not len(e.result_stores):
-        facts += f" No work-item ever writes {e.mismatch.buffer}[{e.mismatch.cells[0]}]."
+        facts += say(
+            " No <work-item> ever writes {buffer}[{cell}].", buffer=e.mismatch.buffer, cell=e.mismatch.cells[0]
+        )
         return Fate(made, facts, "Check that a line stores the result, and that its condition can be true.")
     passed_on = e.in_group(e.carried(e.stores), node)
     if not len(passed_on):
@@ -130,11 +139,15 @@ def _dropped(e: Evidence, made: Array) -> Fate:
     own = passed_on[(passed_on["item"] % size // width == warp) & (passed_on["tick"] > node["tick"])]
     if not len(own):
         later = passed_on[passed_on["tick"] > node["tick"]]
-        facts += f" No lane of its sub-group, number {warp}, stores what the sub-group has combined."
-        advice = f"A sub-group has {width} lanes, and the group has {size}. Combine the results of all sub-groups."
+        facts += say(" No lane of its <sub-group>, number {warp}, stores what the <sub-group> has combined.", warp=warp)
+        advice = say(
+            "A <sub-group> has {width} lanes, and the <group> has {size}. Combine the results of all <sub-groups>.",
+            width=width,
+            size=size,
+        )
         return Fate(later if len(later) else made, facts, advice, [node["site"]])
-    facts += f" The shuffles have not yet gathered all {width} lanes of the sub-group."
-    advice = f"Shuffle at each power of two from 1 to half the warp width, which is {width // 2} here."
+    facts += say(" The shuffles have not yet gathered all {width} lanes of the <sub-group>.", width=width)
+    advice = say("Shuffle at each power of two from 1 to half the warp width, which is {half} here.", half=width // 2)
     in_loop = loops and e.loop_around(syncs[-1]) == loops[0]
     return Fate(moved(made, loops[0]) if in_loop else made, facts, advice, [node["site"]])
 
@@ -147,10 +160,22 @@ def _overwritten(e: Evidence, last: Any, later: Array) -> Fate | None:
     before = before[np.unique(before["offset"], return_index=True)[1]]
     if len(beside) > 1 and len(e.carried(before[np.isin(before["offset"], beside["offset"])])):
         return None
-    facts = f"It gets as far as {e.cell(last)}, which this line overwrites"
-    facts += f" in launch {write['launch'] + 1}." if write["launch"] != last["launch"] else "."
+    facts = say("It gets as far as {cell}, which this line overwrites", cell=e.cell(last))
+    facts += say(" in launch {launch}.", launch=write["launch"] + 1) if write["launch"] != last["launch"] else "."
     if e.inputs_of(write["tag"]):
         return Fate(later, facts, "Combine with the old value instead.")
     if write["launch"] != last["launch"]:
-        return Fate(later, facts, f"Start launch {write['launch'] + 1} before launch {last['launch'] + 1}, not after.")
-    return Fate(later, f"{facts} The new value holds no input.", "Check which cells this line should set, and when.")
+        return Fate(
+            later,
+            facts,
+            say(
+                "Start launch {launch} before launch {earlier}, not after.",
+                launch=write["launch"] + 1,
+                earlier=last["launch"] + 1,
+            ),
+        )
+    return Fate(
+        later,
+        facts + " The new value holds no input.",
+        "Check which cells this line should set, and when.",
+    )

@@ -9,6 +9,7 @@ from lab.analysis.diagnosis.evidence import Evidence
 from lab.analysis.findings import Finding, on_line
 from lab.plan import Array
 from lab.problem.reference import UFUNCS
+from lab.report import say
 from lab.simulator.recording import FIRST_INPUT, NodeKind, number, numbers
 
 _NOT_ASSOCIATIVE = "is not associative, so its result depends on how a parallel kernel groups the inputs"
@@ -21,7 +22,7 @@ def grouping(e: Evidence) -> Finding | None:
     run = e.run
     if not e.fold.mapped and any(weight < 0 for weight in e.held.values()):
         subtractions = e.nodes[e.with_symbol(e.nodes, "-") & provenance.useful(run)[e.rows]]
-        facts = f"This line subtracts inputs. Subtraction {_NOT_ASSOCIATIVE}."
+        facts = say("This line subtracts inputs. Subtraction {not_associative}.", not_associative=_NOT_ASSOCIATIVE)
         return e.finding("wrong-value", subtractions, facts, "Add them.") if len(subtractions) else None
     others = ~e.is_own & (e.nodes["kind"] != NodeKind.LOSS)
     own_lines = {run.sites[site] for site in np.unique(e.nodes["site"][e.is_own & provenance.useful(run)[e.rows]])}
@@ -30,19 +31,26 @@ def grouping(e: Evidence) -> Finding | None:
         fewest, most, again = _passages(e, here)
         symbol = run.names[e.nodes["symbol"][here][0]]
         if len(again) and again["launch"][0] > e.nodes["launch"][here][0] and (e.fold.mapped or e.maps):
-            facts = (
-                f"Launch {again['launch'][0] + 1} applies this line's {symbol} to partial results, "
-                f"whose inputs have been through it in launch {e.nodes['launch'][here][0] + 1}."
+            facts = say(
+                "Launch {launch} applies this line's {symbol} to partial results, whose inputs have been through it "
+                "in launch {earlier}.",
+                launch=again["launch"][0] + 1,
+                symbol=symbol,
+                earlier=e.nodes["launch"][here][0] + 1,
             )
             return e.finding("wrong-value", again, facts, "Give the later launches a kernel that only combines.")
         if line in own_lines and (most > 1 or fewest < most):
-            facts = (
-                f"The operator on {on_line(run, e.nodes['site'][here][0])} {_NOT_ASSOCIATIVE}: "
-                f"its {symbol} is applied to partial results, and not once to each input."
+            facts = say(
+                "The operator on {line} {not_associative}: its {symbol} is applied to partial results, and not once "
+                "to each input.",
+                line=on_line(run, e.nodes["site"][here][0]),
+                not_associative=_NOT_ASSOCIATIVE,
+                symbol=symbol,
             )
-            advice = (
-                f"Let the steps combine with the plain {e.operator}. "
-                "Do the rest of the arithmetic once: to each input as it is loaded, or to the total at the end."
+            advice = say(
+                "Let the steps combine with the plain {operator}. Do the rest of the arithmetic once: to each input "
+                "as it is loaded, or to the total at the end.",
+                operator=e.operator,
             )
             return e.finding("wrong-value", again if len(again) else e.nodes[here][::-1], facts, advice)
     return None
@@ -83,8 +91,16 @@ def operator(e: Evidence) -> Finding | None:
     if not others.any():
         return None
     symbol = e.run.names[e.nodes["symbol"][others][0]]
-    what = f"applies {symbol} to a value and itself" if is_map[others][0] else f"combines inputs with {symbol}"
-    return e.finding("wrong-value", e.nodes[others], f"This line {what}, but the operator is {e.operator}.")
+    what = (
+        say("applies {symbol} to a value and itself", symbol=symbol)
+        if is_map[others][0]
+        else say("combines inputs with {symbol}", symbol=symbol)
+    )
+    return e.finding(
+        "wrong-value",
+        e.nodes[others],
+        say("This line {what}, but the operator is {operator}.", what=what, operator=e.operator),
+    )
 
 
 def wrong_combination(e: Evidence) -> Finding | None:
@@ -99,7 +115,13 @@ def wrong_combination(e: Evidence) -> Finding | None:
         differs = ~np.isclose(result, wanted, rtol=1e-3, atol=0) & (np.abs(wanted) < 2**15)
     for k in np.flatnonzero(differs)[:1]:
         a, b, got = (number(bits[k], types[k]) for bits, types in columns)
-        facts = f"The function that this line calls makes {got!s} of {a!s} and {b!s}, which is not their {e.operator}."
+        facts = say(
+            "The function that this line calls makes {got!s} of {a!s} and {b!s}, which is not their {operator}.",
+            got=got,
+            a=a,
+            b=b,
+            operator=e.operator,
+        )
         advice = "It must be associative, so apply any map to each input as it is loaded, and not in this function."
         return e.finding("wrong-value", nodes[k:], facts, advice)
     return None
@@ -114,7 +136,7 @@ def order(e: Evidence) -> Finding | None:
         sides = [spans[tag] for tag in (left[row], right[row]) if tag in spans]
         if len(sides) == 2 and sides[0][1] + 1 != sides[1][0] and row not in e.maps:
             a, b = (e.name(e.mismatch.wanted[place]) for place in (sides[0][1], sides[1][0]))
-            facts = f"This line puts {b} straight after {a}, and the operator is not commutative."
+            facts = say("This line puts {b} straight after {a}, and the operator is not commutative.", b=b, a=a)
             advice = "Combine neighbours only, with the earlier one on the left."
             return e.finding("wrong-value", e.run.nodes[row : row + 1], facts, advice)
         if sides:

@@ -9,6 +9,7 @@ from lab.analysis.diagnosis.evidence import Evidence
 from lab.analysis.diagnosis.unread import GROUPS_SHARE_NOTHING, Fate, load_dropped
 from lab.analysis.findings import on_line
 from lab.plan import Array
+from lab.report import say
 
 _CELLS_TO_COMPARE = 64
 
@@ -33,18 +34,23 @@ def _offset_not_added(e: Evidence, holders: Array) -> Fate | None:
     if not totals:
         return None
     held, store = max(totals, key=lambda total: len(total[0]))
-    facts = f"Launch {store['launch'] + 1} puts the total of {e.name(*held)} into {e.cell(store)}."
+    facts = say(
+        "Launch {launch} puts the total of {inputs} into {cell}.",
+        launch=store["launch"] + 1,
+        inputs=e.name(*held),
+        cell=e.cell(store),
+    )
     loads, write = e.in_array(loads, store), e.result_stores[0]
     if write["launch"] < launch:
-        facts += f" But launch {launch + 1} never updates {e.cell(write)}."
-        advice = "Check this line's condition and index, and that the launch has enough work-items."
+        facts += say(" But launch {launch} never updates {cell}.", launch=launch + 1, cell=e.cell(write))
+        advice = say("Check this line's condition and index, and that the launch has enough <work-items>.")
         return Fate(writes[writes["launch"] == launch], facts, advice, [store["site"]])
     own = e.in_group(loads, write)
-    facts += f" In launch {launch + 1}, group {e.group(write)} "
-    facts += f"reads {e.cells(own)}." if len(own) else "does not read that array."
+    facts += say(" In launch {launch}, <group> {group} ", launch=launch + 1, group=e.group(write))
+    facts += say("reads {cells}.", cells=e.cells(own)) if len(own) else "does not read that array."
     if len(e.in_cell(own, store)):
-        return Fate(own, f"{facts} It does not use that total.", "Combine it with each result.")
-    advice = "Each group needs the total of all groups before it. Check which cell holds that, if any does."
+        return Fate(own, facts + " It does not use that total.", "Combine it with each result.")
+    advice = say("Each <group> needs the total of all <groups> before it. Check which cell holds that, if any does.")
     return Fate(own if len(own) else loads, facts, advice, [store["site"]])
 
 
@@ -53,7 +59,7 @@ def _replaced(e: Evidence, holders: Array) -> Fate | None:
     new, *older = e.result_stores
     if not older or older[0]["tag"] not in holders or e.inputs_of(older[0]["tag"]) != set(e.absent):
         return None
-    facts = f"{e.cell(new)} holds just what is missing, until this line overwrites it."
+    facts = say("{cell} holds just what is missing, until this line overwrites it.", cell=e.cell(new))
     return Fate(e.result_stores, facts, "Combine with the old value instead.", [older[0]["site"]])
 
 
@@ -65,15 +71,25 @@ def _groups_apart(e: Evidence, loads: Array) -> Fate | None:
     if write["launch"] != loads["launch"][0] or e.held.keys() != e.wanted & own or not is_apart:
         return None
     later = e.stores[e.stores["launch"] > write["launch"]]
-    facts = f"That is in group {e.group(loads[0])}, and this result holds only the inputs of group {e.group(write)}."
+    facts = say(
+        "That is in <group> {group}, and this result holds only the inputs of <group> {own}.",
+        group=e.group(loads[0]),
+        own=e.group(write),
+    )
     if len(e.run.launches) > write["launch"] + 1:
-        facts += f" No later launch updates {e.cell(write)}."
-        return Fate(e.in_array(later, write), facts, "Check the launch that should add the totals of earlier groups.")
+        facts += say(" No later launch updates {cell}.", cell=e.cell(write))
+        return Fate(
+            e.in_array(later, write), facts, say("Check the launch that should add the totals of earlier <groups>.")
+        )
     last = e.in_array(e.stores, write)
     last = last[last["offset"].argmax()]
     if e.inputs_of(last["tag"]) <= set(e.in_group(e.input_reads, last)["tag"].tolist()):
-        return Fate(loads[:0], f"{facts} Nothing carries a group's total on to the next.", GROUPS_SHARE_NOTHING)
-    return Fate(e.result_stores, facts, "Other groups get the totals before them. Check why this one does not.")
+        return Fate(
+            loads[:0],
+            say("{facts} Nothing carries a <group>'s total on to the next.", facts=facts),
+            GROUPS_SHARE_NOTHING,
+        )
+    return Fate(e.result_stores, facts, say("Other <groups> get the totals before them. Check why this one does not."))
 
 
 def _other_value_stored(e: Evidence, holders: Array) -> Fate | None:
@@ -83,9 +99,11 @@ def _other_value_stored(e: Evidence, holders: Array) -> Fate | None:
     for store in own[np.isin(own["tag"], holders)][::-1][:1]:
         is_kept = e.in_cell(e.stores[e.stores["tick"] < write["tick"]], store)[-1] == store
         if is_kept and not e.is_global(store) and e.inputs_of(store["tag"]) == e.wanted and len(e.wanted) > 1:
-            facts = f"The right value is in {e.cell(store)}, from {on_line(e.run, store['site'])}."
+            facts = say(
+                "The right value is in {cell}, from {line}.", cell=e.cell(store), line=on_line(e.run, store["site"])
+            )
             advice = "Check the array and the index that this line takes its value from."
-            return Fate(e.result_stores, f"{facts} This line stores another.", advice, [store["site"]])
+            return Fate(e.result_stores, facts + " This line stores another.", advice, [store["site"]])
     return None
 
 
@@ -99,10 +117,10 @@ def _not_combined(e: Evidence, holders: Array, loads: Array) -> Fate:
         return load_dropped(e, own)
     if len(own := e.nodes[provenance.useful(run)[e.rows]][::-1]):
         facts = "This line makes the result from values that lack it."
-        loop = " Check the bounds of the loop too." * len(e.loops_around(own))
-        return Fate(own, facts, f"Check which values it combines.{loop}", e.loops_around(own))
+        loop = " Check the bounds of the loop too." if e.loops_around(own) else ""
+        return Fate(own, facts, say("Check which values it combines.{loop}", loop=loop), e.loops_around(own))
     if len(rows := holding if len(holding) else combinations):
         facts = "This line combines values for other results, but never for this one."
-        loop = ", and where its loop starts" * len(e.loops_around(rows))
-        return Fate(rows, facts, f"Check its condition and its index{loop}.", e.loops_around(rows))
+        loop = ", and where its loop starts" if e.loops_around(rows) else ""
+        return Fate(rows, facts, say("Check its condition and its index{loop}.", loop=loop), e.loops_around(rows))
     return Fate(e.result_stores, "Nothing combines it with other inputs.", "Combine each input with those before it.")

@@ -12,6 +12,7 @@ from lab.analysis.findings import Finding, on_line, plural, who
 from lab.analysis.outputs import padding_tags
 from lab.plan import Array
 from lab.program.ordering import SyncKind
+from lab.report import join, say
 from lab.simulator.recording import Access
 
 
@@ -24,8 +25,14 @@ def root_not_cleared(e: Evidence) -> Finding | None:
     if len(stores) <= 2 or (np.diff(stores["offset"]) >= 0).any():
         return None
     root = e.cell(stores[0])
-    facts = f"It holds the total that {on_line(e.run, stores['site'][0])} leaves in {root}, which this line hands down."
-    advice = f"Set {root}, the root of the tree, to the identity between the up-sweep and the down-sweep."
+    facts = say(
+        "It holds the total that {line} leaves in {root}, which this line hands down.",
+        line=on_line(e.run, stores["site"][0]),
+        root=root,
+    )
+    advice = say(
+        "Set {root}, the root of the tree, to the identity between the up-sweep and the down-sweep.", root=root
+    )
     return e.finding("wrong-value", stores[1:], facts, advice, stores["site"][:1])
 
 
@@ -36,11 +43,11 @@ def shifted(e: Evidence) -> Finding | None:
         return None
     reads = e.reads_of(own)["site"][:1]
     if e.foreign:
-        facts = f"It takes {e.name(own)}, its own input, as an inclusive scan does."
+        facts = say("It takes {inputs}, its own input, as an inclusive scan does.", inputs=e.name(own))
         return e.finding("wrong-value", e.result_stores, facts, "Shift the results by one place.", reads)
     if len(e.wanted) > 1 or not len(reads):
         return None
-    facts = f"It lacks {e.name(own)}, its own input, as an exclusive scan does."
+    facts = say("It lacks {inputs}, its own input, as an exclusive scan does.", inputs=e.name(own))
     return e.finding("missed-input", e.result_stores, facts, "Combine each result with its own input.", reads)
 
 
@@ -50,22 +57,24 @@ def strangers(e: Evidence) -> Finding | None:
     is_padding = padding_tags(e.run)
     padding = [tag for tag in e.foreign if tag in is_padding]
     others = [tag for tag in e.foreign if tag not in is_padding]
-    parts = [f"takes {e.name(*others)}, which it should not hold"] if others else []
-    parts += [f"takes the padding at {e.name(*padding)}"] if padding else []
-    parts += [f"lacks {e.name(*e.absent)}"] if e.absent else []
+    parts = [say("takes {inputs}, which it should not hold", inputs=e.name(*others))] if others else []
+    if padding:
+        parts.append(say("takes the padding at {inputs}", inputs=e.name(*padding)))
+    if e.absent:
+        parts.append(say("lacks {inputs}", inputs=e.name(*e.absent)))
     if e.mismatch.own is not None and not e.absent and not padding:
         advice = "Check which totals are added to it, and that the first starts as the identity."
         if len(e.run.launches) == e.run.launches[0].groups == 1:
             advice = "A result must take nothing from later places. Check the index of the value that this line takes."
         made = e.result_stores if len(others) > len(e.wanted) else e.nodes[::-1]
-        return e.finding("wrong-value", made, f"It {parts[0]}.", advice, e.nodes["site"].tolist())
+        return e.finding("wrong-value", made, say("It {part}.", part=parts[0]), advice, e.nodes["site"].tolist())
     if len(others) == len(e.absent) == len(e.wanted) > 1:
-        facts = f"It holds {e.name(*others)} instead of {e.name(*e.absent)}."
+        facts = say("It holds {inputs} instead of {wanted}.", inputs=e.name(*others), wanted=e.name(*e.absent))
         advice = "That may be another output's result: check the index of this store, and then that of the load."
         return e.finding("wrong-value", e.result_stores, facts, advice, e.reads_of(others[0])["site"])
     advice = "Compare the index on this line with how the array is laid out, and with what each output should cover."
     kind = "wrong-value" if others or e.absent else "wrong-identity"
-    return e.finding(kind, e.reads_of(e.foreign[0]), f"It {'; it '.join(parts)}.", advice)
+    return e.finding(kind, e.reads_of(e.foreign[0]), say("It {parts}.", parts=join("; it ", parts)), advice)
 
 
 def left_over(e: Evidence) -> Finding | None:
@@ -98,18 +107,29 @@ def left_over(e: Evidence) -> Finding | None:
 
 def _surplus(e: Evidence) -> str:
     if e.twice:
-        return f"It holds {plural(len(e.twice), 'input')} more than once: {e.name(*e.twice)}."
-    return f"It takes {e.name(*e.foreign)}, which it should not hold."
+        return say(
+            "It holds {count} more than once: {inputs}.",
+            count=plural(len(e.twice), "input"),
+            inputs=e.name(*e.twice),
+        )
+    return say("It takes {inputs}, which it should not hold.", inputs=e.name(*e.foreign))
 
 
 def _not_cleared(e: Evidence, store: Any, uses: Array) -> Finding:
     cell, earlier, launch = e.cell(store), store["launch"] + 1, uses["launch"][0] + 1
     what = "sum" if e.operator == "sum" else "result"
-    facts = (
-        f"{_surplus(e)} {cell} still holds the {what} of an earlier launch, number {earlier}, "
-        f"when launch {launch} combines more into it on this line."
+    facts = say(
+        "{surplus} {cell} still holds the {what} of an earlier launch, number {earlier}, when launch {launch} "
+        "combines more into it on this line.",
+        surplus=_surplus(e),
+        cell=cell,
+        what=what,
+        earlier=earlier,
+        launch=launch,
     )
-    advice = f"The host is to blame: clear {cell}, to the identity, before launch {launch}."
+    advice = say(
+        "The host is to blame: clear {cell}, to the identity, before launch {launch}.", cell=cell, launch=launch
+    )
     return e.finding("repeated-input" if e.twice else "wrong-value", uses, facts, advice)
 
 
@@ -120,14 +140,24 @@ def _stale(e: Evidence, taken: list[tuple[Any, Array]], loads: Array) -> Finding
     if len(loads):
         rows, age = loads, "an input"
     elif taken[0][0]["launch"] < newest["launch"]:
-        rows, age = taken[0][1], f"a value from launch {taken[0][0]['launch'] + 1}"
+        rows, age = taken[0][1], say("a value from launch {launch}", launch=taken[0][0]["launch"] + 1)
     else:
         return None
-    facts = (
-        f"{_surplus(e)} On this line, launch {launch} reads {e.cell(rows[0])}. That is {age}, "
-        f"which launch {newest['launch'] + 1} has already combined into {e.cell(newest)}."
+    facts = say(
+        "{surplus} On this line, launch {launch} reads {cell}. That is {age}, which launch {writer} has "
+        "already combined into {newest_cell}.",
+        surplus=_surplus(e),
+        launch=launch,
+        cell=e.cell(rows[0]),
+        age=age,
+        writer=newest["launch"] + 1,
+        newest_cell=e.cell(newest),
     )
-    advice = f"Launch {launch} should read only what launch {newest['launch'] + 1} wrote. Check its count."
+    advice = say(
+        "Launch {launch} should read only what launch {writer} wrote. Check its count.",
+        launch=launch,
+        writer=newest["launch"] + 1,
+    )
     return e.finding("repeated-input", rows, facts, advice)
 
 
@@ -151,16 +181,19 @@ def repeated(e: Evidence) -> Finding | None:
         return found
     shuffles = e.in_group(e.run.syncs[e.run.syncs["kind"] == SyncKind.SHUFFLE], merge)
     if merge["left"] == merge["right"] and len(shuffles := shuffles[shuffles["tick"] < merge["tick"]]):
-        facts += (
-            f" Here {who(e.run, merge['launch'], merge['item'])} combines a value with itself, after the shuffle on "
-            f"{on_line(e.run, shuffles['site'][-1])}."
+        facts += say(
+            " Here {who} combines a value with itself, after the shuffle on {line}.",
+            who=who(e.run, merge["launch"], merge["item"]),
+            line=on_line(e.run, shuffles["site"][-1]),
         )
         advice = "A lane that has no partner at that distance gets its own value back. Let such lanes skip this line."
         return e.finding("repeated-input", merges, facts, advice, shuffles["site"][-1:])
-    facts += f" Both operands here already hold {e.name(tag)}."
-    advice = "Check which work-items combine, and in which rounds."
+    facts += say(" Both operands here already hold {inputs}.", inputs=e.name(tag))
+    advice = say("Check which <work-items> combine, and in which rounds.")
     if e.mismatch.own is not None and merge["launch"]:
-        advice = "A group needs the total of the groups before it, without its own. Check which total it takes."
+        advice = say(
+            "A <group> needs the total of the <groups> before it, without its own. Check which total it takes."
+        )
     operands = np.array([merge["left"], merge["right"]]) - e.run.first_node
     makers = e.run.nodes[operands[operands >= 0]]
     related = [*e.loops_around(merges), *makers["site"], *e.loops_around(makers)]
@@ -171,8 +204,10 @@ def _in_two_results(e: Evidence, tag: int) -> Finding:
     """The partial results that the host is to combine overlap."""
     fork = _last_in_common(e, None, tag)
     found = _read_twice(e, fork, None)
-    facts = f"{_surplus(e)} More than one of the partial results holds {e.name(tag)}."
-    return found or e.finding("repeated-input", e.result_stores, facts, "Check what each group stores here.")
+    facts = say(
+        "{surplus} More than one of the partial results holds {inputs}.", surplus=_surplus(e), inputs=e.name(tag)
+    )
+    return found or e.finding("repeated-input", e.result_stores, facts, say("Check what each <group> stores here."))
 
 
 def _last_in_common(e: Evidence, merge: Any, tag: int) -> int:
@@ -196,13 +231,21 @@ def _read_twice(e: Evidence, fork: int, merge: Any) -> Finding | None:
     if len(reads) < 2:
         return None
     if len(launches := np.unique(reads["launch"])) > 1:
-        facts = f"{_surplus(e)} Both launch {launches[0] + 1} and launch {launches[1] + 1} read {e.cell(reads[0])}."
+        facts = say(
+            "{surplus} Both launch {launch} and launch {second} read {cell}.",
+            surplus=_surplus(e),
+            launch=launches[0] + 1,
+            second=launches[1] + 1,
+            cell=e.cell(reads[0]),
+        )
         advice = "Check which part of the array the host gives to each."
         return e.finding("repeated-input", reads[reads["launch"] == launches[1]], facts, advice)
-    facts = f"{_surplus(e)} {e.cell(reads[0])} is read {len(reads)} times"
-    facts += f" in launch {launches[0] + 1}." if len(e.run.launches) > 1 else "."
+    facts = say("{surplus} {cell} is read {count} times", surplus=_surplus(e), cell=e.cell(reads[0]), count=len(reads))
+    facts += say(" in launch {launch}.", launch=launches[0] + 1) if len(e.run.launches) > 1 else "."
     loops = e.loops_around(reads[1:])
-    advice = f"Check {'the bounds and the stride' if loops else 'the index'}, so that each input has one reader."
+    advice = say(
+        "Check {what}, so that each input has one reader.", what="the bounds and the stride" if loops else "the index"
+    )
     return e.finding("repeated-input", reads[1:], facts, advice, [*reads["site"].tolist(), *loops])
 
 
@@ -218,11 +261,16 @@ def _stored_twice(e: Evidence, fork: int) -> Finding | None:
         return None
     run, record = e.run, e.run.launches[stores["launch"][0]]
     first, second = (who(run, row["launch"], row["item"], group_known=True) for row in stores[:2])
-    facts = f"{_surplus(e)} Here {first} and {second} both pass on the same partial result."
+    facts = say(
+        "{surplus} Here {first} and {second} both pass on the same partial result.",
+        surplus=_surplus(e),
+        first=first,
+        second=second,
+    )
     warps = stores["item"] % record.group_size // record.warp_width
     if warps.min() < warps.max() or not (run.syncs["kind"] >= SyncKind.SHUFFLE).any():
-        return e.finding("repeated-input", stores, facts, "Let only one work-item of the group do it.")
-    facts += f" They are in one sub-group, which has {record.warp_width} lanes."
+        return e.finding("repeated-input", stores, facts, say("Let only one <work-item> of the <group> do it."))
+    facts += say(" They are in one <sub-group>, which has {warp_width} lanes.", warp_width=record.warp_width)
     advice = "Let only its lane 0 do it, and take the warp width from the device instead of assuming it."
     return e.finding("repeated-input", stores, facts, advice)
 

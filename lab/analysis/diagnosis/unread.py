@@ -12,9 +12,12 @@ from lab.analysis.diagnosis.evidence import Evidence, moved
 from lab.analysis.findings import listing, on_line, plural, who
 from lab.plan import Array
 from lab.program.ordering import SyncKind
+from lab.report import capitalised, join, say
 from lab.simulator.recording import FIRST_INPUT, Access
 
-GROUPS_SHARE_NOTHING = "Groups share nothing by themselves: combine their totals in a later launch, or through atomics."
+GROUPS_SHARE_NOTHING = say(
+    "<Groups> share nothing by themselves: combine their totals in a later launch, or through atomics."
+)
 _ROUND_UP = "Round up, as in (count + 1) / 2, read only cells below the count, and stop when one value is left."
 _CHECK_THE_LOAD = "Check the index, the bounds and the stride of this load."
 
@@ -28,14 +31,23 @@ class Fate(NamedTuple):
     related: Sequence[int] = ()
 
 
+class _LoopFault(NamedTuple):
+    facts: str
+    advice: str
+    rounds_down: bool = False
+    """The line that halves the count is at fault."""
+
+
 def never_loaded(e: Evidence, tag: int) -> Fate:
     name, index = provenance.locate(e.run, tag)
     reads = e.input_reads[[e.run.regions[region].name == name for region in e.input_reads["region"]]]
     if not len(reads):
         return Fate(
-            e.result_stores, f"Nobody reads the array `{name}` at all.", "Check the arguments and the conditions."
+            e.result_stores,
+            say("Nobody reads the array `{name}` at all.", name=name),
+            "Check the arguments and the conditions.",
         )
-    return _beyond_loads(e, reads, index, f"Nobody reads {e.name(tag)}.")
+    return _beyond_loads(e, reads, index, say("Nobody reads {inputs}.", inputs=e.name(tag)))
 
 
 def _beyond_loads(e: Evidence, reads: Array, index: int, facts: str) -> Fate:
@@ -47,21 +59,29 @@ def _beyond_loads(e: Evidence, reads: Array, index: int, facts: str) -> Fate:
     items = record.groups * record.group_size
     is_shared = len(np.unique(e.in_cell(reads, reads[0])["item"] // record.group_size)) == record.groups
     if is_shared and record.groups > 1 and len(e.indices(e.in_group(reads, reads[0]))) == len(indices):
-        facts += f" Every group reads the same cells, starting with {e.cell(reads[0])}."
-        return Fate(nearest, facts, "Let the index depend on the group, as the global id does.", loops)
+        facts += say(" Every <group> reads the same cells, starting with {cell}.", cell=e.cell(reads[0]))
+        return Fate(nearest, facts, say("Let the index depend on the <group>, as the <global id> does."), loops)
     if indices[-1] + 1 != len(indices):
         return Fate(nearest, facts, _CHECK_THE_LOAD, loops)
-    facts += f" The loads reach only {e.cells(reads)}."
+    facts += say(" The loads reach only {cells}.", cells=e.cells(reads))
     shares = np.unique(reads["item"], return_counts=True)[1]
     if not loops and len(shares) == items and shares.min() == shares.max() and len(indices) == len(reads):
-        facts += f" The launch has {plural(items, 'work-item')}, and each takes {plural(int(shares[0]), 'value')}."
-        return Fate(nearest, facts, "Let each work-item loop over the array, in strides of the global size.")
+        facts += say(
+            " The launch has {items}, and each takes {values}.",
+            items=plural(items, say("<work-item>")),
+            values=plural(int(shares[0]), "value"),
+        )
+        return Fate(nearest, facts, say("Let each <work-item> loop over the array, in strides of the global size."))
     return Fate(nearest, facts, "Check the bound of this load, and the count that the kernel is given.", loops)
 
 
 def load_dropped(e: Evidence, loads: Array) -> Fate:
     load, loops = loads[0], e.loops_around(loads)
-    facts = f"{who(e.run, load['launch'], load['item']).capitalize()} reads {e.cell(load)} here, and never uses it."
+    facts = say(
+        "{who} reads {cell} here, and never uses it.",
+        who=capitalised(who(e.run, load["launch"], load["item"])),
+        cell=e.cell(load),
+    )
     own = e.in_group(e.reads[(e.reads["site"] == load["site"]) & (e.reads["item"] == load["item"])], load)
     if loops and len(own) > 1 and own[-1] != load and len(e.carried(own)) <= 1:
         advice = "Each turn of the loop replaces the value of the turn before. Combine the two instead."
@@ -83,48 +103,64 @@ def _combines_after(e: Evidence, row: Any) -> bool:
 def left_in_memory(e: Evidence, store: Any) -> Fate:
     """The value lies in global memory."""
     run, cell, launch = e.run, e.cell(store), int(store["launch"])
-    region, facts = run.regions[store["region"]], f"It gets as far as {e.cell(store)}"
+    region, facts = run.regions[store["region"]], say("It gets as far as {cell}", cell=e.cell(store))
     reads = e.in_array(e.reads, store)
     later = reads[reads["launch"] > launch]
     if len(useful := e.carried(later)):
         reader = useful["launch"][0]
-        facts += f", in launch {launch + 1}. Launch {reader + 1} never reads {cell}."
+        facts += say(
+            ", in launch {launch}. Launch {reader} never reads {cell}.", launch=launch + 1, reader=reader + 1, cell=cell
+        )
         return _beyond_loads(e, later[later["launch"] == reader], store["offset"] // region.dtype.itemsize, facts)
     last = int(e.result_stores["launch"][0]) if len(e.result_stores) else launch
     if last > launch:
         return _other_buffer_read(e, store, last)
     if len(early := e.in_cell(reads[reads["launch"] < launch], store)) and last < launch:
-        facts += f" in launch {launch + 1}, but launch {early['launch'][0] + 1} has read that cell before."
+        facts += say(
+            " in launch {launch}, but launch {reader} has read that cell before.",
+            launch=launch + 1,
+            reader=early["launch"][0] + 1,
+        )
         return Fate(early[:0], facts, "Check the order of the launches.", early["site"][:1].tolist())
     combines = e.in_group(e.nodes, store)
     if len(e.carried(reads[(reads["launch"] == launch) & (reads["tick"] > store["tick"])])) and len(combines):
         return left_in_group(e, store)
     if run.launches[launch].groups == 1:
-        facts += f", and nothing carries it on to {e.mismatch.buffer}[{e.mismatch.cells[0]}]."
+        facts += say(
+            ", and nothing carries it on to {buffer}[{cell}].", buffer=e.mismatch.buffer, cell=e.mismatch.cells[0]
+        )
         return Fate(np.array([store]), facts, "Check where this line stores, and whether a last step is missing.")
-    facts += f", the result of group {e.group(store)}."
+    facts += say(", the result of <group> {group}.", group=e.group(store))
     others = e.carried(reads[reads["launch"] == launch])
     if len(others := others[others["item"] // run.launches[launch].group_size != e.group(store)]):
-        facts += f" This line reads only {e.cells(others)}."
-        return Fate(others, facts, "Check that it reaches the result of every group.", e.loops_around(others))
-    return Fate(reads[:0], f"{facts} Nothing carries it on.", GROUPS_SHARE_NOTHING)
+        facts += say(" This line reads only {cells}.", cells=e.cells(others))
+        return Fate(others, facts, say("Check that it reaches the result of every <group>."), e.loops_around(others))
+    return Fate(reads[:0], facts + " Nothing carries it on.", GROUPS_SHARE_NOTHING)
 
 
 def _other_buffer_read(e: Evidence, store: Any, launch: int) -> Fate:
     """The launch that writes the result takes nothing from the buffer that holds the value."""
     run, name = e.run, e.run.regions[store["region"]].name
-    facts = f"It gets as far as {e.cell(store)}, in launch {store['launch'] + 1}."
-    facts += f" Launch {launch + 1} never reads {e.cell(store)}"
+    facts = say("It gets as far as {cell}, in launch {launch}.", cell=e.cell(store), launch=store["launch"] + 1)
+    facts += say(" Launch {launch} never reads {cell}", launch=launch + 1, cell=e.cell(store))
     loads = e.reads[(e.reads["launch"] == launch) & (e.reads["region"] < len(run.plan.buffers))]
     facts += (
-        f": on {on_line(run, loads['site'][0])} it reads {e.cells(e.in_array(loads, loads[0]))}." if len(loads) else "."
+        say(
+            ": on {line} it reads {cells}.",
+            line=on_line(run, loads["site"][0]),
+            cells=e.cells(e.in_array(loads, loads[0])),
+        )
+        if len(loads)
+        else "."
     )
     given = [argument for argument in run.plan.launches[launch].args if isinstance(argument, str)]
     if name in given:
         return Fate(
-            loads if len(loads) else e.result_stores, facts, f"Check which of its parameters stands for {name}."
+            loads if len(loads) else e.result_stores,
+            facts,
+            say("Check which of its parameters stands for {name}.", name=name),
         )
-    advice = f"The host is to blame: it gives that launch {listing(given)}, but not {name}."
+    advice = say("The host is to blame: it gives that launch {given}, but not {name}.", given=listing(given), name=name)
     return Fate(loads[:0], facts, advice, loads["site"][:1])
 
 
@@ -133,13 +169,15 @@ def group_left_out(e: Evidence, row: Any, facts: str) -> Fate | None:
     stores = e.result_stores[e.result_stores["launch"] == row["launch"]]
     if not len(stores) or len(e.in_group(stores, row)):
         return None
-    facts += f" Other groups store their result here, but no work-item of group {e.group(row)} does."
-    return Fate(stores, facts, "Check this line's condition: it must hold in each group.")
+    facts += say(
+        " Other <groups> store their result here, but no <work-item> of <group> {group} does.", group=e.group(row)
+    )
+    return Fate(stores, facts, say("Check this line's condition: it must hold in each <group>."))
 
 
 def left_in_group(e: Evidence, store: Any) -> Fate:
     """The value lies in an array that its own group goes on to combine."""
-    facts = f"It gets as far as {e.cell(store)}, where it is left behind."
+    facts = say("It gets as far as {cell}, where it is left behind.", cell=e.cell(store))
     if not len(e.in_group(e.carried(e.stores), store)) and (fate := group_left_out(e, store, facts)):
         return fate
     reads = e.in_group(e.in_array(e.reads, store), store)
@@ -150,10 +188,10 @@ def left_in_group(e: Evidence, store: Any) -> Fate:
         return fate
     later = reads[reads["tick"] > store["tick"]]
     if not len(later):
-        facts += f" Nobody reads {e.run.regions[store['region']].name} after this store."
+        facts += say(" Nobody reads {region} after this store.", region=e.run.regions[store["region"]].name)
         return Fate(np.array([store]), facts, "Check that a later step combines these values.")
     later = later[later["site"] == later["site"][0]]
-    facts += f" This line reads only {e.cells(later)}."
+    facts += say(" This line reads only {cells}.", cells=e.cells(later))
     return Fate(later, facts, "Check that the steps reach every cell.", e.loops_around(later))
 
 
@@ -165,26 +203,31 @@ def _loop_at_fault(e: Evidence, store: Any, reads: Array, facts: str) -> Fate | 
         sites = [site for site, around in e.run.launches[store["launch"]].loops.items() if around == loop]
         inside = reads[np.isin(reads["site"], sites)]
         if len(inside) and (found := _halving_fault(e, store, inside, later[~np.isin(later["site"], sites)])):
-            what, advice = found
+            what, advice, rounds_down = found
             halvings = sorted(e.run.launches[store["launch"]].halvings.intersection(sites))
-            is_in_body = advice.startswith(_ROUND_UP) and halvings and loop not in halvings
+            is_in_body = rounds_down and halvings and loop not in halvings
             related = [loop, *np.unique(inside["site"]).tolist()]
             place = inside[inside["tick"] > store["tick"]]
             place = place if len(place) else inside[::-1]
-            return Fate(moved(place, halvings[0] if is_in_body else loop), f"{facts} {what}", advice, related)
+            return Fate(
+                moved(place, halvings[0] if is_in_body else loop),
+                join(" ", [facts, what]),
+                advice,
+                related,
+            )
     return None
 
 
-def _halving_fault(e: Evidence, store: Any, inside: Array, afterwards: Array) -> tuple[str, str] | None:
+def _halving_fault(e: Evidence, store: Any, inside: Array, afterwards: Array) -> _LoopFault | None:
     """`inside` has the loop's reads of the array, and `afterwards` the other reads that follow the store."""
     index = int(e.indices(np.array([store]))[0])
     turns = np.split(inside, np.flatnonzero(np.diff(inside["step"])) + 1)
     earlier = [turn for turn in turns if turn["tick"][0] < store["tick"]]
     coming = turns[len(earlier) :]
     before, following = (len(e.indices(turn[0])) if turn else 0 for turn in (earlier[-1:], coming))
-    only = f"This loop reads only {e.cells(inside)}."
+    only = say("This loop reads only {cells}.", cells=e.cells(inside))
     if len(np.unique(inside["item"])) == 1 and len(turns) >= max(before, following):  # One work-item takes them all.
-        return None if earlier else (only, "Check its bounds and its stride.")
+        return None if earlier else _LoopFault(only, "Check its bounds and its stride.")
     is_compact = all(e.indices(turn)[-1] + 1 == len(e.indices(turn)) for turn in turns)
     written = e.in_group(e.in_array(e.stores[e.stores["tick"] == store["tick"]], store), store)
     live = written[written["tag"] >= FIRST_INPUT]
@@ -192,17 +235,28 @@ def _halving_fault(e: Evidence, store: Any, inside: Array, afterwards: Array) ->
     is_last = index == max(following, 1) == e.indices(live)[-1]
     divides_with_rest = is_last and before > 2 * (index + 1) and before & before - 1
     if is_compact and (halves_odd_count or divides_with_rest):
-        what = f"One turn of this loop makes {index + 1} values of {before}, but it rounds down to {index}."
-        return what, _ROUND_UP if halves_odd_count else "Round up where you divide, and stop when one value is left."
+        what = say(
+            "One turn of this loop makes {left} values of {before}, but it rounds down to {index}.",
+            left=index + 1,
+            before=before,
+            index=index,
+        )
+        if halves_odd_count:
+            return _LoopFault(what, _ROUND_UP, rounds_down=True)
+        return _LoopFault(what, "Round up where you divide, and stop when one value is left.")
     if not coming:
         is_last_step = len(e.indices(afterwards)) <= 1
         what = "This loop ends while more than one value is left."
-        return (what, "Check its condition and its step: it needs another turn.") if is_last_step else None
+        return _LoopFault(what, "Check its condition and its step: it needs another turn.") if is_last_step else None
     if earlier or following & following - 1:  # A first turn over a power of two may just be too short.
         written = live
     if is_compact and index == following == e.indices(written)[-1] and index % 2 == 0:
-        what = f"This loop halves {index + 1} values, an odd number, and rounds down, so it reads only {following}."
-        return what, f"{_ROUND_UP} Or make the number of values a power of two."
+        what = say(
+            "This loop halves {count} values, an odd number, and rounds down, so it reads only {following}.",
+            count=index + 1,
+            following=following,
+        )
+        return _LoopFault(what, _ROUND_UP + " Or make the number of values a power of two.", rounds_down=True)
     if not earlier and index > e.indices(inside)[-1]:
-        return only, "Check its first and its last turn. If it halves an odd count, that must round up."
+        return _LoopFault(only, "Check its first and its last turn. If it halves an odd count, that must round up.")
     return None

@@ -9,6 +9,7 @@ import numpy as np
 from lab.analysis import provenance
 from lab.analysis.diagnosis.evidence import Evidence
 from lab.analysis.findings import Finding, on_line
+from lab.report import say
 from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, number, numbers
 
 
@@ -23,7 +24,7 @@ def _digits(value: np.generic) -> str:
 
 
 def _keep_wide(e: Evidence) -> str:
-    return f"Keep every variable and array on the way in {e.fold.value_dtype}."
+    return say("Keep every variable and array on the way in {value_dtype}.", value_dtype=e.fold.value_dtype)
 
 
 def loss(e: Evidence) -> Finding | None:
@@ -34,7 +35,7 @@ def loss(e: Evidence) -> Finding | None:
         return None
     first = losses[0]
     before, after = _shown(first["left_bits"], first["left_type"]), _shown(first["bits"], first["type"])
-    facts = f"This line converts {before} to {after}, which loses information."
+    facts = say("This line converts {before} to {after}, which loses information.", before=before, after=after)
     return e.finding("wrong-value", losses, facts, _keep_wide(e))
 
 
@@ -51,7 +52,12 @@ def narrow(e: Evidence) -> Finding | None:
     node = inexact[0]
     a, b, got = (number(node[f"{side}bits"], node[f"{side}type"]) for side in ("left_", "right_", ""))
     operation = f"{_digits(a)} {e.run.names[node['symbol']]} {_digits(b)}"
-    facts = f"This line works in {got.dtype}, where {operation} gives {_digits(got)}."
+    facts = say(
+        "This line works in {dtype}, where {operation} gives {value}.",
+        dtype=got.dtype,
+        operation=operation,
+        value=_digits(got),
+    )
     return e.finding("wrong-value", inexact, facts, _keep_wide(e))
 
 
@@ -73,7 +79,9 @@ def _constants(e: Evidence) -> list[tuple[int, np.generic]]:
 
 def _identity_is(e: Evidence) -> str:
     assert e.fold.identity is not None
-    return f"the identity of {e.operator or e.fold.name} is {e.fold.identity[()]!s}"
+    return say(
+        "the identity of {operator} is {identity!s}", operator=e.operator or e.fold.name, identity=e.fold.identity[()]
+    )
 
 
 def start(e: Evidence) -> Finding | None:
@@ -86,8 +94,13 @@ def start(e: Evidence) -> Finding | None:
     value = buffer.data[e.indices(uses)[0]]
     if uses["kind"][0] == Access.WRITE or value not in hosts:
         return None
-    facts = f"{e.cell(uses[0])} starts as {value!s}, and this line combines into it, but {_identity_is(e)}."
-    advice = f"The host is to blame: fill {buffer.name} with the identity before the launch."
+    facts = say(
+        "{cell} starts as {value!s}, and this line combines into it, but {identity_is}.",
+        cell=e.cell(uses[0]),
+        value=value,
+        identity_is=_identity_is(e),
+    )
+    advice = say("The host is to blame: fill {buffer} with the identity before the launch.", buffer=buffer.name)
     return e.finding("wrong-identity", uses, facts, advice)
 
 
@@ -108,9 +121,9 @@ def start_value(e: Evidence) -> Finding | None:
     if value == e.fold.identity or is_start.sum() == 1 or _constants(e):
         return None
     if is_start.any():
-        facts = f"The start value {value!s} gets into it {int(is_start.sum()):,} times."
-        return e.finding("wrong-identity", nodes[is_start][::-1], facts, "Let just one work-item combine it.")
-    facts = f"It holds the right inputs, but not the start value {value!s}."
+        facts = say("The start value {value!s} gets into it {times:,} times.", value=value, times=int(is_start.sum()))
+        return e.finding("wrong-identity", nodes[is_start][::-1], facts, say("Let just one <work-item> combine it."))
+    facts = say("It holds the right inputs, but not the start value {value!s}.", value=value)
     return e.finding("wrong-identity", e.result_stores, facts, "Combine that with the total, once.")
 
 
@@ -118,8 +131,10 @@ def identity(e: Evidence) -> Finding | None:
     for tag, value in _constants(e):
         if tag and not (e.fold.mapped and _is_in_map(e, tag, value)):
             advice = "Start from the identity, and pad with it."
-            message = (
-                f"The value {value!s} from this line gets into it, but is no input, and {_identity_is(e)}. {advice}"
+            message = say(
+                "The value {value!s} from this line gets into it, but is no input, and {identity_is}.",
+                value=value,
+                identity_is=_identity_is(e),
             )
             line, file = e.run.sites[tag - 1].main_line, e.run.plan.launches[0].source.name
             return Finding("wrong-identity", line, message, file=file, advice=advice)
@@ -147,10 +162,13 @@ def altered(e: Evidence) -> Finding | None:
         loads = reads[np.searchsorted(reads["tag"], nodes[side])]
         differs = numbers(loads["bits"], loads["type"]) != numbers(nodes[f"{side}_bits"], nodes[f"{side}_type"])
         for load, node in zip(loads[differs][:1], nodes[differs], strict=False):
-            read = f"{e.name(load['tag'])} is read on {on_line(run, load['site'])}"
-            facts = (
-                f"{read} as {_shown(load['bits'], load['type'])}, but is combined on "
-                f"{on_line(run, node['site'])} as {_shown(node[f'{side}_bits'], node[f'{side}_type'])}."
+            read = say("{inputs} is read on {line}", inputs=e.name(load["tag"]), line=on_line(run, load["site"]))
+            facts = say(
+                "{read} as {value}, but is combined on {line} as {used}.",
+                read=read,
+                value=_shown(load["bits"], load["type"]),
+                line=on_line(run, node["site"]),
+                used=_shown(node[f"{side}_bits"], node[f"{side}_type"]),
             )
             if load["bits"] == node[f"{side}_bits"] and chr(load["type"]) in "efd":
                 advice = "Those are its bits, which do not add as floats do, and order negative floats backwards."
@@ -170,8 +188,12 @@ def unexplained(e: Evidence) -> Finding:
     others = e.nodes[~e.is_own & (e.nodes["kind"] == NodeKind.COMBINE)] if e.operator else e.nodes[:0]
     if len(others) and not e.fold.mapped:
         a, b = (_digits(number(others[f"{side}_bits"][0], others[f"{side}_type"][0])) for side in ("left", "right"))
-        facts += (
-            f" This line applies {e.run.names[others['symbol'][0]]} to {a} and {b}, but the operator is {e.operator}."
+        facts += say(
+            " This line applies {symbol} to {a} and {b}, but the operator is {operator}.",
+            symbol=e.run.names[others["symbol"][0]],
+            a=a,
+            b=b,
+            operator=e.operator,
         )
     rows = next((rows for rows in (others, e.nodes[::-1]) if len(rows)), e.result_stores)
     return e.finding("wrong-value", rows, facts, advice)
