@@ -24,6 +24,16 @@ def out_of_bounds(run: Recording, fault: Fault) -> str:
             verb=details["verb"],
         )
     region, offset = run.regions[details["region"]], details["offset"]
+    if details.get("refused") == "constant":
+        return (
+            f"{subject} {details['verb']} {region.cell(offset)}, which is in constant memory. A kernel can only read "
+            "there. Keep what changes in global memory."
+        )
+    if details.get("refused") == "private":
+        return (
+            f"{subject} uses an atomic on {region.cell(offset)}, a private variable. Atomics work only on global and "
+            "local memory. No other work-item can see this variable, so a plain update will do."
+        )
     if 0 <= offset <= region.size * region.dtype.itemsize - details["size"]:
         return say(
             "{subject} {verb} {size} bytes at byte {offset} of {region}, which is not a multiple of {size}. Align the "

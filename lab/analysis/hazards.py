@@ -107,6 +107,16 @@ def _divergence(run: Recording, fault: Fault) -> str:
         instead = say("waits on {line}", line=on_line(run, details["elsewhere"]))
     if (parting := _parting(run, fault)) is not None:
         instead = say("goes another way on {line} and {instead}", line=on_line(run, parting), instead=instead)
+    if "whole_grid" in details:
+        return say(
+            "<group> {group} waits in {operation} for all other <groups>, but {who} {instead}. On a device, that "
+            "hangs. Let every <work-item> of every <group> reach it equally often: guard the work with an if, and "
+            "leave the call outside.",
+            group=group,
+            operation=details["operation"],
+            who=who(run, fault.launch, details["absent"]),
+            instead=instead,
+        )
     if "mask" in details:
         return say(
             "{who} waits in {operation} for all the lanes of the mask {mask:#x}, but {absent} {instead}. On a "
