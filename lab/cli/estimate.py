@@ -12,6 +12,7 @@ from lab.cli.check import add_parameter_options
 from lab.cli.data import given_data, sample_data
 from lab.cli.run import add_strategy_options, problem_keywords, strategy_options
 from lab.errors import LabError
+from lab.report import say
 from lab.runs.kernel import TASKS
 from lab.strategies import Lesson, get_strategy
 from lab.tables import text_table
@@ -80,14 +81,15 @@ def _for_kernel(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _tables(result: Estimate) -> list[str]:
     def rows(parts: dict[str, float]) -> list[tuple[str, str, str]]:
-        shares = ((result.worded(name), seconds, seconds / result.seconds) for name, seconds in parts.items())
+        shares = ((name, seconds, seconds / result.seconds) for name, seconds in parts.items())
         return [(name, duration(seconds), f"{share:.0%}") for name, seconds, share in shares if share >= 0.005]
 
+    causes = {result.name_of(cause): seconds for cause, seconds in result.causes.items()}
     lines = {result.place(*place): seconds for place, seconds in list(result.lines.items())[:_MOST_LINES]}
     launches = ", then ".join(f"{launch.groups:,} × {launch.group_size}" for launch in result.launches)
     sides = ("left", "right", "right")
     return [
-        text_table(("cause", "estimated", "share"), rows(result.causes), sides),
+        text_table(("cause", "estimated", "share"), rows(causes), sides),
         text_table(("costliest lines", "estimated", "share"), rows(lines), sides),
-        result.worded(f"Launched as {launches} (groups × work-items).\n{result.usage}"),
+        result.worded(say("Launched as {launches} (<groups> × <work-items>).\n", launches=launches) + result.usage),
     ]

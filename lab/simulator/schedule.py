@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lab.errors import LabError
+from lab.report import join, say
 
 WARP_WIDTHS = (4, 8, 16, 32, 64)
 Order = Literal["forward", "reverse", "seeded"]
@@ -36,9 +37,11 @@ class Schedule:
         if self.warp_width not in WARP_WIDTHS:
             raise LabError(f"The warp width {self.warp_width!r} is not one of {', '.join(map(str, WARP_WIDTHS))}.")
         if self.order not in ORDERS:
-            raise LabError(f"The group order {self.order!r} is not one of {', '.join(ORDERS)}.")
+            raise LabError(
+                say("The <group> order {order!r} is not one of {orders}.", order=self.order, orders=", ".join(ORDERS))
+            )
         if self.resident is not None and self.resident < 1:
-            raise LabError(f"At least one group must be resident, not {self.resident}.")
+            raise LabError(say("At least one <group> must be resident, not {resident}.", resident=self.resident))
 
     def arrange(self, count: int) -> NDArray[np.intp]:
         """The numbers below `count`, in this schedule's order."""
@@ -49,19 +52,19 @@ class Schedule:
     def _traits(self) -> tuple[str, str, str]:
         order = {"forward": "first to last", "reverse": "last to first", "seeded": f"shuffled with seed {self.seed}"}
         groups = {None: "side by side", 1: "one after another"}.get(self.resident, f"{self.resident} at a time")
-        items = "work-items in lock step" if self.together else "work-items one after another"
+        items = say("<work-items> in lock step") if self.together else say("<work-items> one after another")
         if self.interleaved:
             mixed = f"interleaved at atomic and volatile accesses with seed {self.seed}"
-            items = f"work-items {mixed}" if self.together else f"{items} and {mixed}"
+            items = say("<work-items> {mixed}", mixed=mixed) if self.together else items + f" and {mixed}"
         if self.contested:
             items += " that retry their compare-and-swaps together"
-        return items, f"groups {groups}", order[self.order]
+        return items, say("<groups> {groups}", groups=groups), order[self.order]
 
     def unlike(self, other: Schedule) -> str:
         """What sets it apart from another, in words. An order is only named for what takes turns."""
         traits = [own for own, its in zip(self._traits(), other._traits(), strict=True) if own != its]
         takes_turns = not self.together or self.resident is not None
-        return ", ".join(traits[:-1] if self.order != other.order and not takes_turns and traits[1:] else traits)
+        return join(", ", traits[:-1] if self.order != other.order and not takes_turns and traits[1:] else traits)
 
     def __str__(self) -> str:
-        return ", ".join(self._traits())
+        return join(", ", self._traits())

@@ -10,12 +10,13 @@ import numpy as np
 from lab.devices import Device
 from lab.plan import Buffer, Launch, Plan, Source, kernel_text
 from lab.problem import Fold
+from lab.report import say
 from lab.strategies.strategy import Job
 
 SHUFFLE_NOTES = {
-    "native": "native sub-group shuffles",
+    "native": say("native <sub-group> shuffles"),
     "ptx": "inline PTX shuffles",
-    "local": "shuffles emulated in local memory",
+    "local": say("shuffles emulated in <local memory>"),
 }
 CAS_NOTE = "a compare-and-swap loop"
 
@@ -47,7 +48,11 @@ def shuffle_setup(device: Device, group_size: int) -> tuple[dict[str, object], d
     defines: dict[str, object] = {"SHUFFLES": f"SHUFFLES_{kind.upper()}", "WARP_WIDTH": width}
     if kind == "native" and device.warp_widths:
         defines["REQUEST_WARP_WIDTH"] = 1
-    why = f", because {group_size} work-items are no whole number of warps" if kind != device.shuffles else ""
+    why = (
+        say(", because {group_size} <work-items> are no whole number of warps", group_size=group_size)
+        if kind != device.shuffles
+        else ""
+    )
     return defines, {"shuffles": SHUFFLE_NOTES[kind] + why, "warp width": str(width)}
 
 

@@ -68,4 +68,4 @@ def _task_at(source: Source, task: Task, size: int) -> tuple[Case, str]:
     keywords = {"scan": reduction.problem.scan, "exclusive": reduction.problem.exclusive}
     workload = Workload(task.op, reduction.source.dtype.name, keywords=keywords)
     exact = replace(case, expectation=replace(reduction, tolerance=EXACT))
-    return exact, str(workload) + ", up to the partials" * reduction.has_partials
+    return exact, str(workload) + (", up to the partials" if reduction.has_partials else "")

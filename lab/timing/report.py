@@ -38,8 +38,8 @@ def setup_text(setup: Setup) -> str:
 
 
 def remarks(row: Measurement) -> str:
-    by_host = "by the host's clock, since the events disagree" * (row.clock == "host" and row.strategy != NUMPY)
-    found = ["helped by the cache"] * row.in_cache + [by_host, row.note]
+    by_host = "by the host's clock, since the events disagree" if row.clock == "host" and row.strategy != NUMPY else ""
+    found = (["helped by the cache"] if row.in_cache else []) + [by_host, row.note]
     return "; ".join(filter(None, found))
 
 

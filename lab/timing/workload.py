@@ -103,8 +103,8 @@ class Workload:
 
     def __str__(self) -> str:
         given = {name: value for name, value in self.keywords.items() if value is not None and value is not False}
-        text = f"{'fill' if 'fill' in given else self.op} of {self.dtype}" + f" in {given.get('dtype')}" * (
-            "dtype" in given
+        text = f"{'fill' if 'fill' in given else self.op} of {self.dtype}" + (
+            f" in {given.get('dtype')}" if "dtype" in given else ""
         )
         if "scan" in given:
             return f"{'exclusive' if 'exclusive' in given else 'inclusive'} scan, {text}"
@@ -115,7 +115,11 @@ class Workload:
             text += f", along axis {' and '.join(map(str, np.atleast_1d(given['axis'])))}"
         if "factors" in given:
             text += f", in blocks of {' × '.join(map(str, given['factors']))}"
-        return text + ", over a domain" * ("domain" in given) + (f", {given['layout']}" if "layout" in given else "")
+        return (
+            text
+            + (", over a domain" if "domain" in given else "")
+            + (f", {given['layout']}" if "layout" in given else "")
+        )
 
 
 def by_numpy(problem: Problem) -> Callable[[], Any]:

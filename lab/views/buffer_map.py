@@ -139,7 +139,8 @@ class BufferMap:
     def sentence(self) -> str:
         name, shape, padding = self.buffer.name, self._layout.shape, int((self.element < 0).sum())
         extents = " × ".join(f"{extent:,}" for extent in shape) if len(shape) > 1 else f"{self._layout.size:,}"
-        text = f"{name}[] holds {extents} element{'s' * (self._layout.size > 1)} in {plural(self.buffer.size, 'cell')}"
+        elements = "elements" if self._layout.size > 1 else "element"
+        text = f"{name}[] holds {extents} {elements} in {plural(self.buffer.size, 'cell')}"
         text += (
             f", of which {padding:,} {'is' if padding == 1 else 'are'} padding." if padding else ", without padding."
         )
@@ -156,7 +157,7 @@ class BufferMap:
             text += f"{listing(outputs) if outputs else 'no result'}."
         elif padding:
             text += " The kernel never touches the padding."
-        return text + f" {plural(self.garbage.sum(), 'result')} never got written." * bool(self.garbage.any())
+        return text + (f" {plural(self.garbage.sum(), 'result')} never got written." if self.garbage.any() else "")
 
     @cached_property
     def _result_shape(self) -> tuple[int, ...]:

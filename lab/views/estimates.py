@@ -40,7 +40,12 @@ def _patch(cause: str, width: str, hover: str = "", height: int = 16) -> str:
 def bar(estimate: Estimate, longest: float, height: int = 16) -> str:
     """The time, split into its causes. `longest` seconds fill the width."""
     parts = (
-        _patch(cause, f"{99.9 * seconds / longest:.3f}%", f"{cause}: about {duration(seconds)}, by estimate", height)
+        _patch(
+            cause,
+            f"{99.9 * seconds / longest:.3f}%",
+            f"{estimate.name_of(cause)}: about {duration(seconds)}, by estimate",
+            height,
+        )
         for cause in CAUSES
         if (seconds := estimate.causes.get(cause))
     )
@@ -51,10 +56,12 @@ def bar(estimate: Estimate, longest: float, height: int = 16) -> str:
 
 def legend(estimates: Sequence[Estimate]) -> str:
     """Of the causes that matter. For a single estimate it gives their shares."""
-    keys = []
+    keys, first = [], estimates[0]
     for cause, meaning in CAUSES.items():
         if (share := max(own.causes.get(cause, 0) / own.seconds for own in estimates)) >= _SMALLEST_SHARE:
-            name = f"<abbr title='{escape(meaning)}'>{cause}</abbr>" + f" {share:.0%}" * (len(estimates) == 1)
+            name = f"<abbr title='{escape(first.worded(meaning))}'>{first.name_of(cause)}</abbr>" + (
+                f" {share:.0%}" if len(estimates) == 1 else ""
+            )
             keys.append(f"<span style='white-space:nowrap;margin-right:10px'>{_patch(cause, '16px')} {name}</span>")
     return f"<p style='font-size:13px'>{' '.join(keys)}</p>"
 
@@ -67,10 +74,10 @@ def bar_table(estimates: Mapping[str, Estimate], beside: Mapping[str, Sequence[s
         [
             f"<code>{escape(label)}</code>",
             bar(estimate, longest),
-            about(estimate.seconds) + "&nbsp;(doubtful)" * (not estimate.is_sound),
+            about(estimate.seconds) + ("&nbsp;(doubtful)" if not estimate.is_sound else ""),
             f"{listed[k - 1].seconds / estimate.seconds:,.2f}×" if k else "",
-            ", ".join(estimate.reasons(listed[k - 1])) if k else "",
-            estimate.bound,
+            ", ".join(map(estimate.name_of, estimate.reasons(listed[k - 1]))) if k else "",
+            estimate.name_of(estimate.bound),
             *(column[k] for column in more.values()),
         ]
         for k, (label, estimate) in enumerate(estimates.items())
@@ -97,7 +104,7 @@ def lines_table(estimate: Estimate) -> str:
                 escape(estimate.place(file, line)).replace(" ", "&nbsp;", 1),
                 code,
                 f"{seconds / estimate.seconds:.0%}",
-                cause,
+                estimate.name_of(cause),
             ]
         )
     return _table(["", "The lines that cost most", "Share", "Mostly"], rows)

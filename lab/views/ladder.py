@@ -27,10 +27,12 @@ def speedup_plot(runs: Sequence[Shown], estimates: Sequence[Estimate] = ()) -> A
         first, seconds = shown.rows[0], [row.time.median for row in shown.rows]
         origin, setup = "Recorded" if shown.is_recorded else "Measured", shown.run.setup
         label = f"{origin} on a {setup.kind.upper() if setup.kind in ('cpu', 'gpu') else 'device'}"
-        label += f" ({k + 1})" * (len(runs) > 1)
+        if len(runs) > 1:
+            label += f" ({k + 1})"
         layers += _line(label, seconds, style.series_colour(k), dash, "circle")
         sources.append(f"{label}: {setup.device}, {first.problem}, {raised(first.size)} elements")
-        finding += f", and {seconds[0] / seconds[-1]:.1f} times in the {origin.lower()} run" * (k == 0)
+        if k == 0:
+            finding += f", and {seconds[0] / seconds[-1]:.1f} times in the {origin.lower()} run"
     if estimates:
         label = f"Estimate for the {estimates[0].gpu}".translate(NO_MARKUP)
         layers += _line(label, [estimate.seconds for estimate in estimates], style.VERMILION, "dotted", "x")

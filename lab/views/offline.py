@@ -7,6 +7,7 @@ from html import escape
 
 from lab.analysis.findings import Finding
 from lab.errors import LabError
+from lab.report import worded
 from lab.runs.trace import Trace
 from lab.runs.verdict import Verdict
 from lab.views import style
@@ -94,7 +95,7 @@ def _stepper(trace: Trace, finding: Finding | None) -> tuple[str, list[str]]:
     windows = pages(drawn.recording)
     kept = windows if len(windows) <= MOST_PAGES else [*windows[: MOST_PAGES - 1], windows[-1]]
     scenes = json.dumps([scene(drawn, window, finding) for window in kept], separators=(",", ":"))
-    notes = [f"{name.capitalize()}: {text}" for name, text in trace.plan.remarks.items()]
+    notes = [f"{name.capitalize()}: {worded(text, trace.plan.language)}" for name, text in trace.plan.remarks.items()]
     if len(kept) < len(windows):
         notes.append(f"Steps {kept[-2].steps.stop:,} to {kept[-1].steps.start - 1:,} are left out, to keep this small.")
     data = scenes.replace("<", "\\u003c")

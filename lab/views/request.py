@@ -105,23 +105,24 @@ class Request:
         gaps = np.unique(np.diff(cells))
         spacing = "" if len(gaps) != 1 else " side by side" if gaps[0] == 1 else f" that lie {gaps[0]:,} apart"
         what = (
-            f"{plural(lanes, 'lane')} {self._verb}{'s' * (lanes == 1)} {plural(len(cells), 'cell')} "
-            f"of {self._region.name}[]{spacing}{' atomically' * (self._verb == 'update')}."
+            f"{plural(lanes, 'lane')} {self._verb}{'s' if lanes == 1 else ''} {plural(len(cells), 'cell')} "
+            f"of {self._region.name}[]{spacing}{' atomically' if self._verb == 'update' else ''}."
         )
-        excess = f", where {least} would do" * self.is_wasteful
+        excess = f", where {least} would do" if self.is_wasteful else ""
         if self._is_global:
             wanted, moved = int(self.rows["size"][first_rows].sum()), self.cost * hardware.segment_bytes
             return (
                 f"{what} That takes {plural(self.cost, 'transaction')}{excess}, "
                 f"and {min(wanted, moved):,} of the {moved:,} bytes moved are used."
             )
-        what += " Each value is two words." * bool(self._first["size"] > WORD_BYTES)
+        if self._first["size"] > WORD_BYTES:
+            what += " Each value is two words."
         if self.is_wasteful:
             bank = int(self._words_by_bank.argmax())
             return f"{what} Bank {bank} holds {self.cost} of their words, so the warp takes {self.cost} passes{excess}."
         if self._verb == "update" and len(cells) < lanes:
             return f"{what} The lanes that share a cell take turns, which is contention."
-        shared = " Lanes that use the same word share it." * (len(cells) < lanes)
+        shared = " Lanes that use the same word share it." if len(cells) < lanes else ""
         if self.cost > 1:
             return f"{what} That many words take {self.cost} passes, however they lie.{shared}"
         return f"{what} No bank holds two of their words, so one pass serves the warp.{shared}"
@@ -154,12 +155,12 @@ class Request:
                 meaning, colour = self._paint(column, bool(users))
                 legend[meaning] = colour
                 place = f"segment {start // row_bytes}" if self._is_global else f"bank {column}"
-                label = f"{users[0]}{'+' * (len(users) > 1)}" if users else ""
-                who = f"lane{'s' * (len(users) > 1)} {', '.join(map(str, users))}" if users else "no lane"
+                label = f"{users[0]}{'+' if len(users) > 1 else ''}" if users else ""
+                who = f"lane{'s' if len(users) > 1 else ''} {', '.join(map(str, users))}" if users else "no lane"
                 cells.append(Cell(column, row, colour, label, region.cell(offset), f"{place}, {who}"))
         cost = plural(self.cost, "segment" if self._is_global else "pass")
         return Grid(
-            f"{self.verdict}: {cost}" + f" (the first {MOST_ROWS} rows)" * (len(starts) > MOST_ROWS),
+            f"{self.verdict}: {cost}" + (f" (the first {MOST_ROWS} rows)" if len(starts) > MOST_ROWS else ""),
             cells,
             [str(k * (unit if self._is_global else 1)) for k in range(row_bytes // unit)],
             [regions[index].cell(start) for index, start in shown],

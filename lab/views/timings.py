@@ -47,7 +47,7 @@ class Shown:
 
     def __str__(self) -> str:
         origin = "Recorded" if self.is_recorded else "Measured here"
-        return f"{origin} on {self.run.setup.device}" + f", from {self.file}" * bool(self.file)
+        return f"{origin} on {self.run.setup.device}" + (f", from {self.file}" if self.file else "")
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class _Canvas:
             speed = shown.run.roof.over(last.family)
             moved = [max(last.bytes, 1) * (1 if self._by_group else end / last.size) for end in self.ends]
             heights = [self._height(amount, amount / speed / 1e9) for amount in moved]
-            label = f"{'recorded ' * shown.is_recorded}roof: {rate(speed)} GB/s"
+            label = f"{'recorded ' if shown.is_recorded else ''}roof: {rate(speed)} GB/s"
             yield _Line(label, self.ends, heights, style.WIRE, dash, 5)
 
     def bars(self, lines: Sequence[_Line]) -> Any:
@@ -192,8 +192,10 @@ class _Canvas:
             index = self._names.index(first.strategy)
             colour, marker = strategy_colour(index), style.MARKERS[index % (len(style.MARKERS) - 1)]
         label = first.strategy[:40].translate(NO_MARKUP)
-        label += f", groups of {first.group_size}" * (not self._by_group and not first.is_default_group)
-        label += ": WRONG RESULT" * any(row.check == "wrong" for row in rows)
+        if not self._by_group and not first.is_default_group:
+            label += f", groups of {first.group_size}"
+        if any(row.check == "wrong" for row in rows):
+            label += ": WRONG RESULT"
         xs: Sequence[float] = [self._place(row) for row in rows]
         if self._is_level(first):
             xs, rows = (self.ends[0] * 1.1, self.ends[1] / 1.1), (first, first)

@@ -10,8 +10,8 @@ import numpy as np
 
 from lab.analysis.findings import plural
 from lab.analysis.requests import Hardware, Requests
-from lab.analysis.wording import in_dialect
 from lab.plan import Array
+from lab.report import say, worded
 from lab.runs.trace import Trace
 from lab.simulator.recording import LaunchRecord
 from lab.views.buffer_map import BufferMap
@@ -84,22 +84,43 @@ class Traffic:
         )
 
     def sentence(self, place: Place) -> str:
-        return in_dialect(self._sentence(place), self.trace.plan.language)
+        return worded(self._sentence(place), self.trace.plan.language)
 
     def _sentence(self, place: Place) -> str:
         index, launch = self._launch(place.step)
         first = place.warp * self.hardware.warp_width
         last = min(first + self.hardware.warp_width, launch.group_size) - 1
-        items = f"work-items {first} to {last}" if last > first else f"work-item {first}"
-        who, when = f"Warp {place.warp} of group {place.group} ({items})", f"in step {place.step}"
+        items = (
+            say("<work-items> {first} to {last}", first=first, last=last)
+            if last > first
+            else say("<work-item> {first}", first=first)
+        )
+        who, when = (
+            say("Warp {warp} of <group> {group} ({items})", warp=place.warp, group=place.group, items=items),
+            f"in step {place.step}",
+        )
         if len(self.trace.recording.launches) > 1:
             when += f", in launch {index + 1} ({launch.kernel})"
         if count := len(self._requests_at(place)):
-            return f"{who} accesses memory {'once' if count == 1 else f'{count:,} times'} {when}."
+            return say(
+                "{who} accesses memory {what} {when}.",
+                who=who,
+                what="once" if count == 1 else f"{count:,} times",
+                when=when,
+            )
         if (self._steps == place.step).any():
             busy = self.place(place.step)
-            return f"{who} touches no memory {when}. Warp {busy.warp} of group {busy.group} does."
-        return f"No warp touches global or local memory {when}. The values stay in the work-items' own variables."
+            return say(
+                "{who} touches no memory {when}. Warp {warp} of <group> {group} does.",
+                who=who,
+                when=when,
+                warp=busy.warp,
+                group=busy.group,
+            )
+        return say(
+            "No warp touches global or <local memory> {when}. The values stay in the <work-items>' own variables.",
+            when=when,
+        )
 
     @cached_property
     def totals(self) -> str:
@@ -110,4 +131,4 @@ class Traffic:
             f"{plural((in_local.cost - in_local.least).sum(), 'bank conflict')}."
         )
         usual = Hardware(hardware.warp_width)
-        return text + f" Most GPUs have {usual.banks} banks." * (hardware.banks != usual.banks)
+        return text + (f" Most GPUs have {usual.banks} banks." if hardware.banks != usual.banks else "")

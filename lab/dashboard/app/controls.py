@@ -13,6 +13,8 @@ from lab.errors import LabError
 from lab.problem import OPERATOR_NAMES, PATTERNS, TYPE_NAMES, Layout, patterns_for
 from lab.problem.domain import domain_text
 from lab.problem.layout import LAYOUT_NAMES
+from lab.report import say, worded
+from lab.report.form import FIELDS
 from lab.runs.region import ALL_AXES, AUTOMATIC
 from lab.runs.settings import Settings, with_choice
 
@@ -106,12 +108,14 @@ def _layout_controls(settings: Settings) -> Iterator[Control]:
 def _launch_controls(settings: Settings) -> Iterator[Control]:
     allowed = settings.strategy.group_sizes(settings.problem(), SIMULATOR)
     sizes = tuple(str(size) for size in sorted({*_GROUP_SIZES, settings.group_size}) if size in allowed)
-    label = "Block size" if settings.language == "cuda" else "Group size"
-    yield Control("group_size", label, f"A group: {TERMS['group']}", str(settings.group_size), sizes)
+    label = worded(say(FIELDS["group-size"]), settings.language)
+    meaning = worded(say("A <group>: ") + TERMS["group"], settings.language)
+    yield Control("group_size", label, meaning, str(settings.group_size), sizes)
     meaning = "Of the source that is shown, edited and simulated. A real device always gets OpenCL C."
     languages = _accepted(settings, "language", ("opencl", "cuda"), settings.language)
     yield Control("language", "Language", meaning, settings.language, languages)
-    meaning = f"A warp: {TERMS['warp']} Real ones have 32 or 64 lanes; narrow ones make small pictures."
+    meaning = f"A warp: {worded(TERMS['warp'], settings.language)} "
+    meaning += "Real ones have 32 or 64 lanes; narrow ones make small pictures."
     widths = tuple(map(str, WARP_WIDTHS))
     yield Control("warp_width", "Warp width", meaning, str(settings.warp_width), widths, is_rare=True)
 
@@ -121,7 +125,7 @@ def _option_controls(settings: Settings) -> Iterator[Control]:
     for option in settings.strategy.options:
         value = given.get(option.name) or option.default
         text, label = AUTOMATIC if value is None else str(value), option.name.replace("_", " ").capitalize()
-        offered = [AUTOMATIC] * (option.default is None) + list(option.choices or ())
+        offered = ([AUTOMATIC] if option.default is None else []) + list(option.choices or ())
         choices = _accepted(settings, option.name, offered, text) if option.choices else None
         is_rare = option.name not in settings.strategy.lesson.options and not option.name.endswith(("pitch", "size"))
         yield Control(option.name, label, option.meaning, text, choices, is_rare)

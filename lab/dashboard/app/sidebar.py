@@ -76,7 +76,9 @@ class Sidebar(pn.viewable.Viewer):
         settings = column(self._problem, self._gpu, self._hardware, DevicePanel(self._state, _FULL))
         settings.param.update(stylesheets=[look.ON_NARROW_SCREENS_FOLDED], css_classes=["folded"])
         unfold = pn.widgets.Toggle(label="Settings", margin=_MARGIN, stylesheets=[look.FOLD, look.ON_NARROW_SCREENS])
-        unfold.param.watch(lambda event: settings.param.update(css_classes=["folded"] * (not event.new)), "value")
+        unfold.param.watch(
+            lambda event: settings.param.update(css_classes=["folded"] if not event.new else []), "value"
+        )
         return column(self._catalogue, self._own, unfold, settings, sizing_mode=None, stylesheets=[look.SIDEBAR])
 
     def _turn(self, by: int) -> None:

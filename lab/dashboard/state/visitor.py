@@ -43,7 +43,7 @@ _KEPT_ACROSS_FAMILIES = ("op", "dtype", "pattern", "language")
 
 def edit_key(settings: Settings) -> str:
     """A strategy has one edit in each language."""
-    return settings.strategy.name + ".cu" * (settings.language == "cuda")
+    return settings.strategy.name + (".cu" if settings.language == "cuda" else "")
 
 
 class State(param.Parameterized):
@@ -235,7 +235,7 @@ class State(param.Parameterized):
     def restore(self, step: int | None, **values: Any) -> None:
         """Takes a whole view, as a link describes it."""
         settings, kernel = values.get("settings", self.settings), values.get("own_kernel")
-        texts = [*values.get("edits", {}).values(), *[settings.map] * settings.has_own_map]
+        texts = [*values.get("edits", {}).values(), *([settings.map] if settings.has_own_map else [])]
         texts += [own.code for own in (kernel, self.last_own_kernel) if own]
         self._start(problem=settings.problem(), linked_code=self.linked_code.union(texts), **values)
         if self.busy:

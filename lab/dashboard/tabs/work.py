@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import panel as pn
 
-from lab.analysis.wording import in_dialect
 from lab.dashboard.state import State
 from lab.dashboard.state.memory import Memory
 from lab.dashboard.state.visitor import MEMORY
@@ -12,6 +11,7 @@ from lab.dashboard.widgets.findings_list import findings_list
 from lab.dashboard.widgets.glossary import decisions, explained
 from lab.dashboard.widgets.parts import button, column, follow, html, row, tied
 from lab.dashboard.widgets.stepper import WorkView
+from lab.report import worded
 
 
 def lesson(state: State) -> str:
@@ -22,7 +22,7 @@ def lesson(state: State) -> str:
     decided = decisions(trace.plan) if trace else ""
     is_example = not state.departures and state.settings.data is None and state.edit is None
     is_example = is_example and state.memory == Memory()
-    see, try_next = (explained(in_dialect(text, state.settings.language)) for text in (taught.see, taught.try_next))
+    see, try_next = (explained(worded(text, state.settings.language)) for text in (taught.see, taught.try_next))
     return (
         f"<p class='lesson'>{'' if is_example else '<b>In the lesson&apos;s example:</b> '}{see} "
         f"<b>Try&nbsp;next:</b> {try_next}</p>{decided}"

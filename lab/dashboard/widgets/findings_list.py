@@ -7,7 +7,6 @@ from html import escape
 from typing import Any
 
 from lab.analysis.findings import Finding
-from lab.analysis.wording import in_dialect
 from lab.dashboard.state import State
 from lab.dashboard.widgets.editor import Draft, mark
 from lab.dashboard.widgets.glossary import explained
@@ -70,6 +69,6 @@ def _verdict_list(state: State, editor: Any) -> list[Any]:
         return [html(alert(report.summary, TONES[report.status]), margin=0), *entries]
     if report.findings or report.trace is None:
         return entries
-    text = in_dialect(f"{report.summary} {report.trace.counts.summary}", report.trace.plan.language)
+    text = f"{report.summary} {report.trace.counts.summary}"
     watch = button("Watch it run", lambda: state.turn_to("Work"))
     return [row(html(alert(text, TONES[report.status]), margin=(0, 8, 0, 0)), watch), *entries]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from html import escape
 
 from lab.analysis.findings import plural
-from lab.analysis.wording import in_dialect
 from lab.dashboard.state import State
 from lab.dashboard.widgets.parts import alert, badge, brief, verdict_badge
+from lab.report import say, worded
 from lab.runs.settings import Settings
 from lab.views.verdict import parts_html
 
@@ -17,13 +17,13 @@ def headline(state: State, hidden: bool = False) -> str:
         name, subject = state.own_kernel.source.name, _own_launch(state)
     else:
         name, subject = state.strategy.name, described(state.settings)
-    subject = in_dialect(subject, state.own_kernel.source.language if state.own_kernel else state.settings.language)
+    subject = worded(subject, state.own_kernel.source.language if state.own_kernel else state.settings.language)
     edited = badge("edited", "info") if state.edit is not None and not state.own_kernel else ""
     finished = "" if state.busy else f"data-strategy='{escape(name)}'"
     answer = badge("simulating…", "info") if state.busy else _answer(state)
     parts = "" if state.busy or state.error else parts_html(state.report)
     return (
-        f"<div class='lab-result' {finished} {'hidden' * hidden}><h2>{escape(name)}</h2>{edited}"
+        f"<div class='lab-result' {finished} {'hidden' if hidden else ''}><h2>{escape(name)}</h2>{edited}"
         f"<span class='note'>{escape(subject)}</span><span class='answer'>{answer}</span>{parts}</div>"
     )
 
@@ -38,7 +38,12 @@ def _own_launch(state: State) -> str:
     plan = state.trace.plan
     values = sum(buffer.cells().size for buffer in plan.buffers if buffer.is_input)
     of = f" of {state.data.name}" if state.data else ""
-    return f"your own kernel on {plural(values, 'value')}{of}, in groups of {_by(plan.launches[0].local_size)}"
+    return say(
+        "your own kernel on {values}{of}, in <groups> of {shape}",
+        values=plural(values, "value"),
+        of=of,
+        shape=_by(plan.launches[0].local_size),
+    )
 
 
 def _by(shape: tuple[int, ...]) -> str:
@@ -49,7 +54,7 @@ def described(settings: Settings) -> str:
     problem = settings.problem()
     values = f"{_by(problem.shape)} {settings.dtype} values"
     if settings.data is not None:
-        values = f"{'the first ' * settings.is_cut_short}{values} of {settings.data.name}"
+        values = f"{'the first ' if settings.is_cut_short else ''}{values} of {settings.data.name}"
     task = settings.op if isinstance(settings.op, str) else " and ".join(settings.op)
     if problem.scan:
         task = f"{'exclusive' if problem.exclusive else 'inclusive'} {task} scan"
@@ -63,7 +68,12 @@ def described(settings: Settings) -> str:
         where.append(f"in blocks of {_by(region.factors)}")
     elif problem.axis:
         where.append(f"along ax{'es' if len(problem.axis) > 1 else 'is'} {' and '.join(map(str, problem.axis))}")
-    return f"{task} {' '.join(filter(None, where))}, in groups of {settings.group_size}"
+    return say(
+        "{task} {where}, in <groups> of {group_size}",
+        task=task,
+        where=" ".join(filter(None, where)),
+        group_size=settings.group_size,
+    )
 
 
 def _answer(state: State) -> str:

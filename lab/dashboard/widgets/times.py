@@ -84,9 +84,11 @@ def other_settings(runs: Iterable[Shown], question: Question) -> str:
     for shown in runs:
         largest = max(shown.rows, key=lambda row: row.size)
         groups = {row.group_size for row in shown.rows if not has_no_groups(row)}
-        differences = [f"for the {largest.problem}"] * (largest.problem != question.problem)
-        differences += [f"on up to {raised(largest.size)} elements"] * (largest.size != question.size)
-        differences += ["in other groups"] * bool(question.group_size and groups - {question.group_size})
+        differences = [f"for the {largest.problem}"] if largest.problem != question.problem else []
+        if largest.size != question.size:
+            differences.append(f"on up to {raised(largest.size)} elements")
+        if question.group_size and groups - {question.group_size}:
+            differences.append("in other groups")
         if differences:
             whose = "The recorded times" if shown.is_recorded else "Your times"
             remarks.append(f"{whose} are of other settings: {', '.join(differences)}.")

@@ -14,6 +14,7 @@ from lab.plan import Argument, Launch, Local
 from lab.program import cuda_limits
 from lab.program import instructions as ir
 from lab.program.errors import SourceError
+from lab.report import say
 from lab.simulator.machine.interleaving import STRANDS
 from lab.simulator.machine.memory import Cells, pointer_to, region_of
 from lab.simulator.machine.recorder import Recorder
@@ -71,18 +72,38 @@ def _check_shape(launch: Launch, kernel: ir.Kernel) -> None:
     whole, group = launch.global_size, launch.local_size
     if not 1 <= len(whole) == len(group) <= 3 or min(group) < 1 or min(whole) < 0 or any(np.remainder(whole, group)):
         raise LabError(
-            f"The global size {whole} must be a multiple of the group size {group}, in one to three dimensions."
+            say(
+                "The global size {whole} must be a multiple of the <group> size {group}, in one to three dimensions.",
+                whole=whole,
+                group=group,
+            )
         )
     if kernel.language == "cuda" and not launch.fits_a_device:
         grid = tuple(size // part for size, part in zip(whole, group, strict=True))
         if reason := cuda_limits.refusal(kernel, grid, group, launch.shared_bytes):
             raise SourceError("invalid-launch", reason, kernel.sites[0])
     if math.prod(group) > limits.GROUP_SIZE and not launch.fits_a_device:
-        raise LabError(f"A group of {math.prod(group)} work-items is too large: 1 to {limits.GROUP_SIZE} are allowed.")
+        raise LabError(
+            say(
+                "A <group> of {size} <work-items> is too large: 1 to {most} are allowed.",
+                size=math.prod(group),
+                most=limits.GROUP_SIZE,
+            )
+        )
     if kernel.group_shape not in (None, (*group, 1, 1)[:3]):
-        raise LabError(f"The kernel {kernel.name} requires groups of {kernel.group_shape}, not {group}.")
+        raise LabError(
+            say(
+                "The kernel {kernel} requires <groups> of {group_shape}, not {group}.",
+                kernel=kernel.name,
+                group_shape=kernel.group_shape,
+                group=group,
+            )
+        )
     if (len(launch.sample) * math.prod(group) if launch.sample else math.prod(whole)) > limits.WORK_ITEMS:
-        raise SourceError("step-limit", f"the launch has more than the limit of {limits.WORK_ITEMS:,} work-items.")
+        raise SourceError(
+            "step-limit",
+            say("the launch has more than the limit of {work_items:,} <work-items>.", work_items=limits.WORK_ITEMS),
+        )
 
 
 def _bind(running: Running, parameter: ir.Slot, argument: Argument) -> list[Any]:
@@ -100,7 +121,7 @@ def _bind(running: Running, parameter: ir.Slot, argument: Argument) -> list[Any]
         return [np.frombuffer(argument.tobytes(), leaf.dtype, 1, leaf.offset)[0] for leaf in parameter.type.leaves]
     wanted = f"a value of {parameter.type.size} bytes"
     if is_pointer:
-        wanted = "local memory" if parameter.space == "local" else "a buffer"
+        wanted = say("<local memory>") if parameter.space == "local" else "a buffer"
     raise LabError(f"The parameter {parameter.name} of {running.kernel.name} takes {wanted}, not {argument!r}.")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lab.plan import Local
 from lab.problem import Layout
+from lab.report import say
 from lab.strategies.axis.grid import Grid, length_of
 from lab.strategies.axis.passes import (
     GROUPS_PER_RESULT,
@@ -50,13 +51,15 @@ STRATEGIES = (
         traffic="n + r",
         origin="sum_tensor3D of bnmf-algs",
         lesson=Lesson(
-            see="Each work-item computes one of the 8 results, in a loop over the 3 values along the reduced axis. "
-            "Neighbouring work-items read neighbouring cells. "
-            "The rows of the input and of the output are padded to different pitches, and the padding is never "
-            "touched.",
-            try_next="Set the axis to 2. "
-            "Neighbouring work-items then read cells that are a whole pitch of 6 apart, which takes more "
-            "memory transactions.",
+            see=say(
+                "Each <work-item> computes one of the 8 results, in a loop over the 3 values along the reduced axis. "
+                "Neighbouring <work-items> read neighbouring cells. The rows of the input and of the output are "
+                "padded to different pitches, and the padding is never touched."
+            ),
+            try_next=say(
+                "Set the axis to 2. Neighbouring <work-items> then read cells that are a whole pitch of 6 apart, "
+                "which takes more memory transactions."
+            ),
             experiment=Experiment(choices={"axis": "2"}, tab="Memory"),
             size=(3, 2, 4),
             group_size=8,
@@ -82,11 +85,14 @@ STRATEGIES = (
         traffic="n + 2gr",
         origin="The usual kernel for long rows, as in CUB's segmented reduction",
         lesson=Lesson(
-            see="There are only 4 results, so one work-item for each would leave a GPU almost idle. "
-            "Instead, a whole group shares each row of 12 values. "
-            "Its work-items read neighbouring cells, and then form a tree.",
-            try_next="Switch to axis_face, in which 4 work-items each add a whole row alone. "
-            "The depth rises from 4 to 11.",
+            see=say(
+                "There are only 4 results, so one <work-item> for each would leave a GPU almost idle. Instead, a "
+                "whole <group> shares each row of 12 values. Its <work-items> read neighbouring cells, and then form "
+                "a tree."
+            ),
+            try_next=say(
+                "Switch to axis_face, in which 4 <work-items> each add a whole row alone. The depth rises from 4 to 11."
+            ),
             experiment=Experiment("axis_face", {"input_pitch": "14"}),
             size=(2, 2, 12),
             group_size=4,

@@ -8,6 +8,7 @@ import numpy as np
 
 from lab.plan import Argument, Launch, Local, Plan
 from lab.problem import Layout, Problem
+from lab.report import say
 from lab.strategies.axis.passes import finished, fitted_group, noted_depth, partials_buffer, read_results, result_buffer
 from lab.strategies.building import ceil_div, ceil_log2, kernel_source
 from lab.strategies.strategy import COMMUTATIVE, Experiment, Job, Lesson, Need, Strategy
@@ -68,12 +69,15 @@ STRATEGIES = (
         traffic="n + 2n/W",
         origin="PyFR's reduction, for a matrix of (variables, elements)",
         lesson=Lesson(
-            see="In a structure of arrays (SoA), each of the 3 variables has its own row, and here its own group. "
-            "Neighbouring work-items read neighbouring cells, so the reads are coalesced. "
-            "Each row is padded from 6 cells to 8, and a bounds check keeps the padding out of the sums.",
-            try_next="Set the layout to AoS, an array of structures. "
-            "The sums stay the same, but neighbouring work-items read cells that are 4 apart, which takes "
-            "more memory transactions.",
+            see=say(
+                "In a structure of arrays (SoA), each of the 3 variables has its own row, and here its own <group>. "
+                "Neighbouring <work-items> read neighbouring cells, so the reads are coalesced. Each row is padded "
+                "from 6 cells to 8, and a bounds check keeps the padding out of the sums."
+            ),
+            try_next=say(
+                "Set the layout to AoS, an array of structures. The sums stay the same, but neighbouring <work-items> "
+                "read cells that are 4 apart, which takes more memory transactions."
+            ),
             experiment=Experiment(choices={"layout": "AoS"}, tab="Memory"),
             size=(3, 6),
             group_size=8,
@@ -99,9 +103,11 @@ STRATEGIES = (
         traffic="n + 2r × elements/W",
         origin="PyFR's reduction, for its interleaved (points, variables, elements)",
         lesson=Lesson(
-            see="In the AoSoA layout, memory holds 4 elements of one variable, and then the same elements of the "
-            "next. A block is as wide as a warp, so the reads are coalesced. "
-            "Each work-item adds its element at 2 points, and then a tree gives one sum for each variable.",
+            see=say(
+                "In the AoSoA layout, memory holds 4 elements of one variable, and then the same elements of the "
+                "next. A block is as wide as a warp, so the reads are coalesced. Each <work-item> adds its element at "
+                "2 points, and then a tree gives one sum for each variable."
+            ),
             try_next="Lower the width to 2. A warp then reads from two blocks, which takes more memory transactions.",
             experiment=Experiment(choices={"width": "2"}, tab="Memory"),
             size=(2, 2, 6),

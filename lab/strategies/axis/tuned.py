@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lab.devices import Device
 from lab.plan import Plan
+from lab.report import say
 from lab.strategies.axis.grid import Grid, Place, Side, length_of, merged
 from lab.strategies.axis.passes import Pass, in_passes, noted_depth, partials, read_results, result_buffer
 from lab.strategies.building import ceil_div, ceil_log2
@@ -102,11 +103,15 @@ STRATEGIES = (
         traffic="n + r",
         origin="Common practice on CPUs",
         lesson=Lesson(
-            see="One work-item sums all 4 columns, but it does not walk down one column after another. "
-            "It moves along 4 rows at a time, and keeps a running total for each column. "
-            "On a CPU this uses every value of a cache line while the line is in the cache.",
-            try_next="Switch to axis_face, in which each of 4 work-items walks down one column. "
-            "That suits a GPU, because the reads of a warp are then coalesced.",
+            see=say(
+                "One <work-item> sums all 4 columns, but it does not walk down one column after another. It moves "
+                "along 4 rows at a time, and keeps a running total for each column. On a CPU this uses every value of "
+                "a cache line while the line is in the cache."
+            ),
+            try_next=say(
+                "Switch to axis_face, in which each of 4 <work-items> walks down one column. That suits a GPU, "
+                "because the reads of a warp are then coalesced."
+            ),
             experiment=Experiment("axis_face", {"group_size": "4", "input_pitch": "automatic"}),
             size=(8, 4),
             group_size=1,

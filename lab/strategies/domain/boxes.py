@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from lab.plan import Buffer, Local, Plan
 from lab.problem import Box
+from lab.report import say
 from lab.strategies.axis.grid import Grid, Side, length_of
 from lab.strategies.axis.passes import (
     GROUPS_PER_RESULT,
@@ -83,12 +84,15 @@ STRATEGIES = (
         traffic="n + 2gr",
         origin="AMReX's ReduceOps over a Box",
         lesson=Lesson(
-            see="A box is a rectangular part of an array. "
-            "Only the 12 cells of the box are read, and they are not copied first. "
-            "Each work-item turns its index into a row and a column of the box, and so skips the cells outside "
-            "it.",
-            try_next="Make the box one column. "
-            "Neighbouring work-items then read cells that are 6 apart, so the reads are not coalesced.",
+            see=say(
+                "A box is a rectangular part of an array. Only the 12 cells of the box are read, and they are not "
+                "copied first. Each <work-item> turns its index into a row and a column of the box, and so skips the "
+                "cells outside it."
+            ),
+            try_next=say(
+                "Make the box one column. Neighbouring <work-items> then read cells that are 6 apart, so the reads "
+                "are not coalesced."
+            ),
             experiment=Experiment(choices={"box": "0:4, 0:1"}, tab="Memory"),
             size=(5, 6),
             group_size=4,
@@ -113,10 +117,12 @@ STRATEGIES = (
         traffic="2n",
         origin="Brook+'s domainOffset and domainSize",
         lesson=Lesson(
-            see="The kernel writes zeros to the 6 cells of a box. "
-            "The launch is rounded up to a whole group of 8, so a bounds check must stop the 2 spare work-items. "
-            "The other cells keep their values only because the output started as a copy of the input.",
-            try_next="Make the box one column wider. All 8 work-items then have a cell to write.",
+            see=say(
+                "The kernel writes zeros to the 6 cells of a box. The launch is rounded up to a whole <group> of 8, "
+                "so a bounds check must stop the 2 spare <work-items>. The other cells keep their values only because "
+                "the output started as a copy of the input."
+            ),
+            try_next=say("Make the box one column wider. All 8 <work-items> then have a cell to write."),
             experiment=Experiment(choices={"box": "1:3, 1:5"}),
             size=(4, 6),
             group_size=8,
@@ -146,8 +152,10 @@ STRATEGIES = (
         traffic="at most 3n",
         origin="Brook+'s reduction into a smaller stream",
         lesson=Lesson(
-            see="The 4 × 4 matrix is reduced to 2 × 2: each work-item adds one block of 4 neighbouring cells. "
-            "The factors give the shape of a block. In machine learning this is called pooling.",
+            see=say(
+                "The 4 × 4 matrix is reduced to 2 × 2: each <work-item> adds one block of 4 neighbouring cells. The "
+                "factors give the shape of a block. In machine learning this is called pooling."
+            ),
             try_next="Set the factors to 4 × 1, which gives the sum of each column. "
             "A launch divides an axis by one prime factor, so this takes 2 launches.",
             experiment=Experiment(choices={"factors": "4 × 1"}),

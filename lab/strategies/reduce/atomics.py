@@ -7,6 +7,7 @@ import numpy as np
 from lab.devices import Device
 from lab.plan import Argument, Launch, Local, Plan
 from lab.problem import Fold, Problem
+from lab.report import say
 from lab.strategies.building import CAS_NOTE, ceil_div, ceil_log2, kernel_source
 from lab.strategies.reduce.passes import GROUPS, group_count, into_result
 from lab.strategies.strategy import COMMUTATIVE, Experiment, Job, Lesson, Need, Strategy
@@ -74,9 +75,11 @@ STRATEGIES = (
         traffic="n, and n atomics",
         origin="Common practice",
         lesson=Lesson(
-            see="Every work-item adds its input to the result with one atomic operation, and there is no barrier. "
-            "This looks parallel, but all 16 updates go to one cell, which takes them one at a time. "
-            "This is called contention, and it makes the depth 15, as in a serial loop.",
+            see=say(
+                "Every <work-item> adds its input to the result with one atomic operation, and there is no barrier. "
+                "This looks parallel, but all 16 updates go to one cell, which takes them one at a time. This is "
+                "called contention, and it makes the depth 15, as in a serial loop."
+            ),
             try_next="Change the type to float32. "
             "Each addition is then a compare-and-swap loop, and 29 attempts fail and must be retried.",
             experiment=Experiment(choices={"dtype": "float32"}, tab="Counts"),
@@ -98,9 +101,10 @@ STRATEGIES = (
         traffic="n, and n/W atomics",
         origin="Common practice",
         lesson=Lesson(
-            see="Each group reduces its own inputs in local memory, and only its total is added to the result "
-            "atomically. This is called privatisation. "
-            "Here 4 atomic operations take the place of a second launch.",
+            see=say(
+                "Each <group> reduces its own inputs in <local memory>, and only its total is added to the result "
+                "atomically. This is called privatisation. Here 4 atomic operations take the place of a second launch."
+            ),
             try_next="Switch to atomic. The atomic operations rise from 4 to 32, and the depth from 6 to 31.",
             experiment=Experiment("atomic"),
             size=32,
@@ -122,9 +126,11 @@ STRATEGIES = (
         traffic="at most n",
         origin="AMReX's AnyOf, which looks at the flag only as a group starts",
         lesson=Lesson(
-            see="The work-items search for the value 21. "
-            "The one that finds it sets a flag in global memory, and each work-item checks that flag before it "
-            "reads again. Thanks to this early exit, only 24 of the 64 inputs are read.",
+            see=say(
+                "The <work-items> search for the value 21. The one that finds it sets a flag in global memory, and "
+                "each <work-item> checks that flag before it reads again. Thanks to this early exit, only 24 of the "
+                "64 inputs are read."
+            ),
             try_next="Search for 99 instead. It is not there, so all 64 inputs are read.",
             experiment=Experiment(choices={"map": "x == 99"}),
             size=64,

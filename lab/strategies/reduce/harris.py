@@ -6,6 +6,7 @@ from functools import partial
 
 from lab.plan import Plan
 from lab.problem import Problem
+from lab.report import say
 from lab.strategies.building import ceil_div, ceil_log2
 from lab.strategies.reduce.passes import GROUPS, grid, loop_and_tree, passes, relaunch
 from lab.strategies.strategy import COMMUTATIVE, Experiment, Job, Lesson, Strategy
@@ -61,12 +62,15 @@ STRATEGIES = (
         idea="Interleaved addressing: neighbours are added in pairs, and the stride doubles",
         origin="Harris, rung 1",
         lesson=Lesson(
-            see="Neighbouring values are added in pairs, and then the pairs' sums are, so 32 values need 5 steps of "
-            "additions. The active work-items are spread over all the warps. "
-            "A warp must run the addition even if only one of its lanes needs it, which is called branch "
-            "divergence.",
-            try_next="Switch to interleaved_strided, which gives the same additions to the first work-items. "
-            "The count of divergent warps falls from 16 to 4.",
+            see=say(
+                "Neighbouring values are added in pairs, and then the pairs' sums are, so 32 values need 5 steps of "
+                "additions. The active <work-items> are spread over all the warps. A warp must run the addition even "
+                "if only one of its lanes needs it, which is called branch divergence."
+            ),
+            try_next=say(
+                "Switch to interleaved_strided, which gives the same additions to the first <work-items>. The count "
+                "of divergent warps falls from 16 to 4."
+            ),
             experiment=Experiment("interleaved_strided", tab="Counts"),
             size=32,
             group_size=32,
@@ -80,9 +84,11 @@ STRATEGIES = (
         idea="The same pairs, but the first work-items add them",
         origin="Harris, rung 2",
         lesson=Lesson(
-            see="The tree is the same as in interleaved_divergent, but the active work-items are now neighbours. "
-            "The cells that they use are further apart at each step, so several lanes of a warp need the same "
-            "bank of local memory and must take turns. This run has 15 such bank conflicts.",
+            see=say(
+                "The tree is the same as in interleaved_divergent, but the active <work-items> are now neighbours. "
+                "The cells that they use are further apart at each step, so several lanes of a warp need the same "
+                "bank of <local memory> and must take turns. This run has 15 such bank conflicts."
+            ),
             try_next="Switch to tree, which adds the same values with 0 bank conflicts.",
             experiment=Experiment("tree", tab="Counts"),
             size=64,
@@ -98,11 +104,15 @@ STRATEGIES = (
         idea="Sequential addressing: each work-item in the lower half adds a value from the upper half",
         origin="Harris, rung 3",
         lesson=Lesson(
-            see="At each step, each work-item in the lower half adds a value from the upper half, and then all wait "
-            "at a barrier. The number of values halves each time, so 16 values need 4 steps of additions. "
-            "The active work-items are always neighbours, and the rest of the group is idle.",
-            try_next="Lower the group size to 8. "
-            "There are then 2 groups, and a second launch adds their partial results.",
+            see=say(
+                "At each step, each <work-item> in the lower half adds a value from the upper half, and then all wait "
+                "at a barrier. The number of values halves each time, so 16 values need 4 steps of additions. The "
+                "active <work-items> are always neighbours, and the rest of the <group> is idle."
+            ),
+            try_next=say(
+                "Lower the <group> size to 8. There are then 2 <groups>, and a second launch adds their partial "
+                "results."
+            ),
             experiment=Experiment(choices={"group_size": "8"}),
         ),
         build=_one_each,
@@ -115,10 +125,12 @@ STRATEGIES = (
         traffic="n + n/W",
         origin="Harris, rung 4",
         lesson=Lesson(
-            see="Here 8 work-items reduce 16 inputs, because each adds two inputs as it loads them. "
-            "In tree, half of the work-items only load a value and never add. "
-            "Giving each work-item more inputs is called thread coarsening.",
-            try_next="Switch to tree. With the same inputs and group size, it needs 2 groups and 2 launches.",
+            see=say(
+                "Here 8 <work-items> reduce 16 inputs, because each adds two inputs as it loads them. In tree, half "
+                "of the <work-items> only load a value and never add. Giving each <work-item> more inputs is called "
+                "thread coarsening."
+            ),
+            try_next=say("Switch to tree. With the same inputs and <group> size, it needs 2 <groups> and 2 launches."),
             experiment=Experiment("tree"),
             group_size=8,
             warp_width=4,
@@ -151,12 +163,15 @@ STRATEGIES = (
         traffic="n + n/W",
         origin="Harris, rung 6",
         lesson=Lesson(
-            see="The additions are the same as in add_on_load, because unrolling changes the instructions and not the "
-            "algorithm. "
-            "The group size is a compile-time constant, so the compiler removes the steps that a group of 16 does "
-            "not need.",
-            try_next="Switch to grid_stride, with one group of 4. "
-            "Each work-item first adds 8 inputs in a loop, and the barriers fall from 4 to 2.",
+            see=say(
+                "The additions are the same as in add_on_load, because unrolling changes the instructions and not the "
+                "algorithm. The <group> size is a compile-time constant, so the compiler removes the steps that a "
+                "<group> of 16 does not need."
+            ),
+            try_next=say(
+                "Switch to grid_stride, with one <group> of 4. Each <work-item> first adds 8 inputs in a loop, and "
+                "the barriers fall from 4 to 2."
+            ),
             experiment=Experiment("grid_stride", {"group_size": "4", "groups": "1"}),
             size=32,
         ),
@@ -172,9 +187,11 @@ STRATEGIES = (
         traffic="n + 2G",
         origin="Harris, rung 7",
         lesson=Lesson(
-            see="In this grid-stride loop, 2 groups move through the input together, and each work-item adds 8 "
-            "inputs. Neighbouring work-items read neighbouring values, so the reads are coalesced. "
-            "The tree, with its barriers and idle work-items, comes only after the loop.",
+            see=say(
+                "In this grid-stride loop, 2 <groups> move through the input together, and each <work-item> adds 8 "
+                "inputs. Neighbouring <work-items> read neighbouring values, so the reads are coalesced. The tree, "
+                "with its barriers and idle <work-items>, comes only after the loop."
+            ),
             try_next="Double the size to 128. The loop gets longer, but there are still 6 barriers.",
             experiment=Experiment(choices={"shape": "128"}),
             size=64,

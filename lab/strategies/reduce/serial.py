@@ -8,6 +8,7 @@ import numpy as np
 
 from lab.plan import Buffer, Launch, Plan
 from lab.problem import Problem
+from lab.report import either, say
 from lab.strategies.building import ceil_div, kernel_source, with_initial
 from lab.strategies.reduce.passes import GROUPS, passes, relaunch
 from lab.strategies.strategy import Experiment, Job, Lesson, Strategy
@@ -54,9 +55,12 @@ STRATEGIES = (
         traffic="n",
         origin="The serial loop",
         lesson=Lesson(
-            see="One work-item (a thread, in CUDA) adds the 16 inputs one after another. "
-            "Each addition needs the one before it, so the depth is 15, and nothing happens in parallel.",
-            try_next="Switch to chunked, which shares this loop among 4 work-items. The depth falls to 6.",
+            see=say(
+                "One <work-item>{aside} adds the 16 inputs one after another. Each addition needs the "
+                "one before it, so the depth is 15, and nothing happens in parallel.",
+                aside=either(" (a thread, in CUDA)", cuda=""),
+            ),
+            try_next=say("Switch to chunked, which shares this loop among 4 <work-items>. The depth falls to 6."),
             experiment=Experiment("chunked", {"group_size": "4"}),
             group_size=1,
         ),
@@ -76,11 +80,14 @@ STRATEGIES = (
         traffic="n + 2p",
         origin="The parallel loop of a multi-core CPU",
         lesson=Lesson(
-            see="Each of 4 work-items adds 4 neighbouring inputs, all at the same time. "
-            "In a second launch, one work-item adds their partial results. "
-            "This is how threads share a loop on a CPU.",
-            try_next="Raise the group size to 8. "
-            "The first loop gets shorter, but the second gets longer, so the depth rises from 6 to 8.",
+            see=say(
+                "Each of 4 <work-items> adds 4 neighbouring inputs, all at the same time. In a second launch, one "
+                "<work-item> adds their partial results. This is how threads share a loop on a CPU."
+            ),
+            try_next=say(
+                "Raise the <group> size to 8. The first loop gets shorter, but the second gets longer, so the depth "
+                "rises from 6 to 8."
+            ),
             experiment=Experiment(choices={"group_size": "8"}),
             group_size=4,
             warp_width=4,

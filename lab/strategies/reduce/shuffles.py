@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from lab.plan import Launch, Plan
 from lab.problem import Problem
+from lab.report import say
 from lab.strategies.building import ceil_div, ceil_log2, shuffle_setup
 from lab.strategies.reduce.passes import Defines, passes, relaunch
 from lab.strategies.strategy import COMMUTATIVE, Experiment, Job, Lesson, Strategy
@@ -58,11 +59,15 @@ STRATEGIES = (
         traffic="n + 2n/W",
         origin="Luitjens, Faster Parallel Reductions on Kepler",
         lesson=Lesson(
-            see="Each warp of 8 lanes forms its own tree with shuffles, which pass values between registers and need "
-            "no barrier. Only the 4 warp totals go through local memory. "
-            "After 1 barrier, the first warp adds them.",
-            try_next="Set the warp width to 32, as on an NVIDIA GPU. "
-            "One warp then does all the additions that matter, and only 1 total goes through local memory.",
+            see=say(
+                "Each warp of 8 lanes forms its own tree with shuffles, which pass values between registers and need "
+                "no barrier. Only the 4 warp totals go through <local memory>. After 1 barrier, the first warp adds "
+                "them."
+            ),
+            try_next=say(
+                "Set the warp width to 32, as on an NVIDIA GPU. One warp then does all the additions that matter, and "
+                "only 1 total goes through <local memory>."
+            ),
             experiment=Experiment(choices={"warp_width": "32"}),
             size=32,
             group_size=32,

@@ -7,6 +7,7 @@ from functools import partial
 
 from lab.plan import Plan
 from lab.problem import Problem
+from lab.report import say
 from lab.strategies.reduce import sycl_rules
 from lab.strategies.reduce.atomics import ATOMICS
 from lab.strategies.reduce.sycl_plans import (
@@ -58,11 +59,15 @@ STRATEGIES: tuple[Strategy, ...] = (
         depth="W + G",
         traffic="n, and G atomics",
         lesson=_lesson(
-            see="The work-items of each group add their inputs atomically to one cell of local memory. "
-            "Then one work-item in each group adds that cell atomically to the result. "
-            "This needs 28 atomic operations, but only 2 barriers in each group.",
-            try_next="Switch to local_mem_tree_and_atomic_cross_wg, which uses a tree within each group. "
-            "It needs only 4 atomic operations, but 4 barriers in each group.",
+            see=say(
+                "The <work-items> of each <group> add their inputs atomically to one cell of <local memory>. Then one "
+                "<work-item> in each <group> adds that cell atomically to the result. This needs 28 atomic "
+                "operations, but only 2 barriers in each <group>."
+            ),
+            try_next=say(
+                "Switch to local_mem_tree_and_atomic_cross_wg, which uses a tree within each <group>. It needs only 4 "
+                "atomic operations, but 4 barriers in each <group>."
+            ),
             experiment=Experiment("local_mem_tree_and_atomic_cross_wg", tab="Counts"),
         ),
         build=with_atomics,
@@ -76,9 +81,11 @@ STRATEGIES: tuple[Strategy, ...] = (
         depth="log W + G",
         traffic="n, and G atomics",
         lesson=_lesson(
-            see="Each group reduces its inputs with one call of a collective, which is a function that the driver "
-            "provides and the whole group calls together. "
-            "The 4 totals are then added to the result atomically, in whatever order the groups finish.",
+            see=say(
+                "Each <group> reduces its inputs with one call of a collective, which is a function that the driver "
+                "provides and the whole <group> calls together. The 4 totals are then added to the result atomically, "
+                "in whatever order the <groups> finish."
+            ),
             try_next="Switch to group_reduce_and_last_wg_detection. "
             "It adds the totals in a fixed order, so that a sum of floats is reproducible.",
             experiment=Experiment("group_reduce_and_last_wg_detection"),
@@ -93,9 +100,12 @@ STRATEGIES: tuple[Strategy, ...] = (
         depth="log W + G",
         traffic="n, and G atomics",
         lesson=_lesson(
-            see="A group of 6 is not a power of two, so the first step of its tree has only 2 additions, which leave "
-            "4 values. An ordinary tree reduces those, and each group adds its total to the result atomically.",
-            try_next="Set the group size to 8. The first step of each tree is then full, with 4 additions.",
+            see=say(
+                "A <group> of 6 is not a power of two, so the first step of its tree has only 2 additions, which "
+                "leave 4 values. An ordinary tree reduces those, and each <group> adds its total to the result "
+                "atomically."
+            ),
+            try_next=say("Set the <group> size to 8. The first step of each tree is then full, with 4 additions."),
             experiment=Experiment(choices={"group_size": "8"}),
         ),
         build=with_atomics,
@@ -108,11 +118,15 @@ STRATEGIES: tuple[Strategy, ...] = (
         depth="2 log W + G/W",
         traffic="n + 2G, and G atomics",
         lesson=_lesson(
-            see="Each of the 4 groups writes its partial result, and then increments an atomic counter. "
-            "The counter tells one group that it is the last to finish. "
-            "That group reduces all the partial results, so 1 launch is enough.",
-            try_next="Switch to range_basic, which does the same with trees in local memory, so that you can see each "
-            "step.",
+            see=say(
+                "Each of the 4 <groups> writes its partial result, and then increments an atomic counter. The counter "
+                "tells one <group> that it is the last to finish. That <group> reduces all the partial results, so 1 "
+                "launch is enough."
+            ),
+            try_next=say(
+                "Switch to range_basic, which does the same with trees in <local memory>, so that you can see each "
+                "step."
+            ),
             experiment=Experiment("range_basic"),
         ),
         build=with_last_group,
@@ -125,10 +139,14 @@ STRATEGIES: tuple[Strategy, ...] = (
         depth="2 log W + G/W",
         traffic="n + 2G, and G atomics",
         lesson=_lesson(
-            see="Each of the 4 groups forms a tree, writes its partial result and increments an atomic counter. "
-            "No group waits for another. The last one to finish forms a second tree, over the partial results.",
-            try_next="Set the entry to range and the size to 48. "
-            "There are still 4 groups, and each work-item now adds 2 inputs before the tree.",
+            see=say(
+                "Each of the 4 <groups> forms a tree, writes its partial result and increments an atomic counter. No "
+                "<group> waits for another. The last one to finish forms a second tree, over the partial results."
+            ),
+            try_next=say(
+                "Set the entry to range and the size to 48. There are still 4 <groups>, and each <work-item> now adds "
+                "2 inputs before the tree."
+            ),
             experiment=Experiment(choices={"entry": "range", "shape": "48"}),
         ),
         build=with_last_group,
@@ -139,10 +157,12 @@ STRATEGIES: tuple[Strategy, ...] = (
         file="reduce/group_reduce_and_multiple_kernels.cl",
         idea="A collective within each group, launched again until one value remains",
         lesson=_lesson(
-            see="Each group reduces its inputs with one collective, and writes a partial result. "
-            "A second launch reduces the 4 partial results in the same way. "
-            "The end of a launch acts as a barrier for all groups, so no atomic operation is needed.",
-            try_next="Limit the follow-up groups to 2 work-items. The reduction then takes 3 launches.",
+            see=say(
+                "Each <group> reduces its inputs with one collective, and writes a partial result. A second launch "
+                "reduces the 4 partial results in the same way. The end of a launch acts as a barrier for all "
+                "<groups>, so no atomic operation is needed."
+            ),
+            try_next=say("Limit the follow-up <groups> to 2 <work-items>. The reduction then takes 3 launches."),
             experiment=Experiment(choices={"follow_up_group": "2"}),
         ),
         needs=(COLLECTIVE,),
@@ -152,9 +172,11 @@ STRATEGIES: tuple[Strategy, ...] = (
         file="reduce/basic.cl",
         idea="A tree of any size within each group, launched again until one value remains",
         lesson=_lesson(
-            see="The last group has only 3 inputs, so its tree is smaller than the others. "
-            "A second launch, with exactly 4 work-items, adds the partial results. "
-            "This needs no atomic operation and no collective, so it works for any type.",
+            see=say(
+                "The last <group> has only 3 inputs, so its tree is smaller than the others. A second launch, with "
+                "exactly 4 <work-items>, adds the partial results. This needs no atomic operation and no collective, "
+                "so it works for any type."
+            ),
             try_next="Change the operator to argmax. "
             "Each value is then a struct that holds a number and its index, and the same kernel finds the "
             "maximum at index 5.",
@@ -169,9 +191,11 @@ STRATEGIES: tuple[Strategy, ...] = (
         idea="Several reductions share one pass over the input, one tree and its barriers",
         work="n − 1 for each reduction",
         lesson=_lesson(
-            see="A sum and a maximum go through the same tree together, each in its own array of local memory. "
-            "This is called kernel fusion. "
-            "Each of the 12 inputs is read once, and the two reductions share 10 barriers.",
+            see=say(
+                "A sum and a maximum go through the same tree together, each in its own array of <local memory>. This "
+                "is called kernel fusion. Each of the 12 inputs is read once, and the two reductions share 10 "
+                "barriers."
+            ),
             try_next="Ask for the minimum as well. There are still 12 reads of the input and 10 barriers.",
             experiment=Experiment(choices={"op": "sum and min and max"}, tab="Counts"),
             size=12,

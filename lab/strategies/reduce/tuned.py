@@ -11,6 +11,7 @@ from lab.devices import Device, DeviceError
 from lab.plan import Buffer, Launch, Local, Plan
 from lab.problem import Fold, Problem
 from lab.problem.c_types import c_name
+from lab.report import say
 from lab.strategies.building import ceil_div, ceil_log2, kernel_source, with_initial
 from lab.strategies.reduce.passes import GROUPS, grid, group_count, loop_and_tree, passes, relaunch
 from lab.strategies.reduce.shuffles import LOCAL_VALUES, relaunch_by_warps, warp_depth
@@ -126,9 +127,11 @@ STRATEGIES = (
         traffic="n",
         origin="Common practice on CPUs",
         lesson=Lesson(
-            see="A CPU has a few threads and no warps, so here each group is a single work-item with its own chunk. "
-            "The work-item reads whole vectors, and one SIMD instruction adds all their components. "
-            "It keeps several independent sums, so that one addition need not wait for another.",
+            see=say(
+                "A CPU has a few threads and no warps, so here each <group> is a single <work-item> with its own "
+                "chunk. The <work-item> reads whole vectors, and one SIMD instruction adds all their components. It "
+                "keeps several independent sums, so that one addition need not wait for another."
+            ),
             try_next="Switch to naive, which adds one value at a time to a single sum. The depth rises from 6 to 63.",
             experiment=Experiment("naive"),
             size=64,
@@ -152,11 +155,15 @@ STRATEGIES = (
         traffic="n + 2G",
         origin="The design of CUB's and moderngpu's device-wide reductions",
         lesson=Lesson(
-            see="Each work-item loads a vector of 4 neighbouring values at a time, in a grid-stride loop. "
-            "Only after the loop does it add up its vector's components. "
-            "The group then reduces with shuffles, so the whole run has 1 barrier.",
-            try_next="Switch to grid_stride, which reduces the group with a tree in local memory. "
-            "On the same inputs it has 3 barriers.",
+            see=say(
+                "Each <work-item> loads a vector of 4 neighbouring values at a time, in a grid-stride loop. Only "
+                "after the loop does it add up its vector's components. The <group> then reduces with shuffles, so "
+                "the whole run has 1 barrier."
+            ),
+            try_next=say(
+                "Switch to grid_stride, which reduces the <group> with a tree in <local memory>. On the same inputs "
+                "it has 3 barriers."
+            ),
             experiment=Experiment("grid_stride", tab="Counts"),
             size=64,
             group_size=8,

@@ -7,6 +7,7 @@ from functools import partial
 
 from lab.plan import Plan
 from lab.problem import Problem
+from lab.report import say
 from lab.strategies.building import ceil_div, shuffle_setup
 from lab.strategies.scan.builder import Builder, Level, chain_through_levels
 from lab.strategies.scan.tiled import scan_then_propagate
@@ -130,8 +131,10 @@ STRATEGIES = (
             see="The first 4 steps of additions are a reduction tree, which completes the prefixes at positions 1, 3, "
             "7 and 15. Then 3 more steps complete the positions between them. "
             "With 26 additions for 16 values, this scan is work-efficient.",
-            try_next="Double the size and the group size. "
-            "The additions roughly double, to 57, and the depth only grows from 6 to 8.",
+            try_next=say(
+                "Double the size and the <group> size. The additions roughly double, to 57, and the depth only grows "
+                "from 6 to 8."
+            ),
             experiment=Experiment(choices={"shape": "32", "group_size": "32"}),
         ),
     ),
@@ -165,8 +168,10 @@ STRATEGIES = (
         depth="2 log n steps",
         origin="Harris, Sengupta and Owens, GPU Gems 3",
         lesson=Lesson(
-            see="This is Blelloch's scan, with one unused cell of local memory after every 32 values. "
-            "Values that were in the same bank are now in different banks, so this run has 0 bank conflicts.",
+            see=say(
+                "This is Blelloch's scan, with one unused cell of <local memory> after every 32 values. Values that "
+                "were in the same bank are now in different banks, so this run has 0 bank conflicts."
+            ),
             try_next="Switch to blelloch, which has no padding. On the same inputs it has 35 bank conflicts.",
             experiment=Experiment("blelloch", tab="Counts"),
             size=64,
@@ -187,9 +192,11 @@ STRATEGIES = (
         depth="log n + 1",
         origin="Sengupta, Harris and Garland, 2008; AMReX's tile scan",
         lesson=Lesson(
-            see="Each warp of 4 lanes runs a small Kogge–Stone scan in its registers, with shuffles. "
-            "Only the 4 warp totals go through local memory. "
-            "One warp scans them, and then each warp adds the total of the warps before it.",
+            see=say(
+                "Each warp of 4 lanes runs a small Kogge–Stone scan in its registers, with shuffles. Only the 4 warp "
+                "totals go through <local memory>. One warp scans them, and then each warp adds the total of the "
+                "warps before it."
+            ),
             try_next="Set the warp width to 16. "
             "One warp then scans everything, with as many additions as hillis_steele.",
             experiment=Experiment(choices={"warp_width": "16"}),

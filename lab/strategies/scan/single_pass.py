@@ -8,6 +8,7 @@ import numpy as np
 
 from lab.plan import Argument, Plan
 from lab.problem import Fold, Problem
+from lab.report import say
 from lab.strategies.building import ceil_log2
 from lab.strategies.reduce.tuned import vector_defines
 from lab.strategies.scan.builder import Builder, run_length
@@ -22,9 +23,9 @@ STREAM_BYTES = 16 * 1024**2
 """An output this large would not stay in the caches anyway, so it is written past them."""
 
 POLLS = Option("polls", "How often a tile asks a silent predecessor before it computes that tile's total itself")
-STATUS_NOTE = (
-    "status[t] is tile t's state: 0 empty, 1 aggregate (aggregates[t] is its own total), "
-    "2 prefix (prefixes[t] is the total up to its end). A group's tile is the ticket that it draws."
+STATUS_NOTE = say(
+    "status[t] is tile t's state: 0 empty, 1 aggregate (aggregates[t] is its own total), 2 prefix (prefixes[t] is the "
+    "total up to its end). A <group>'s tile is the ticket that it draws."
 )
 
 
@@ -142,9 +143,11 @@ STRATEGIES = (
         traffic="2n from memory, n more from the cache",
         origin="This lab, after decoupled look-back",
         lesson=Lesson(
-            see="Each of the 4 tiles belongs to a single work-item. "
-            "It reads its tile once to publish the total, which the last tile can skip, and once more to compute "
-            "the prefixes. The second pass uses vector instructions, and on a CPU it finds the tile in the cache.",
+            see=say(
+                "Each of the 4 tiles belongs to a single <work-item>. It reads its tile once to publish the total, "
+                "which the last tile can skip, and once more to compute the prefixes. The second pass uses vector "
+                "instructions, and on a CPU it finds the tile in the cache."
+            ),
             try_next="Switch to serial_scan. "
             "It makes only 31 additions instead of 101, but its depth is 31 instead of 10.",
             experiment=Experiment("serial_scan"),

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from lab.plan import Plan
+from lab.report import say
 from lab.strategies.scan.builder import Builder, Level, chain_through_levels, run_length
 from lab.strategies.strategy import Experiment, Job, Lesson, Option, Strategy
 
@@ -81,9 +82,10 @@ STRATEGIES = (
         traffic="4n",
         origin="Harris, Sengupta and Owens, GPU Gems 3; AMReX's multi-pass scan",
         lesson=Lesson(
-            see="Each of 4 groups scans its own tile of 8 inputs. "
-            "A second launch scans the tiles' totals, which gives each tile its offset. "
-            "A third launch adds the offsets, so every result is written twice.",
+            see=say(
+                "Each of 4 <groups> scans its own tile of 8 inputs. A second launch scans the tiles' totals, which "
+                "gives each tile its offset. A third launch adds the offsets, so every result is written twice."
+            ),
             try_next="Switch to reduce_then_scan, which writes every result once. "
             "The global writes fall from 73 to 41.",
             experiment=Experiment("reduce_then_scan", tab="Counts"),

@@ -11,6 +11,7 @@ import numpy as np
 from lab.analysis.requests import WORD_BYTES, Hardware, Requests, classes, in_space
 from lab.plan import Array
 from lab.program import instructions as ir
+from lab.report import say
 from lab.simulator.excerpt import Excerpt
 from lab.simulator.recording import Access
 from lab.timing.estimates.optimiser import Known, Optimiser
@@ -186,19 +187,25 @@ class Demands:
         for site in np.unique(self.issued.site).tolist():
             match self.instructions[site]:
                 case ir.Atomic(operation="cmpxchg") if site in polling:
-                    found.setdefault("the compare-and-swap on line {} is retried more often, the more groups run", site)
+                    found.setdefault(
+                        "the compare-and-swap on line {line} is retried more often, the more <groups> run", site
+                    )
                 case ir.Atomic() as i if self._may_be_joined(i):
-                    found.setdefault("some compilers join a warp's atomics on line {} into one, which is faster", site)
+                    found.setdefault(
+                        "some compilers join a warp's atomics on line {line} into one, which is faster", site
+                    )
                 case ir.Branch() as i if self.optimiser.when(i.condition) == Known.FROM_DATA:
                     if site in polling and not i.chooses:
-                        found.setdefault("on line {}, work-items may wait for others, which the model leaves out", site)
+                        found.setdefault(
+                            "on line {line}, <work-items> may wait for others, which the model leaves out", site
+                        )
                     elif not (i.quiet or i.chooses):
-                        found.setdefault("the branch on line {} depends on the data", site)
+                        found.setdefault("the branch on line {line} depends on the data", site)
                 case ir.Load() | ir.Store() | ir.Atomic() as i if self.optimiser.when(i.pointer) == Known.FROM_DATA:
-                    found.setdefault("the address on line {} depends on the data", site)
+                    found.setdefault("the address on line {line} depends on the data", site)
         for fault in self.run.faults:
             if fault.kind == "out-of-bounds":
                 found.setdefault(
-                    "line {} is out of bounds at this size, and those accesses are not counted", fault.site
+                    "line {line} is out of bounds at this size, and those accesses are not counted", fault.site
                 )
-        return [text.format(self.run.sites[site].main_line) for text, site in found.items()]
+        return [say(template, line=self.run.sites[site].main_line) for template, site in found.items()]

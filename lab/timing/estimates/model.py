@@ -23,6 +23,7 @@ from lab.analysis.requests import classes
 from lab.errors import LabError
 from lab.plan import Array
 from lab.program import instructions as ir
+from lab.report import say, worded
 from lab.timing.estimates.constants import CONSTANTS, Constants
 from lab.timing.estimates.demands import Demands, Events
 from lab.timing.estimates.gpus import Gpu
@@ -45,10 +46,10 @@ class Model:
         self.groups_each = math.ceil(demands.groups / gpu.multiprocessors)
         """Of the busiest multiprocessor."""
         limits = {
-            "the size of a group": gpu.resident_items // (self.warps * gpu.warp_width),
-            "the number of groups that a multiprocessor holds": gpu.resident_groups,
-            "local memory": gpu.local_kibibytes * 1024 // max(demands.local_bytes, 1),
-            "the number of groups in the launch": demands.groups / gpu.multiprocessors,
+            say("the size of a <group>"): gpu.resident_items // (self.warps * gpu.warp_width),
+            say("the number of <groups> that a multiprocessor holds"): gpu.resident_groups,
+            say("<local memory>"): gpu.local_kibibytes * 1024 // max(demands.local_bytes, 1),
+            say("the number of <groups> in the launch"): demands.groups / gpu.multiprocessors,
         }
         self.limit = min(limits, key=lambda name: limits[name])
         self.resident = limits[self.limit]
@@ -178,13 +179,16 @@ class Model:
         gpu, demands = self.gpu, self.demands
         has_atomics = any(isinstance(demands.instructions[site], ir.Atomic) for site in demands.optimiser.spaces)
         reasons = {
-            f"its groups have at most {gpu.largest_group} work-items": demands.group_size
+            say("its <groups> have at most {most} <work-items>", most=gpu.largest_group): demands.group_size
             > min(gpu.largest_group, gpu.resident_items),
-            f"it has {gpu.local_kibibytes} KiB of local memory": demands.local_bytes > gpu.local_kibibytes * 1024,
+            say("it has {size} KiB of <local memory>", size=gpu.local_kibibytes): demands.local_bytes
+            > gpu.local_kibibytes * 1024,
             "it has no atomics": has_atomics and not gpu.has_atomics,
             "it has no shuffles": self._count("shuffle").any() and not gpu.has_shuffles,
             "it has no float64": self._count("double").any() and not gpu.double_lanes,
         }
         for reason, applies in reasons.items():
             if applies:
-                raise LabError(f"The {gpu} cannot run {demands.excerpt.kernel.name}: {reason}. Choose another GPU.")
+                kernel = demands.excerpt.kernel
+                why = worded(reason, kernel.language)
+                raise LabError(f"The {gpu} cannot run {kernel.name}: {why}. Choose another GPU.")

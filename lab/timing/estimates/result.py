@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from lab.analysis.findings import Finding
-from lab.analysis.wording import in_dialect
 from lab.files.spreadsheet import csv_text
 from lab.plan import Language
+from lab.report import either, say, term, worded
 from lab.timing.estimates.gpus import Gpu
 
 CAUSES = {
@@ -21,14 +21,21 @@ CAUSES = {
     "division": "Division and remainder by a value that the compiler does not know, and slow functions like exp.",
     "divergence": "The share of the instructions that goes to idle lanes.",
     "barriers": "Passing barriers.",
-    "local memory": "Passes over local (shared) memory, and shuffles.",
-    "bank conflicts": "Passes over local memory that are repeated because lanes share a bank.",
+    "local memory": either(
+        "Passes over local (shared) memory, and shuffles.", cuda="Passes over shared memory, and shuffles."
+    ),
+    "bank conflicts": say("Passes over <local memory> that are repeated because lanes share a bank."),
     "atomics": "Atomic operations that queue for one address.",
-    "launches": "Starting kernels, and starting their groups.",
+    "launches": say("Starting kernels, and starting their <groups>."),
 }
-COUNTED = {"bank conflicts": "passes over local memory", "uncoalesced access": "transactions"}
+COUNTED = {"bank conflicts": say("passes over <local memory>"), "uncoalesced access": "transactions"}
 """The causes that come with a real and an ideal count, and what is counted."""
 _WORTH_SAYING = 0.02
+
+
+def cause_name(cause: str) -> str:
+    """The keys of `CAUSES` are the same in both languages, and this is what a reader is shown."""
+    return term(cause) if cause == "local memory" else cause
 
 
 def duration(seconds: float) -> str:
@@ -135,10 +142,10 @@ class Estimate:
     @property
     def explanation(self) -> list[str]:
         """What bounds it, and then any bank conflicts and uncoalesced accesses that matter."""
-        sentences = [f"Bound by {self._describe(self.bound)}."]
+        sentences = [say("Bound by {cause}.", cause=self._describe(self.bound))]
         for cause, seconds in self.causes.items():
             if cause in COUNTED and cause != self.bound and seconds >= _WORTH_SAYING * self.seconds:
-                sentences.append(f"Time is also lost to {self._describe(cause)}.")
+                sentences.append(say("Time is also lost to {cause}.", cause=self._describe(cause)))
         if self.occupancy < 0.25 and self.bound != "bandwidth":
             sentences.append(f"Most of the GPU is idle: {self.occupancy_text}.")
         return [self.worded(sentence) for sentence in sentences]
@@ -146,11 +153,15 @@ class Estimate:
     @property
     def occupancy_text(self) -> str:
         share = f"{self.occupancy:.0%}" if self.occupancy >= 0.01 else "under 1%"
-        limit = f", limited by {self.worded(self.longest.occupancy_limit)}"
-        return f"the occupancy is {share}" + limit * (self.occupancy < 1)
+        if self.occupancy >= 1:
+            return f"the occupancy is {share}"
+        return f"the occupancy is {share}, limited by {self.worded(self.longest.occupancy_limit)}"
 
     def worded(self, text: str) -> str:
-        return in_dialect(text, self.language)
+        return worded(text, self.language)
+
+    def name_of(self, cause: str) -> str:
+        return self.worded(cause_name(cause))
 
     @property
     def usage(self) -> str:
@@ -158,16 +169,21 @@ class Estimate:
         return f"By estimate it moves {speed:,.{int(speed < 10) * 2}f} of {peak:,g} GB/s, and {self.occupancy_text}."
 
     def place(self, file: str, line: int) -> str:
-        return f"line {line}" + f" of {file}" * (len({file for file, _ in self.lines}) > 1)
+        return f"line {line}" + (f" of {file}" if len({file for file, _ in self.lines}) > 1 else "")
 
     def _describe(self, cause: str) -> str:
         worst = next(cost for cost in self.costs if cost.cause == cause)
         share = f" ({self.causes[cause] / self.seconds:.0%} of the time)"
         where = f" on {self.place(worst.file, worst.line)}" if worst.line else ""
         is_alone = worst.seconds >= 0.8 * self.causes[cause] or not where
-        text = f"{cause}{where}{share}" if is_alone else f"{cause}{share}, most of all{where}"
+        text = cause_name(cause) + (f"{where}{share}" if is_alone else f"{share}, most of all{where}")
         if cause in COUNTED:
-            text += f": {worst.real:,.0f} {COUNTED[cause]}, where {worst.ideal:,.0f} would do"
+            text += say(
+                ": {real:,.0f} {counted}, where {ideal:,.0f} would do",
+                real=worst.real,
+                counted=COUNTED[cause],
+                ideal=worst.ideal,
+            )
         return text
 
     def reasons(self, before: Estimate) -> list[str]:
@@ -183,12 +199,17 @@ class Estimate:
         """The speed-up over another estimate, and its reason."""
         ratio = before.seconds / self.seconds
         changes = [
-            f"for {cause} {'falls' if ratio > 1 else 'rises'} from {duration(before.causes.get(cause, 0))} "
-            f"to {duration(self.causes.get(cause, 0))}"
+            say(
+                "for {cause} {changes} from {before} to {after}",
+                cause=self.name_of(cause),
+                changes="falls" if ratio > 1 else "rises",
+                before=duration(before.causes.get(cause, 0)),
+                after=duration(self.causes.get(cause, 0)),
+            )
             for cause in self.reasons(before)
         ]
         if not changes:
-            return f"About as fast, by estimate: it is bound by {self.bound}."
+            return f"About as fast, by estimate: it is bound by {self.name_of(self.bound)}."
         verdict = f"{ratio:,.2f} times as fast" if ratio > 1 else f"{1 / ratio:,.2f} times as slow"
         return f"{verdict}, by estimate: the time {', and that '.join(changes)}."
 
@@ -199,7 +220,8 @@ class Estimate:
     @property
     def warnings(self) -> list[str]:
         doubts = [f"This estimate may be far off: {self.worded(caveat)}." for caveat in self.caveats]
-        doubts += [f"No estimate for the {self.gpu} has been checked against a real time."] * (not self.gpu.is_checked)
+        if not self.gpu.is_checked:
+            doubts.append(f"No estimate for the {self.gpu} has been checked against a real time.")
         if self.hazards is None:
             return [*doubts, "Hazards were not looked for, because the launch is too large to simulate whole."]
         return doubts + [f"Hazard: {finding}" for finding in self.hazards]
@@ -215,7 +237,7 @@ class Estimate:
             "explanation": " ".join(self.explanation),
             "sound": self.is_sound,
             "gpu_is_checked": self.gpu.is_checked,
-            "caveats": list(self.caveats),
+            "caveats": [self.worded(caveat) for caveat in self.caveats],
             "occupancy": self.occupancy,
             "causes": self.causes,
             "costs": [cost._asdict() for cost in self.costs],
@@ -239,5 +261,6 @@ def as_csv(estimates: Iterable[Estimate]) -> str:
     rows: list[list[str | float]] = [[*head, *(f"estimated_{cause.replace(' ', '_')}_seconds" for cause in CAUSES)]]
     for own in estimates:
         what = [own.name, own.gpu.name, str(own.size), str(own.longest.group_size)]
-        rows.append([*what, own.seconds, own.bound, "; ".join(own.caveats), *(own.causes.get(c, 0) for c in CAUSES)])
+        caveats = "; ".join(map(own.worded, own.caveats))
+        rows.append([*what, own.seconds, own.bound, caveats, *(own.causes.get(cause, 0) for cause in CAUSES)])
     return csv_text(rows)

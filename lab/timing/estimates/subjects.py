@@ -19,6 +19,7 @@ from lab.errors import LabError
 from lab.plan import Array, Plan, Source
 from lab.problem import make_problem
 from lab.problem.c_types import device_dtype
+from lab.report import say
 from lab.runs.case import Case
 from lab.runs.description import Description
 from lab.runs.inference.cases import case_of
@@ -180,7 +181,7 @@ def _hazards(run: Run, gpu: Gpu) -> tuple[Finding, ...] | None:
 def demands_of(plan: Plan, gpu: Gpu) -> list[Demands]:
     excerpts = record_excerpts(plan, gpu.warp_width)
     if not excerpts:
-        raise LabError("There is nothing to estimate, because no work-item is launched.")
+        raise LabError(say("There is nothing to estimate, because no <work-item> is launched."))
     return [Demands(_finished(excerpt), gpu.hardware) for excerpt in excerpts]
 
 
@@ -190,7 +191,7 @@ def _finished(excerpt: Excerpt) -> Excerpt:
         return excerpt
     kind = max(run.faults, key=lambda fault: fault.tick).kind
     reason = next((str(finding) for finding in hazards(run)[0] if finding.kind == kind), kind)
-    raise LabError(f"There is no sound estimate for {excerpt.kernel.name}. {reason}")
+    raise LabError(say("There is no sound estimate for {kernel}. {reason}", kernel=excerpt.kernel.name, reason=reason))
 
 
 def priced(name: str, plan: Plan, launches: Sequence[Demands], gpu: Gpu, constants: Constants = CONSTANTS) -> Estimate:

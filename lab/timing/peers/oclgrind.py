@@ -94,7 +94,7 @@ def _argument(plan: Plan, argument: Argument) -> str:
         return f"<size={argument.nbytes} uchar> " + " ".join(map(str, argument.tobytes()))
     (buffer,) = (buffer for buffer in plan.buffers if buffer.name == argument)
     dtype = buffer.dtype if buffer.dtype in _TYPES else np.dtype(np.uint8)
-    head = f"size={buffer.size * buffer.dtype.itemsize} {_TYPES[dtype]}" + " dump" * (not buffer.is_input)
+    head = f"size={buffer.size * buffer.dtype.itemsize} {_TYPES[dtype]}" + (" dump" if not buffer.is_input else "")
     if buffer.data is None:
         return f"<{head} noinit>"
     return f"<{head}> " + " ".join(map(str, np.frombuffer(buffer.data.tobytes(), dtype).tolist()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from lab.analysis.findings import Finding, on_line, who
-from lab.analysis.wording import in_dialect
+from lab.report import worded
 from lab.simulator.recording import Access, Recording
 from lab.views.scene.shapes import cell_name, input_cell
 from lab.views.scene.tree import UNDEFINED, row_text
@@ -43,7 +43,7 @@ def fault(run: Recording, finding: Finding) -> dict[str, Any]:
             {
                 "step": int(row["step"]),
                 "item": int(row["item"]),
-                "who": in_dialect(who(run, row["launch"], row["item"]), run.plan.language),
+                "who": worded(who(run, row["launch"], row["item"]), run.plan.language),
                 "verb": _VERBS.get(row["kind"], "updates"),
                 "value": UNDEFINED if row["tag"] < 0 else row_text(row),
                 "cell": cell_name(run, cell),

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from lab.analysis.findings import listing, plural
-from lab.analysis.wording import in_dialect
 from lab.plan import Array
 from lab.program.ordering import SyncKind
+from lab.report import either, say, worded
 from lab.simulator.recording import Access, NodeKind, Recording
 from lab.views.scene.shapes import cell_name
 from lab.views.scene.window import MOST_ITEMS, Window, cells_of, places
@@ -36,14 +36,13 @@ class Doing(IntEnum):
 
 _OF_ACCESS = np.array([Doing.READING, Doing.POLLING, Doing.WRITING, Doing.ATOMIC, Doing.RETRYING], np.uint8)
 _MEETINGS = {
-    SyncKind.BARRIER: "barrier",
-    SyncKind.SUB_GROUP_BARRIER: "warp barrier",
+    SyncKind.BARRIER: either("barrier", cuda=say("<barrier(CLK_LOCAL_MEM_FENCE)>")),
+    SyncKind.SUB_GROUP_BARRIER: either("warp barrier", cuda=say("<sub_group_barrier(CLK_LOCAL_MEM_FENCE)>")),
     SyncKind.SHUFFLE: "shuffle",
     SyncKind.COLLECTIVE: "collective",
     SyncKind.COPY: "asynchronous copy",
     SyncKind.WAIT: "wait for a copy",
 }
-_CUDA_MEETINGS = _MEETINGS | {SyncKind.BARRIER: "__syncthreads()", SyncKind.SUB_GROUP_BARRIER: "__syncwarp()"}
 
 
 def lanes(window: Window, index: int) -> dict[str, Any]:
@@ -56,7 +55,7 @@ def lanes(window: Window, index: int) -> dict[str, Any]:
     items = np.arange(count)
     warps = items - items % record.group_size % record.warp_width
     last_step = _last_steps(warps, record.group_size, accesses, nodes, syncs)
-    meetings = _CUDA_MEETINGS if run.plan.language == "cuda" else _MEETINGS
+    meetings = {kind: worded(name, run.plan.language) for kind, name in _MEETINGS.items()}
     starts, rows = np.arange(0, count, per_column), []
     for step in window.steps_of(index):
         touched, combined, met = (table[table["step"] == step] for table in (accesses, nodes, syncs))
@@ -98,12 +97,12 @@ def _story(run: Recording, count: int, accesses: Array, nodes: Array, ends: list
         if doers := np.unique(rows["item"]).tolist():
             names = [] if rows is nodes else [run.regions[region].name for region in np.unique(rows["region"])]
             what = listing(names) if len(names) <= 2 else f"{len(names)} arrays"
-            deeds.append((doers, f"{verb}{'s' * (len(doers) == 1)} {what}".strip()))
+            deeds.append((doers, f"{verb}{'s' if len(doers) == 1 else ''} {what}".strip()))
     clauses = [
         f"{len(doers):,} {listing([deed for _, deed in own])}" for doers, own in groupby(deeds, lambda deed: deed[0])
     ]
     ending = f" Then a {listing(ends)}." if ends else ""
-    everyone = in_dialect(plural(count, "work-item"), run.plan.language)
+    everyone = worded(plural(count, say("<work-item>")), run.plan.language)
     return f"Of {everyone}, {'; '.join(clauses) or 'none touches data'}.{_queue(run, atomics)}{ending}"
 
 

@@ -85,8 +85,8 @@ def _title(trace: Trace, scan: bool, marks: list[Mark] | None) -> str:
         facts.append(f"{counts.retries:,} retried")
     if run.finished and (unread := _unread(trace)):
         watches_a_flag = not trace.findings and (run.accesses["kind"] == Access.VOLATILE_READ).any()
-        facts.append(f"{'an early exit leaves ' * bool(watches_a_flag)}{plural(unread, 'input')} unread")
-    name = ("Prefix network" if scan else "Tree") + " of the whole run, drawn in part" * (marks is None)
+        facts.append(f"{'an early exit leaves ' if watches_a_flag else ''}{plural(unread, 'input')} unread")
+    name = ("Prefix network" if scan else "Tree") + (" of the whole run, drawn in part" if marks is None else "")
     return f"{name}: {'; '.join(facts) or 'no two inputs are combined'}"
 
 

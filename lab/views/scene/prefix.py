@@ -68,7 +68,9 @@ class PrefixNetwork(Tree):
         if wire is not None and not stays and cell.region not in self._results:
             value = mark.value if mark else UNDEFINED if row["tag"] < 0 else row_text(row)
             detail = f"{'copies' if mark else 'writes the constant'} {value} to {cell_name(self.run, cell)}"
-            mark = self.add(Mark("move", wire, value, int(row["step"]), int(row["item"]), detail, [mark] * bool(mark)))  # type: ignore[list-item]
+            mark = self.add(
+                Mark("move", wire, value, int(row["step"]), int(row["item"]), detail, [mark] if mark else [])
+            )  # type: ignore[list-item]
         self._in_cell[cell] = mark
         return mark
 

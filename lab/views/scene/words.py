@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from lab.analysis.wording import in_dialect
 from lab.plan import Language
+from lab.report import either, say, word, worded
 
 
 def words(language: Language) -> dict[str, str]:
     return {
-        "item": in_dialect("work-item", language),
-        "Item": in_dialect("Work-item", language),
-        "group": in_dialect("group", language),
-        "localId": in_dialect("local id", language),
-        "local": in_dialect("local memory", language).removesuffix(" memory"),
+        "item": word("work-item", language),
+        "shortItem": worded(either("item", cuda=say("<work-item>")), language),
+        "Item": word("Work-item", language),
+        "group": word("group", language),
+        "localId": word("local id", language),
+        "local": worded(either("local", cuda="shared"), language),
         "global": "global",
     }

@@ -43,7 +43,7 @@ function launchChart(scene, launch, pitch, rowHeight, stepper) {
     })
   const everyColumn = tickEvery(pitch, String(itemCount(launch)).length * 7 + 8), everyRow = tickEvery(rowHeight, 12)
   const axis = svg("g", { class: "axis" },
-    svg("text", { class: "row-name", x: GUTTER - 8, y: top - 4 }, scene.words.item.replace("work-", "")),
+    svg("text", { class: "row-name", x: GUTTER - 8, y: top - 4 }, scene.words.shortItem),
     range(0, columns).map((column) =>
       column % everyColumn ? null : svg("text", { x: x(column + 0.5), y: top - 4 }, String(column * perColumn))),
     rows.map(({ step, ends }) => step % everyRow ? null : [

@@ -285,7 +285,7 @@ def _counts(left: _Side, right: _Side, subject: Subject) -> str:
             rows.append([title, *texts, f"{pair[1] / pair[0]:.2f}×" if pair[0] else ""])
     head = ["", *(escape(side.name).replace("_", "_<wbr>") for side in (left, right)), "Ratio"]
     where = note(f"From the two traces above, for {in_words(both[0], subject.chosen_gpu)}.")
-    same = f"<p class='note'>The same in both: {', '.join(equal)}.</p>" * bool(equal)
+    same = f"<p class='note'>The same in both: {', '.join(equal)}.</p>" if equal else ""
     return heading("Counts") + where + table(head, rows, "figures") * bool(rows) + same
 
 

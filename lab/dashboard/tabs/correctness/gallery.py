@@ -13,7 +13,6 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer, CudaLexer
 
 from lab.analysis.findings import KINDS, Finding
-from lab.analysis.wording import in_dialect
 from lab.dashboard.state import State
 from lab.dashboard.state.background import in_background
 from lab.dashboard.state.simulation import check_kernel
@@ -22,6 +21,7 @@ from lab.dashboard.widgets.findings_list import finding_markup
 from lab.dashboard.widgets.glossary import explained
 from lab.dashboard.widgets.parts import Markup, alert, button, column, heading, html, note, row
 from lab.plan import Source
+from lab.report import say, worded
 from lab.runs.gallery import Mistake, mistakes
 from lab.runs.own_kernel import OwnKernel
 from lab.runs.verdict import Verdict
@@ -145,6 +145,7 @@ def _task(kernel: OwnKernel) -> str:
         summary = "<summary>Its launch, and what it should compute</summary>"
         return f"<details>{summary}<pre>{escape(kernel.launch)}</pre></details>"
     task = dict(kernel.task)
-    goal = {"partials": "one result a group", "total": "the total"}.get(task["task"], f"an {task['task']}")
-    launch = in_dialect(f"{task['groups']} × {task['group_size']} work-items", kernel.source.language)
+    goal = {"partials": say("one result a <group>"), "total": "the total"}.get(task["task"], f"an {task['task']}")
+    launch = say("{groups} × {size} <work-items>", groups=task["groups"], size=task["group_size"])
+    goal, launch = (worded(text, kernel.source.language) for text in (goal, launch))
     return note(f"It should give {goal}: {task['op']} of {task['n']:,} {task['dtype']} values, with {launch}.")

@@ -69,7 +69,7 @@ class RoundingPage(pn.viewable.Viewer):
         except LabError as error:
             self._where.object = alert(str(error))
         else:
-            more = " Larger sizes need an OpenCL device." * self._state.device.is_simulator
+            more = " Larger sizes need an OpenCL device." if self._state.device.is_simulator else ""
             self._where.object = note(f"The errors were measured {on(device)}.{more}")
 
 

@@ -94,7 +94,7 @@ class VerdictsPage(pn.viewable.Viewer):
 
     def _label(self, name: str) -> str:
         is_current = name.partition(" ")[0] == self._state.strategy.name
-        return f"<code class='{'current' * is_current}'>{escape(name)}</code>"
+        return f"<code class='{'current' if is_current else ''}'>{escape(name)}</code>"
 
     @property
     def _is_open(self) -> bool:
@@ -125,7 +125,7 @@ class VerdictsPage(pn.viewable.Viewer):
     async def _fill_once(self, wanted: Wanted) -> None:
         (settings, edit, device), cases = wanted, self._cases()
         current, rows = settings.strategy, Rows()
-        entries = [(f"{current.name} (your edit, simulated)", current, edit)] * (edit is not None)
+        entries = [(f"{current.name} (your edit, simulated)", current, edit)] if edit is not None else []
         entries += [(strategy.name, strategy, None) for strategy in list_strategies(current.family)]
         self._table.object, drawn = "", 0.0
         for label, strategy, text in entries:

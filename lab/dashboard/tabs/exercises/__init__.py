@@ -67,7 +67,7 @@ class ExercisesTab(pn.viewable.Viewer):
         groups: dict[str, dict[str, str]] = {}
         marks, begun = self._current_marks(), self._begun()
         for name, exercise in self._exercises.items():
-            status = " · solved ✓" if name in marks and marks[name].mark.ok else " · begun" * (name in begun)
+            status = " · solved ✓" if name in marks and marks[name].mark.ok else (" · begun" if name in begun else "")
             label = f"{name} · {KINDS[exercise.kind]}{status}"
             groups.setdefault(exercise.notebook or "Other exercises", {})[label] = name
         return groups

@@ -134,7 +134,7 @@ class TimingsView(pn.viewable.Viewer):
         self._stopwatch.forget()
         strategy, chosen = subject.settings.strategy, self._strategies.value
         keeps = strategy == earlier or (strategy.family == earlier.family and subject.settings.is_flat)
-        self._offer_strategies([*chosen, *[strategy.name] * (strategy != earlier)] if keeps else [])
+        self._offer_strategies([*chosen, *([strategy.name] if strategy != earlier else [])] if keeps else [])
         if self._strategies.value == chosen:
             self._draw()
 
@@ -228,7 +228,7 @@ def _introduction(subject: Subject, question: Question) -> str:
 
 
 def _missing(runs: list[Shown], subject: Subject, question: Question) -> str:
-    wanted = [*question.strategies, *[subject.name] * (subject.code is not None and not subject.refusal)]
+    wanted = [*question.strategies, *([subject.name] if subject.code is not None and not subject.refusal else [])]
     drawn = {row.strategy for shown in runs for row in shown.rows}
     names = [name for name in wanted if name not in drawn]
     text = f'This sweep has no times yet of {", ".join(names)}, so "Fastest" is only among the others.'
