@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from functools import cache
 
+import numpy as np
+
 from lab.compiler.building import Refused, build
-from lab.compiler.c_macros import c_macros
+from lab.compiler.c_macros import c_macros, constants, float_limits
 from lab.compiler.preprocess import Expanded, expand
 from lab.compiler.translator import translate
 from lab.plan import Source
@@ -17,7 +19,9 @@ from lab.program.ordering import GLOBAL_FENCE, LOCAL_FENCE
 _DEFAULT_STD = "CL3.0"
 _SCALARS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double")
 _WIDTHS = (2, 3, 4, 8, 16)
-_TYPES = (*_SCALARS, *(f"{name}{width}" for name in _SCALARS for width in _WIDTHS))
+_SIZES = ("size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
+_TYPES = (*_SCALARS, *_SIZES, *(f"{name}{width}" for name in _SCALARS for width in _WIDTHS))
+_KERNEL_EXEC = "__kernel __attribute__((work_group_size_hint(size, 1, 1))) __attribute__((vec_type_hint(type)))"
 
 _EXTENSIONS = (
     "cl_khr_fp64 cl_khr_fp16 cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "
@@ -64,6 +68,13 @@ def _macros(std: str) -> dict[str, str]:
     table = dict.fromkeys(f"{_EXTENSIONS} {_FEATURES_OF_3_0 if std == 'CL3.0' else ''}".split(), "1")
     table |= {"__OPENCL_VERSION__": f"{std[2]}{std[4]}0", "CLK_IMAGE_MEM_FENCE": "4"}
     table |= {"CLK_LOCAL_MEM_FENCE": str(LOCAL_FENCE), "CLK_GLOBAL_MEM_FENCE": str(GLOBAL_FENCE)}
+    table |= {
+        "FP_ILOGBNAN": "INT_MAX",
+        **dict.fromkeys(("kernel_exec(size, type)", "__kernel_exec(size, type)"), _KERNEL_EXEC),
+    }
+    if std != "CL1.2":
+        table |= {"ATOMIC_VAR_INIT(value)": "(value)", "ATOMIC_FLAG_INIT": "0", "MAX_WORK_DIM": "3"}
+    table |= float_limits("HALF", np.float16, "h") | constants("_F", "f") | constants("_H", "h")
     return table | {f"as_{name}(...)": f"__builtin_astype((__VA_ARGS__), {name})" for name in _TYPES} | c_macros()
 
 

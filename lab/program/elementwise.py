@@ -6,10 +6,14 @@ in these, so that the same code runs one lane quickly and many lanes at once.
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
+
+Function = Callable[..., Any]
 
 EVERY = slice(None)
 
@@ -59,3 +63,19 @@ def as_type(x: Any, dtype: np.dtype[Any]) -> Any:
         return x
     one = _WIDENERS.get((type(x), dtype.type))
     return x.astype(dtype) if one is None else one * x
+
+
+def one_by_one(function: Function) -> Function:
+    """Calls a function of Python's floats for each lane. Outside its domain, the result is NaN."""
+
+    def or_nan(*args: float) -> Any:
+        try:
+            return function(*args)
+        except ValueError:
+            return math.nan
+
+    def of_lanes(*args: Any) -> Any:
+        doubles = (np.asarray(arg, np.float64) for arg in args)
+        return np.asarray(np.frompyfunc(or_nan, len(args), 1)(*doubles), np.float64)[()]
+
+    return of_lanes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from functools import lru_cache
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from lab.floats import is_float
-from lab.program.elementwise import as_type, clamp
-from lab.program.functions import COMBINING, LANEWISE, MULTIPLY_ADD, RELATIONAL, Function
+from lab.program.elementwise import Function, as_type, clamp
+from lab.program.functions import COMBINING, LANEWISE, MULTIPLY_ADD, RELATIONAL
+from lab.program.functions.rounding import ROUNDED, directed, redirected
 
 REACH = 2**37
 """How many bytes a pointer can move at once. That is far less than the distance between two buffers."""
@@ -80,6 +82,34 @@ def _join(dtype: np.dtype[Any]) -> Function:
     return whole
 
 
+def _truncated(a: int, b: int) -> int:
+    return abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1) if b else 0
+
+
+_OF_WIDE: dict[str, Callable[..., Any]] = {
+    "add": operator.add, "sub": operator.sub, "mul": operator.mul, "and": operator.and_, "or": operator.or_,
+    "xor": operator.xor, "div": _truncated, "rem": lambda a, b: a - _truncated(a, b) * b,
+    "shl": lambda a, b: a << b % 128, "shr": lambda a, b: a >> b % 128, "itofp": float,
+    "eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge,
+}  # fmt: skip
+
+
+def _wide(dtype: np.dtype[Any], operation: str, first_bit: int) -> Function:
+    """One of LLVM's operations on integers of 128 bits, each in two halves. It gives the result from that bit on."""
+    function = _OF_WIDE.get(operation) or _OF_WIDE.get(operation[1:])
+    spare = 0 if operation[0] == "u" or operation == "lshr" else 2**127
+
+    def one(*parts: Any) -> Any:
+        if function is None:  # The conversion of a float.
+            return (int(parts[0]) if math.isfinite(parts[0]) else 0) >> first_bit & 2**64 - 1
+        whole = (low % 2**64 + (high << 64) for low, high in zip(parts[::2], parts[1::2], strict=True))
+        result = function(*((x + spare) % 2**128 - spare for x in whole))
+        return result if dtype.kind == "f" else result >> first_bit & 2**64 - 1
+
+    each = np.vectorize(one, [dtype if dtype.kind == "f" else np.uint64])
+    return lambda *args: each(*(np.asarray(x).astype(object) for x in args))
+
+
 def _look_up(dtype: np.dtype[Any], *table: int) -> Function:
     entries = np.array(table, dtype)
     return lambda k: entries.take(k, mode="clip")
@@ -102,12 +132,10 @@ def _conversion(dtype: np.dtype[Any], saturate: bool = False, rounding: str | No
 
     def to_float(x: Any) -> Any:
         near = as_type(x, dtype)
-        if rounding in (None, "rte"):
+        if rounding is None or rounding == "rte":
             return near
         got, exact = (np.asarray(value).astype(object) for value in (near, x))  # Python compares them exactly.
-        down = (got > exact) & ((rounding == "rtn") | ((rounding == "rtz") & (x > 0)))
-        up = (got < exact) & ((rounding == "rtp") | ((rounding == "rtz") & (x < 0)))
-        return np.where(down, np.nextafter(near, -np.inf), np.where(up, np.nextafter(near, np.inf), near))[()]
+        return redirected(near, got > exact, got < exact, rounding)
 
     return to_float if is_float(dtype) else to_integer
 
@@ -115,12 +143,15 @@ def _conversion(dtype: np.dtype[Any], saturate: bool = False, rounding: str | No
 _FIXED = OPERATORS | COMPARISONS | UNARY | COMBINING | MULTIPLY_ADD | LANEWISE | RELATIONAL
 _WITH_SETTINGS: dict[str, Callable[..., Function]] = {
     "advance": _advance, "convert": _conversion, "piece": _piece, "join": _join, "look up": _look_up,
+    "wide": _wide,
 }  # fmt: skip
 
 
 @lru_cache(maxsize=1024)
 def meaning(operation: str, dtype: np.dtype[Any], settings: tuple[Any, ...] = ()) -> Function:
     """The function of an operation whose result has this type. What it returns is still to be cast to that type."""
+    if settings and operation in ROUNDED:
+        return directed(operation, dtype, *settings)
     return _FIXED.get(operation) or _WITH_SETTINGS[operation](dtype, *settings)
 
 

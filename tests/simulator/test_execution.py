@@ -133,7 +133,7 @@ def test_variables_are_recorded_by_step():
     ("out[g] = 1", "compile-error", "expected ';'"),
     ('__asm__("nop");', "unsupported", "__asm__"),
     ("out[g] = __builtin_readcyclecounter();", "unsupported", "long long|readcyclecounter"),
-    ("float whole; out[g] = fract(1.5f, &whole);", "unsupported", "fract"),
+    ("out[g] = __builtin_return_address(0) != 0;", "unsupported", "returnaddress"),
     ("#error no way", "compile-error", "no way"),
     ("#import <a>", "compile-error", "'a' cannot be included"),
     ("#define", "compile-error", "incomplete"),

@@ -6,14 +6,16 @@ import re
 
 from lab import limits
 from lab.compiler.building import Built, Refused, build
-from lab.compiler.cuda import toolkit
+from lab.compiler.cuda import defaults, toolkit
 from lab.compiler.cuda.file import CHOSEN, CudaFile, TemplateParameter
 from lab.compiler.cuda.hints import BLOCK_NAME, Hints, opted_bytes
 from lab.compiler.cuda.macros import cuda_macros
+from lab.compiler.llvm.module import Module
 from lab.compiler.preprocess import Expanded, expand
 from lab.compiler.translator import translate
 from lab.errors import LabError
 from lab.plan import Source
+from lab.program import cuda_limits
 from lab.program.errors import CompilerWarning, Site, SourceError
 from lab.program.instructions import Kernel
 
@@ -23,13 +25,14 @@ _LANGUAGE = (
 )
 _LIKE_NVCC = (
     f"-ftemplate-depth={limits.NESTING} -fno-strict-float-cast-overflow -fno-strict-return -fno-threadsafe-statics "
-    "-Wno-c++11-narrowing -Wno-register -Wno-non-pod-varargs -Wno-enum-enum-conversion"
+    "-complex-range=basic -Wno-c++11-narrowing -Wno-register -Wno-non-pod-varargs -Wno-enum-enum-conversion"
 )
 _UNKNOWN = re.compile(r"(?:undeclared identifier|unknown type name|no \w+ named|undefined template) '(\w+)'(.*)")
 _NOT_SIMULATED = re.compile(
-    r"(__)?nv_\w+|\w*bfloat16\w*|cuda[A-Z]\w+|cu(rand|Float|Double|Complex)\w*|(tex|surf)\w*[123]D\w*|thrust|nvcuda|wmma"
-    r"|clock(64)?|malloc|free|__(match_all|byte_perm|dp[24]a|fns|v[a-z]+[24]|pipeline|cvta)\w*"
+    r"(__)?nv_\w+|cuda[A-Z]\w+|curand\w*|(tex|surf)\w*[123]D\w*|thrust|nvcuda|wmma"
+    r"|clock(64)?|malloc|free|__(match_all|pipeline|cvta)\w*"
 )
+_IN_CONSTANT_MEMORY = re.compile(r"[\w ]*addrspace\(4\) externally_initialized")
 _LIBRARIES = re.compile(rf"in (namespace )?'({'|'.join(toolkit.NAMESPACES)})\b")
 
 
@@ -53,6 +56,8 @@ def compile_kernel(file: CudaFile, hints: Hints) -> Kernel:
     kernel.opted_bytes = opted_bytes(file, key)
     if most := function.attributes.get("nvvm.maxntid"):
         kernel.most_threads = int(most)
+    _require_room(kernel, module)
+    kernel.warnings += defaults.notes(file, key, function, program)
     if file.missing:
         names, several = ", ".join(file.missing), len(file.missing) > 1
         message = f"{names} {'were' if several else 'was'} not found, and the kernel compiles without"
@@ -60,6 +65,23 @@ def compile_kernel(file: CudaFile, hints: Hints) -> Kernel:
         site = next(iter(file.missing.values()))
         kernel.warnings += (CompilerWarning(site, f"{message} {'them' if several else 'it'}", advice),)
     return kernel
+
+
+def _require_room(kernel: Kernel, module: Module) -> None:
+    """Nvcc refuses a kernel with too much static shared memory, and a file with too much constant memory."""
+    variables = (module.variable(symbol) for symbol, text in module.entries.items() if _IN_CONSTANT_MEMORY.match(text))
+    if (size := sum(variable.type.size for variable in variables)) > cuda_limits.CONSTANT_BYTES:
+        message = (
+            f"the __constant__ variables take {size:,} bytes, and CUDA allows {cuda_limits.CONSTANT_BYTES:,}. "
+            "Make the largest __device__, or pass it as a buffer."
+        )
+        raise SourceError("compile-error", message, kernel.sites[0])
+    if (size := cuda_limits.static_shared_bytes(kernel)) > cuda_limits.SHARED_BYTES:
+        message = (
+            f"{kernel.name} has {size:,} bytes of static shared memory, and CUDA allows {cuda_limits.SHARED_BYTES:,}. "
+            "Use less, or declare it extern __shared__ and opt in to more with cudaFuncSetAttribute."
+        )
+        raise SourceError("compile-error", message, kernel.sites[0])
 
 
 def _example(parameter: TemplateParameter) -> str:
@@ -92,13 +114,17 @@ def _refusal(file: CudaFile, refused: Refused, site: Site, parts: list[toolkit.P
     if "<overloaded function type>" in message and CHOSEN in message:
         message = "this name fits several kernels, or none with these template arguments. Give each its own name."
         return SourceError("compile-error", message, site)
+    if "no matching" in message and any(path == "/toolkit/cub.cuh" for path, _ in refused.error.places):
+        return SourceError(
+            "unsupported", f"the simulator has only the usual forms of CUB's functions: {message}.", site
+        )
     if not (unknown := _UNKNOWN.search(message)):
         return SourceError(refused.error.kind, refused.error.sentence, site)
     name, fact = unknown[1], message.partition(";")[0]
     if any(declaration.on_host for declaration in file.outline.by_name.get(name, ())):
         message = f"`{name}` belongs to the host, so a kernel cannot use it. Declare it __device__."
-    elif lacking := [part for part in toolkit.parts_for([name], None) if part not in parts]:
-        message = f"{fact}. Add #include <{lacking[0].header}>."
+    elif header := toolkit.header_for(name, parts):
+        message = f"{fact}. Add #include <{header}>."
     elif _NOT_SIMULATED.fullmatch(name) or _LIBRARIES.search(unknown[2]):
         return SourceError("unsupported", f"the simulator does not have `{name}`.", site)
     elif file.missing and not unknown[2].startswith(" in '"):  # No header adds to a struct.

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.compiler import clang
-from lab.compiler.cuda import declarations, maths
+from lab.compiler.cuda import declarations, halves, maths
+from lab.compiler.cuda.declarations import Declared
 from lab.compiler.cuda.macros import QUALIFIERS
 
 NAMESPACES = {"std", "cuda", "cub", "cooperative_groups"}
 
 _OF_THE_TOOLKIT = re.compile(
-    r"(cuda|hip|hipcub|cub|thrust|cooperative_groups|crt|nv|nvtx3|bits)/.*"
+    r"(hip|hipcub|cub|thrust|cooperative_groups|crt|nvtx3|bits)/.*|(cuda|nv)/[\w/]*"
     r"|(cuda(_(runtime(_api)?|fp(16|8|6|4)|bf16|profiler_api|device_runtime_api|occupancy|pipeline|gl_interop))?"
     r"|cublas(_v2|Lt)?|cufft(Xt)?|curand(_kernel)?|cusparse(_v2)?|cusolver\w*|cudnn|cuComplex|nvrtc|nvToolsExt|mma"
     r"|cooperative_groups|device_(launch_parameters|functions|atomic_functions|types)|vector_(types|functions)"
@@ -49,6 +50,8 @@ _IN_LIBRARY = {
 }
 """The library's headers that device code can use, each with the names for which it is read. All would take a second."""
 _WITH_THE_C_LIBRARY = ("array", "iterator", "optional", "complex", "functional", "algorithm")
+_FOR_THE_HOST = ("__new/global_new_delete.h", "cstdlib", "cstring", "cmath", "cstdio")
+"""Those need these, whose functions would clash with the lab's if they were declared for the device."""
 _BRACED_LIST = re.compile(r":\s*\{|auto\b[^;(]*=\s*\{|initializer_list")
 
 
@@ -62,19 +65,54 @@ class Part(NamedTuple):
     """A pattern of all the headers that bring it."""
     names: str
     """A pattern of the words that need it."""
-    generated: Callable[[], Iterable[str]] = tuple
+    generated: Callable[[], Iterable[Declared]] = tuple
+    within: str = ""
+    """The file of the part that it adds to."""
 
 
+_WITH_HALVES = r"(hip)?cub/.*|thrust/.*|cuda/.*|cooperative_groups.*|cublas.*|cusparse.*|cusolver.*|cudnn\.h|mma\.h"
+_WITH_LIBCU = r"(hip)?cub/.*|thrust/.*|cuda/.*|cooperative_groups.*"
+_GROUPS, _OF_BFLOAT16 = "cooperative_groups.cuh", r"(__|make_|nv_)\w*bfloat16\w*"
+_SCANS = r"(in|ex)clusive_scan(_update)?"
+_REDUCTIONS = r"reduce(_(update|store)_async)?"
 PARTS = (
     Part(
-        "fp16.cuh",
+        "halves.cuh",
         "cuda_fp16.h",
-        r"cuda_(fp|bf)\d+\.h|(hip)?cub/.*|thrust/.*|cublas.*|cudnn\.h|mma\.h|hip/.*fp16\.h",
-        r"(__)?half2?|__\w*half\w*|make_half2",
-        declarations.of_halves,
+        rf"cuda_(fp|bf)\d+\.h|hip/.*fp16\.h|{_WITH_HALVES}",
+        rf"(nv_|make_)?half2?|__\w*half\w*|__(low|high)2float|{_OF_BFLOAT16}",
+        halves.of_half,
     ),
-    Part("atomic.cuh", "cuda/atomic", r"cuda/(std/)?atomic", r"atomic_ref|atomic_thread_fence|memory_order\w*"),
-    Part("cooperative_groups.cuh", "cooperative_groups.h", r"(hip/hip_)?cooperative_groups.*", r"cooperative_groups"),
+    Part("bfloat16.cuh", "cuda_bf16.h", rf"cuda_(bf16|fp\d)\.h|{_WITH_HALVES}", _OF_BFLOAT16, halves.of_bfloat16),
+    Part(
+        "complex.cuh",
+        "cuComplex.h",
+        r"cuComplex\.h|cu(fft|blas|sparse|solver).*",
+        r"(make_)?cu(fft)?(Float|Double)?Complex\w*|cufft(Double)?Real|cuC(real|imag|onj|add|sub|mul|div|abs|fma)f?",
+    ),
+    Part(
+        "functional.cuh",
+        "cuda/functional",
+        _WITH_LIBCU,
+        r"m(ax|in)imum|ceil_div|round_(up|down)|\w+_power_of_two|(ceil_)?ilog2|proclaim_return_type|popcount"
+        r"|bit_(cast|width|floor|ceil)|count[lr]_zero|has_single_bit",
+    ),
+    Part(
+        "atomic.cuh",
+        "cuda/atomic",
+        _WITH_LIBCU,
+        r"atomic(_(ref|thread_fence|bool|u?int))?|(memory_order|thread_scope)\w*",
+    ),
+    Part(_GROUPS, "cooperative_groups.h", r"(hip/hip_)?cooperative_groups.*", r"cooperative_groups"),
+    Part(
+        "group_operators.cuh",
+        "cooperative_groups/reduce.h",
+        r"cooperative_groups/(reduce|scan)\.h",
+        rf"plus|less|greater|bit_(and|or|xor)|{_REDUCTIONS}|{_SCANS}",
+        within=_GROUPS,
+    ),
+    Part("group_reduce.cuh", "cooperative_groups/reduce.h", r".*/reduce\.h", _REDUCTIONS, within=_GROUPS),
+    Part("group_scan.cuh", "cooperative_groups/scan.h", r".*/scan\.h", _SCANS, within=_GROUPS),
     Part("cub.cuh", "cub/cub.cuh", r"(hip)?cub/.*|thrust/.*", r"cub"),
 )
 
@@ -101,26 +139,43 @@ def stands_in_for(header: str) -> bool:
 def _runtime() -> str:
     lines = [f"#define {word} __attribute__(({word.strip('_')}))" for word in QUALIFIERS]
     lines += ['#define __AS(operation, signs) __asm__("lab." #operation "." #signs)', "#include <c.cuh>"]
-    lines += [*declarations.vectors(), *maths.maths(), *declarations.between_threads(), "#include <runtime.cuh>"]
-    return "\n".join(lines)
+    return "\n".join([*lines, *declarations.vectors(), *declarations.between_threads()])
 
 
 def parts_for(words: Collection[str], headers: Collection[str] | None) -> list[Part]:
     """Those that these words need and these headers bring. None stands for any header."""
-    return [
-        part
-        for part in PARTS
-        if any(map(re.compile(part.names).fullmatch, words))
-        and (headers is None or any(map(re.compile(part.comes_with).fullmatch, headers)))
-    ]
+    parts: dict[str, Part] = {}
+    for part in PARTS:
+        is_brought = headers is None or any(map(re.compile(part.comes_with).fullmatch, headers))
+        if is_brought and part.within in ("", *parts) and any(map(re.compile(part.names).fullmatch, words)):
+            parts[part.file] = part
+    return list(parts.values())
+
+
+def _asked_for(table: Iterable[Declared], words: Collection[str]) -> Iterable[str]:
+    return dict.fromkeys(text for name, text in table if name in words)
+
+
+def header_for(name: str, parts: Collection[Part]) -> str | None:
+    """What a program that has these parts must include to get this name."""
+    files = ("", *(part.file for part in parts))
+    lacking = (part for part in reversed(PARTS) if part not in parts and part.within in files)
+    return next((part.header for part in lacking if re.fullmatch(part.names, name)), None)
 
 
 def declared(text: str, parts: Iterable[Part]) -> str:
     """What clang reads before this program."""
-    lines = [_runtime(), *_library(text)]
+    lines = ["#include <runtime.cuh>", *_library(text)]
     for part in parts:
-        lines += [f"#include <{part.file}>", *part.generated()]
-    return "\n".join(lines)
+        lines += [f"#include <{part.file}>", *_asked_for(part.generated(), words)]
+    own = "\n".join(lines)
+    return "\n".join([_runtime(), *maths.declared({*re.findall(r"\w+", text), *_words_of(own)}), own])
+
+
+def _words_of(code: str) -> set[str]:
+    """With those of the lab's headers that it includes."""
+    headers = (folders()["/toolkit"] / name for name in re.findall(r"#include <(\w+\.cuh)>", code))
+    return set(re.findall(r"\w+", code)).union(*(_words_of(path.read_text("utf-8")) for path in headers))
 
 
 def _library(text: str) -> Iterator[str]:
@@ -131,7 +186,12 @@ def _library(text: str) -> Iterator[str]:
     headers = [header for header, pattern in _IN_LIBRARY.items() if any(map(re.compile(pattern).fullmatch, names))]
     headers += ["initializer_list"] if _BRACED_LIST.search(text) else []
     if not set(headers).isdisjoint(_WITH_THE_C_LIBRARY):
-        yield from (f"#include <{header}>" for header in ("new", "cstdlib", "cstring", "cmath", "cstdio"))
+        yield from _for_the_device(["__new/exceptions.h"])
+        yield from (f"#include <{header}>" for header in _FOR_THE_HOST)
+    yield from _for_the_device([*headers, "__new/placement_new_delete.h"] if re.search(r"\bnew\b", text) else headers)
+
+
+def _for_the_device(headers: Iterable[str]) -> Iterator[str]:
     yield "#pragma clang force_cuda_host_device begin"
     yield from (f"#include <{header}>" for header in headers)
     yield "#pragma clang force_cuda_host_device end"

@@ -22,6 +22,8 @@ _BYTE, _EVENT = scalar(np.uint8), scalar(np.int64)
 _LIKE_OPENCL = {
     "ctlz": "clz", "cttz": "ctz", "ctpop": "popcount", "smin": "min", "umin": "min", "smax": "max", "umax": "max",
     "minnum": "fmin", "maxnum": "fmax", "nearbyint": "rint", "roundeven": "rint", "fmuladd": "mad", "powi": "pown",
+    "minimumnum": "fmin", "maximumnum": "fmax", "sadd.sat": "add_sat", "uadd.sat": "add_sat", "ssub.sat": "sub_sat",
+    "usub.sat": "sub_sat", "scalbn": "ldexp", "scalbln": "ldexp",
 }  # fmt: skip
 """LLVM's intrinsics that OpenCL has under another name. Most others have the same."""
 _WITH_A_HINT = ("ctlz", "cttz", "abs")
@@ -183,7 +185,7 @@ _TRANSLATIONS: dict[str, Callable[..., Value]] = {
     r"assert|llvm\.trap": _assert,
     r"unsupported": _unsupported,
     r"prefetch|llvm\.(?:assume|prefetch|lifetime\.\w+|invariant\.\w+|stacksave|stackrestore)": _ignored,
-    r"llvm\.expect.*": lambda b, made: made.args[0],
+    r"llvm\.(?:expect.*|canonicalize|arithmetic\.fence)": lambda b, made: made.args[0],
     r"llvm\.(memcpy|memmove|memset)(?:\.inline)?": _on_bytes,
     r"llvm\.fpto[su]i\.sat": _saturating,
     r"llvm\.is\.fpclass": _float_class,

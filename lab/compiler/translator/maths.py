@@ -1,18 +1,27 @@
-"""Translates the built-in functions of values. The tables of `lab/program/functions.py` have most of them."""
+"""Translates the built-in functions of values. The tables of `lab/program/functions/` have most of them."""
 
 from __future__ import annotations
 
-from functools import reduce
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial, reduce
 
-from lab.compiler.translator import values
+from lab.compiler.translator import places, values
 from lab.compiler.translator.builder import Builder, Value, with_sign
 from lab.compiler.translator.signatures import Call
 from lab.program import functions
 from lab.program import instructions as ir
-from lab.program.ctype import INT
+from lab.program.ctype import INT, scalar, vector_of
 from lab.program.instructions import Operand
 
 _COMPARING = {"isless": "<", "islessequal": "<=", "isgreater": ">", "isgreaterequal": ">="}
+_OF_INTEGER_TYPE = ("binary exponent", "low quotient", "gamma sign")
+_FOLDING = {
+    "add": "+", "fadd": "+", "mul": "*", "fmul": "*", "and": "&", "or": "|", "xor": "^", "smin": "min", "umin": "min",
+    "smax": "max", "umax": "max", "fmin": "fmin", "fmax": "fmax", "fminimum": "minimum", "fmaximum": "maximum",
+}  # fmt: skip
+_DIRECTION = r"(?:_(rt[zpn]))?"
 _UNSIGNED_IN_OPENCL = ("abs", "abs_diff")
 
 
@@ -23,22 +32,56 @@ def _lanes(b: Builder, call: Call) -> list[tuple[Operand, ...]]:
     return list(zip(*(arg * count if len(arg) == 1 else arg for arg in args), strict=True))
 
 
-def _combining(b: Builder, call: Call, name: str) -> Value:
-    return [b.compute(call.dtype, name, *lane, effect="combine") for lane in _lanes(b, call)]
+def _settings(rounding: str | None) -> tuple[str, ...]:
+    return (rounding,) if rounding else ()
 
 
-def _multiply_add(b: Builder, call: Call, name: str) -> Value:
+def _combining(b: Builder, call: Call, name: str, rounding: str | None) -> Value:
+    settings = _settings(rounding)
+    return [b.compute(call.dtype, name, *lane, effect="combine", settings=settings) for lane in _lanes(b, call)]
+
+
+def _multiply_add(b: Builder, call: Call, name: str, rounding: str | None) -> Value:
     found: Value = []
     for x, y, z in _lanes(b, call):
-        total, marked = b.compute(call.dtype, name, x, y, z), ir.Register(call.dtype)
+        total, marked = b.compute(call.dtype, name, x, y, z, settings=_settings(rounding)), ir.Register(call.dtype)
         b.emit(ir.Mark((marked,), (total,), (b.combine("*", x, y),), (z,), "+"))
         found.append(marked)
     return found
 
 
-def _lanewise(b: Builder, call: Call, name: str) -> Value:
+def _lanewise(b: Builder, call: Call, name: str, rounding: str | None) -> Value:
     dtype = with_sign(call.dtype, "u") if name in _UNSIGNED_IN_OPENCL and not b.is_cuda else call.dtype
-    return [b.compute(dtype, name, *lane) for lane in _lanes(b, call)]
+    return [b.compute(dtype, name, *lane, settings=_settings(rounding)) for lane in _lanes(b, call)]
+
+
+def _two_results(b: Builder, call: Call, name: str) -> Value:
+    """The last results go through the pointers that it is given, and the others are returned."""
+    count = sum(given.type.kind == "pointer" for given in call.instruction.operands[:-1])
+    lanes = _lanes(b, replace(call, args=call.args[: len(call.args) - count]))
+    results = [
+        [b.compute(INT.dtype if row in _OF_INTEGER_TYPE else lane[0].dtype, row, *lane) for lane in lanes]
+        for row in functions.TWO_RESULTS[name]
+    ]
+    for k in range(-count, 0):
+        places.write(b, call.pointer(k), vector_of(scalar(results[k][0].dtype), len(lanes)).leaves, [*results[k]])
+    return [x for result in results[: 2 - count] for x in result]
+
+
+def _to_whole_number(b: Builder, call: Call, name: str) -> Value:
+    """`lrint` and `lround`."""
+    return [b.cast(b.compute(x.dtype, name, x), call.dtype, True) for (x,) in _lanes(b, call)]
+
+
+def _with_overflow(b: Builder, call: Call, name: str) -> Value:
+    (lane,), symbol = _lanes(b, call), {"add": "+", "sub": "-", "mul": "*"}[name]
+    return [b.combine(symbol, *lane), b.compute(b.truth, f"{symbol} overflows", *lane)]
+
+
+def _across_lanes(b: Builder, call: Call, name: str) -> Value:
+    """Folds a vector, after the first value if there is one."""
+    lanes = (x for arg in call.numbers(b) for x in arg)
+    return [reduce(partial(b.combine, _FOLDING[name]), lanes)]
 
 
 def _relational(b: Builder, call: Call, name: str) -> Value:
@@ -80,7 +123,7 @@ def _dot(b: Builder, left: list[Operand], right: list[Operand]) -> Operand:
     return reduce(lambda x, y: b.combine("+", x, y), (b.combine("*", x, y) for x, y in zip(left, right, strict=True)))
 
 
-def _geometric(b: Builder, call: Call, name: str) -> Value:
+def _geometric(b: Builder, call: Call, fast: str | None, name: str) -> Value:
     u, *others = call.numbers(b)
     if name == "dot":
         return [_dot(b, u, others[0])]
@@ -90,25 +133,30 @@ def _geometric(b: Builder, call: Call, name: str) -> Value:
         return [*parts, *[call.dtype.type(0)] * (call.lanes - 3)]
     if name == "distance":
         u = [b.combine("-", x, y) for x, y in zip(u, others[0], strict=True)]
-    length = b.compute(call.dtype, "sqrt", _dot(b, u, u))
-    return [b.select(length, b.compute(x.dtype, "/", x, length), x) for x in u] if name == "normalize" else [length]
+    squares = _dot(b, u, u)
+    if name == "normalize":
+        return [b.compute(call.dtype, "unit lane", squares, x, *u) for x in u]
+    return [b.compute(call.dtype, "sqrt", squares) if fast else b.compute(call.dtype, "safe length", squares, *u)]
 
 
-def _named(table: dict[str, functions.Function]) -> str:
-    return rf"(?:native_|half_)?({'|'.join(table)})"
+def _named(table: Iterable[str]) -> str:
+    return rf"(?:native_|half_)?({'|'.join(map(re.escape, table))})"
 
 
 TRANSLATIONS = {
-    _named(functions.COMBINING): _combining,
-    r"([-+*/])": _combining,
-    _named(functions.MULTIPLY_ADD): _multiply_add,
-    _named(functions.LANEWISE): _lanewise,
+    _named([*functions.COMBINING, *"+-*/"]) + _DIRECTION: _combining,
+    _named(functions.MULTIPLY_ADD) + _DIRECTION: _multiply_add,
+    _named(functions.TWO_RESULTS): _two_results,
+    _named(functions.LANEWISE) + _DIRECTION: _lanewise,
+    r"ll?(rint|round)": _to_whole_number,
+    r"[su](add|sub|mul)\.with\.overflow": _with_overflow,
+    rf"vector\.reduce\.({'|'.join(_FOLDING)})": _across_lanes,
     _named(functions.RELATIONAL): _relational,
     r"convert_(u?)[a-z]+\d*(_sat)?(?:_(rt[ezpn]))?": _conversion,
     r"reinterpret": _reinterpret,
     r"select": _select,
     r"(any|all)": _any_or_all,
     r"shuffle2?": _shuffle,
-    r"(?:fast_)?(dot|cross|length|distance|normalize)": _geometric,
+    r"(fast_)?(dot|cross|length|distance|normalize)": _geometric,
 }
 """By a pattern of names. Its groups are passed after the call."""

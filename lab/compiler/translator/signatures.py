@@ -24,7 +24,17 @@ _PARAMETER = re.compile(
 _SIGNS = dict.fromkeys("acsilx", "i") | dict.fromkeys("bhtjmy", "u")
 _SYNCTHREADS = "llvm.nvvm.barrier.cta.sync.aligned.all"
 """Clang knows that one function of CUDA itself."""
-_OF_LLVM = {"smax": "iii", "smin": "iii", "umax": "uuu", "umin": "uuu", "abs": "ii", "fptosi": "i", "fptoui": "u"}
+_OF_LLVM = {
+    r"abs|s(min|max|add|sub|mul)\b.*|vector\.reduce\.s.*|fptosi.*|ll?r(int|ound)": "iii",
+    r"u(min|max|add|sub|mul)\b.*|vector\.reduce\.u.*|fptoui.*": "uuu",
+    r"ldexp|scalbl?n|powi": "--i",
+}
+"""The signs of the intrinsics that depend on them."""
+_OF_THE_C_LIBRARY = re.compile(
+    r"(a?(?:sin|cos|tan)h?|atan2|cbrt|sqrt|exp(?:2|10|m1)?|log(?:2|10|1p|b)?|ilogb|pow|hypot|erfc?|[lt]gamma|fdim|fma"
+    r"|fmod|remainder|remquo|frexp|modf|ldexp|scalbl?n|nextafter|sincos|l{0,2}(?:rint|round)|nearbyint)f?"
+)
+"""A `__builtin_` function for which LLVM has no intrinsic becomes a call of one of these."""
 
 
 @dataclass
@@ -72,9 +82,11 @@ def _name_and_signs(b: Builder, symbol: str) -> tuple[str, str]:
         return name, signs
     if symbol == _SYNCTHREADS:
         return "__syncthreads", ""
+    if of_c := _OF_THE_C_LIBRARY.fullmatch(symbol):
+        symbol = f"llvm.{of_c[1]}"
     if symbol.startswith("llvm."):
         name = re.sub(r"(\.(v\d+)?[ifp]\d+)+$", "", symbol)
-        return name, _OF_LLVM.get(name.split(".")[1], "")
+        return name, next((signs for names, signs in _OF_LLVM.items() if re.fullmatch(names, name[5:])), "")
     if (match := re.match(r"_Z(\d+)", symbol)) and not b.is_cuda:
         end = match.end() + int(match[1])
         return symbol[match.end() : end], "-" + _mangled_signs(symbol[end:])
