@@ -22,7 +22,7 @@ TOO_MUCH = {
     "source": (TREE + "//" + "x" * limits.SOURCE_BYTES, {}, "bytes"),
     "macros": (kernel("*out = A40 1;", DOUBLING), {}, "tokens"),
     "brackets": (kernel("*out = " + "(" * 5000 + "1" + ")" * 5000 + ";"), {}, "nest"),
-    "a long chain": (kernel("*out = g" + " + g" * 20_000 + ";"), {}, "nest|crashed"),
+    "a long chain": (kernel("*out = g" + " + g" * 60_000 + ";"), {}, "nest|crashed|instructions"),
     "a chain of signs": (kernel("*out = " + "!" * 60_000 + "g;"), {}, "nest|crashed"),
     "calls": (kernel("*out = f40(g);", CALLS), {}, "instructions"),
     "local memory": (kernel("local int t[1 << 20]; t[l] = 1;"), {}, "local memory"),

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lab.compiler.llvm.syntax import unquoted
+from lab.compiler.llvm.syntax import WIDE, unquoted
 from lab.floats import BFLOAT16
 from lab.program.ctype import BOOL, VOID, CType, Field, array_of, scalar, vector_of, words
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
 _POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 _ENCODINGS = {"DW_ATE_float": "f", "DW_ATE_signed": "i", "DW_ATE_signed_char": "i"}
-_NUMBERS_IN_STRUCTS = ("__half", "__nv_bfloat16")
+_NUMBERS_IN_STRUCTS = ("__half", "__nv_bfloat16", "atomic")
 """The lab's structs that are one number to whoever launches a kernel."""
 
 
@@ -102,9 +102,11 @@ class DebugInfo:
         if encoding := node.get("encoding"):
             if encoding == "DW_ATE_boolean":
                 return BOOL
+            if encoding == "DW_ATE_complex_float":
+                return array_of(scalar(f"f{size // 2}"), 2)
             if node.get("name") == '"__bf16"':
                 return scalar(BFLOAT16)
-            return scalar(f"{_ENCODINGS.get(encoding, 'u')}{size}") if size in (1, 2, 4, 8) else words(size)
+            return scalar(f"{_ENCODINGS.get(encoding, 'u')}{size}") if size in (1, 2, 4, 8) else WIDE
         if tag in _POINTERS or tag == "DW_TAG_unspecified_type":
             pointer = self._types[key] = CType("pointer", 8)
             pointer.inner = self.type(node.get("baseType"))
@@ -140,4 +142,4 @@ class DebugInfo:
             return record
         if [field.name for field in fields] in (["x", "y"], list("xyzw")):
             record.as_vector = vector_of(fields[0].type, len(fields))
-        return fields[0].type if self.name(key) in _NUMBERS_IN_STRUCTS else record
+        return fields[-1].type if self.name(key).partition("<")[0] in _NUMBERS_IN_STRUCTS else record

@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from lab.compiler.llvm.module import Block
-from lab.compiler.llvm.syntax import POINTER, Instruction, Value
+from lab.compiler.llvm.syntax import POINTER, WIDE, Instruction, Value
 
 
 def simplify(blocks: list[Block]) -> None:
@@ -41,9 +41,26 @@ class _Idioms:
     def maker(self, value: Value) -> Instruction:
         return self.named.get(value.what if isinstance(value.what, str) else "") or Instruction("")
 
+    def _spelt_out(self, given: Value, user: Instruction) -> Value:
+        """A constant that is still to be worked out becomes an instruction, unless it is an address."""
+        if isinstance(given.what, list):
+            return Value(given.type, [self._spelt_out(part, user) for part in given.what])
+        if not isinstance(made := given.what, Instruction):
+            return given
+        made.operands = [self._spelt_out(operand, user) for operand in made.operands]
+        if made.opcode in ("getelementptr", "addrspacecast"):
+            return given
+        made.name = f"%constant.{id(made)}"
+        self.before[user].append(made)
+        return Value(given.type, made.name)
+
     def simplify(self, i: Instruction) -> None:
+        if i.type is WIDE or any(given.type is WIDE for given in i.operands):
+            return
+        if any(isinstance(given.what, list | Instruction) for given in i.operands):
+            i.operands = [self._spelt_out(given, i) for given in i.operands]
         match i.opcode:
-            case "sext" | "zext" if i.is_named("idxprom", "idx.ext") and i.operands[0].type.kind != "bool":
+            case "sext" | "zext" if i.is_named("idxprom", "idx.ext") and i.operands[0].type.kind == "scalar":
                 i.opcode, i.flags = "same", ["i" if i.opcode == "sext" else "u"]
             case "zext" | "trunc" if i.is_named("sh_prom"):
                 i.opcode, i.flags = "same", []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -22,20 +22,26 @@ _VALUE_START = re.compile(r'[%@\[<{\d-]|c"|(true|false|null|undef|poison|zeroini
 _CASTS = frozenset(
     "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast addrspacecast".split()  # noqa: SIM905
 )
-_EXPRESSIONS = _CASTS | {"getelementptr", "add", "sub", "xor"}
+_EXPRESSIONS = _CASTS | {"getelementptr", "add", "sub", "xor", "extractelement", "insertelement", "shufflevector"}
 _NAMED_CONSTANTS = {"true": 1, "false": 0, "null": 0, "zeroinitializer": 0, "undef": None, "poison": None}
 
 TRUTH = CType("bool", 1, np.dtype(np.uint8), signless=True)
 POINTER = CType("pointer", 8, align=8, signless=True)
+_LONG = scalar(np.int64, signless=True)
+WIDE = CType("struct", 16, fields=(Field("", 0, _LONG), Field("high", 8, _LONG)), align=16, signless=True)
+"""An integer of 128 bits."""
 
 
 @cache
 def _primitive(name: str) -> CType:
-    """One that the simulator lacks gets NumPy's type of raw bytes."""
+    """One that NumPy lacks gets its type of raw bytes, and `count` says how many of those it uses."""
     codes = {"i8": "i1", "i16": "i2", "i32": "i4", "i64": "i8", "half": "f2", "float": "f4", "double": "f8"}
     size = -(-int(name[1:]) // 8) if name[1:].isdigit() else 16
-    special = {"bfloat": scalar(BFLOAT16, signless=True), "i1": TRUTH, "void": VOID, "label": VOID, "metadata": VOID}
-    return special.get(name) or scalar(codes.get(name, f"V{1 << (size - 1).bit_length()}"), signless=True)
+    special = {"bfloat": scalar(BFLOAT16, signless=True), "i1": TRUTH, "i128": WIDE}
+    special |= dict.fromkeys(("void", "label", "metadata"), VOID)
+    if name in special or name in codes:
+        return special.get(name) or scalar(codes[name], signless=True)
+    return replace(scalar(f"V{1 << (size - 1).bit_length()}", signless=True), count=size)
 
 
 class Value(NamedTuple):
@@ -166,6 +172,8 @@ class Line:
             return Value(type_, self.listed(self.typed, ")") * type_.count)
         if token in _EXPRESSIONS or token == "blockaddress":
             return Value(type_, self._expression(token, type_))
+        if type_ is WIDE:
+            return Value(type_, [Value(_LONG, half) for half in reversed(divmod(int(token), 2**64))])
         return Value(type_, _float(token) if is_float(type_.dtype) or "x" in token else int(token))
 
     def _expression(self, opcode: str, type_: CType) -> Instruction:

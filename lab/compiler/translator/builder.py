@@ -47,6 +47,8 @@ class Static:
     is_known: bool
     """Nothing can change it, so it can be read while translating."""
     slot: ir.Slot | None = None
+    is_started: bool = False
+    """Its initialiser is being worked out, or has been."""
 
 
 class Pointer(NamedTuple):

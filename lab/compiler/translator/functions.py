@@ -9,7 +9,7 @@ from lab.compiler.llvm import flow, idioms
 from lab.compiler.llvm.debug import Declared
 from lab.compiler.llvm.module import Block, Function
 from lab.compiler.llvm.syntax import Instruction
-from lab.compiler.translator import builtins, operands, places, values
+from lab.compiler.translator import builtins, odd_widths, operands, places, values
 from lab.compiler.translator.builder import (
     NO_SITE,
     Builder,
@@ -113,8 +113,9 @@ class _Body:
             self._leave(block, i)
             return
         b.at(i.location)
-        if any(type_.dtype.type is np.void for type_ in (i.type, *(given.type for given in i.operands))):
-            raise b.error("unsupported", "the simulator has no numbers of this width, such as `__int128`.")
+        if (odd := odd_widths.translate(b, i)) is not None:
+            found[i.name] = odd
+            return
         if translate := values.TRANSLATIONS.get(i.opcode):
             found[i.name] = translate(b, i)
             return

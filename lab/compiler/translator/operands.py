@@ -9,6 +9,7 @@ import numpy as np
 
 from lab import limits
 from lab.compiler.llvm import syntax
+from lab.compiler.llvm.module import Global
 from lab.compiler.translator.builder import Builder, Pointer, Scalar, Static, Value, Variable, constant
 from lab.program import instructions as ir
 from lab.program.ctype import ADDRESS, INT, CType, Field, array_of, scalar
@@ -120,7 +121,12 @@ def _symbol(b: Builder, symbol: str) -> Pointer:
         b.statics[symbol] = Static(
             symbol, _contents(b, variable.value)[0] if is_known and variable.value else b"", is_known
         )
-    return Pointer(b.statics[symbol], type=b.debug.variable(variable.record).type if variable.record else variable.type)
+    return Pointer(b.statics[symbol], type=_declared_type(b, variable))
+
+
+def _declared_type(b: Builder, variable: Global) -> CType:
+    declared = b.debug.variable(variable.record).type if variable.record else variable.type
+    return declared if declared.size == variable.type.size else variable.type
 
 
 def _built_in_variable(b: Builder, symbol: str) -> Pointer:
@@ -137,12 +143,9 @@ def _slot(b: Builder, static: Static) -> ir.Slot:
     if static.slot:
         return static.slot
     variable, name = b.module.variable(static.symbol), plain_name(static.symbol)
-    type_, space = variable.type, _SPACES.get(variable.space, "constant")
+    type_, space = _declared_type(b, variable), _SPACES.get(variable.space, "constant")
     if variable.record:
-        name, type_ = (
-            b.debug.name(b.debug.node(variable.record)["var"]) or "a string",
-            b.debug.variable(variable.record).type,
-        )
+        name = b.debug.name(b.debug.node(variable.record)["var"]) or "a string"
     if variable.value is None and space == "local":
         b.kernel.dynamic_names.append(name)
         # Every `extern __shared__` array starts at the same address.
@@ -154,11 +157,11 @@ def _slot(b: Builder, static: Static) -> ir.Slot:
         raise b.error("unsupported", f"the simulator does not run `{name}`, which is declared but not defined here.")
     elif space == "global" and not b.is_cuda:
         raise b.error("unsupported", f"the simulator has no variables in global memory, such as `{name}`.")
-    registers = (Register(ADDRESS, lasting=True),)
-    static.slot = ir.Slot(name, type_, space, registers)  # In case that it points to itself.
-    if variable.value and space != "local":
-        contents, pointers = _contents(b, variable.value)
-        static.slot = ir.Slot(name, type_, space, registers, contents, pointers=pointers)
+    if static.is_started:
+        raise b.error("unsupported", f"the simulator cannot start `{name}` with its own address.")
+    static.is_started = True
+    contents, pointers = _contents(b, variable.value) if variable.value and space != "local" else (b"", ())
+    static.slot = ir.Slot(name, type_, space, (Register(ADDRESS, lasting=True),), contents, pointers=pointers)
     b.kernel.arrays.append(static.slot)
     return static.slot
 
@@ -167,6 +170,8 @@ def _contents(b: Builder, given: syntax.Value) -> tuple[bytes, tuple[tuple[int, 
     """The bytes of an initialiser, and the addresses that are to be added to them."""
     contents, pointers = bytearray(given.type.size), []
     for offset, part in _initial_parts(given, 0):
+        if part.what == "@__cxa_pure_virtual":
+            continue
         if isinstance(part.what, bytes):
             data = part.what
         elif isinstance(number := value(b, part)[0], Pointer):
@@ -193,12 +198,7 @@ def _expression(b: Builder, i: syntax.Instruction) -> Scalar:
         return step(b, i)
     if i.opcode in ("addrspacecast", "bitcast", "inttoptr", "ptrtoint") and i.type.size == 8:
         return value(b, i.operands[0])[0]
-    if i.opcode in ("add", "sub", "xor"):
-        left, right = (numbers(b, side)[0] for side in i.operands)
-        return b.compute(i.type.dtype, {"add": "+", "sub": "-", "xor": "^"}[i.opcode], left, right)
-    if i.opcode in ("ptrtoint", "trunc"):
-        return b.cast(numbers(b, i.operands[0])[0], i.type.dtype)
-    raise b.error("unsupported", "the simulator does not run the address of a label.")
+    raise b.error("unsupported", "the simulator cannot work out this initialiser.")
 
 
 def step(b: Builder, i: syntax.Instruction) -> Pointer:

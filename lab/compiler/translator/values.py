@@ -15,7 +15,7 @@ from lab.floats import is_float
 from lab.program.ctype import INT, CType
 from lab.program.instructions import Operand, Register
 
-_OPERATORS = {
+OPERATORS = {
     "add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "and": "&", "or": "|", "xor": "^",
     "shl": "<<", "shr": ">>",
 }  # fmt: skip
@@ -47,7 +47,9 @@ def _lanes(b: Builder, i: Instruction) -> list[tuple[Operand, ...]]:
 
 
 def _operator(b: Builder, i: Instruction) -> Value:
-    symbol, sign = _OPERATORS[i.opcode[-3:]], _sign_of(i)
+    symbol, sign = OPERATORS[i.opcode[-3:]], _sign_of(i)
+    if i.type.kind == "bool" and symbol == "+":  # C's `--` of a bool.
+        symbol = "^"
     if (symbol, i.operands[1].what) in (("/", 2), (">>", 1)) and not is_float(i.type.dtype) and "exact" not in i.flags:
         b.kernel.halvings.add(b.site)
     found: Value = []

@@ -133,7 +133,7 @@ def _contents(running: Running, array: ir.Slot) -> bytes:
     """The arrays that it points into come before it."""
     contents = bytearray(array.contents)
     for offset, address in array.pointers:
-        np.frombuffer(contents, np.int64, 1, offset)[:] += running.presets.get(address, np.int64(0)).item()
+        np.frombuffer(contents, np.int64, 1, offset)[:] += running.presets[address].item()
     return bytes(contents)
 
 
