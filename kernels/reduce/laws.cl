@@ -3,6 +3,7 @@
 #include "operator.h"
 
 #ifndef SPAN
+#define SPAN 1
 #define span_index(x, i) 0
 #endif
 
@@ -13,7 +14,8 @@ kernel void try_laws(global const input_t *in, global const ulong *index, global
     value_t operand[3];
     int k = 0, taken = 0;
     for (size_t at = trial * WINDOW; at < (trial + 1) * WINDOW && k < 3; at++) {
-        if (span_index(in[at], index[at]) < 0)
+        const long cell = span_index(in[at], index[at]);
+        if (cell < 0 || cell >= SPAN)
             continue;
         const value_t value = map_value(in[at], index[at]);
         operand[k] = taken ? combine(operand[k], value) : value;

@@ -81,7 +81,7 @@ def spread(part: Part, span: Span, prefix: str) -> Part:
         combine=f"{each} a.cell[e] = {one}join(a.cell[e], b.cell[e]);\n    return a;",
         lift=f"value_t v;\n    {each} v.cell[e] = {own_or_none};\n    return v;",
         identity=identity,
-        helpers=_as_functions(part, one) + index_function(f"{one}index", span.index, span.size),
+        helpers=_as_functions(part, one) + index_function(f"{one}index", span.index),
         members=(part,),
     )
 

@@ -107,7 +107,7 @@ class Fold:
         fields = " ".join(f"DO({c_name(leaf)}, value{path})" for leaf, path in leaves(part.value_dtype))
         helpers = part.helpers
         if self.span:
-            helpers += index_function("span_index", self.span.index, self.span_size)
+            helpers += index_function("span_index", self.span.index)
         if source != self.input_dtype and helpers:  # The first pass's helpers keep the first pass's input type.
             helpers = f"#define input_t {c_name(source)}\n{helpers}#undef input_t\n"
         pieces = [

@@ -46,12 +46,12 @@ def as_stored(expression: str) -> str:
     return f"const input_t stored = x;\n    {{ const input_t x = stored;\n    {function_body(expression)} }}"
 
 
-def index_function(name: str, index: str, size: int) -> str:
-    """A span's index, or -1 for none. It is tested before it becomes a `long`, which would turn -0.5 into 0."""
+def index_function(name: str, index: str) -> str:
+    """A span's index as a `long`. A plain conversion would turn -0.5 into 0, and NaN into anything, so those give -1."""
 
     def tested(value: str) -> str:
         declared = f"const __typeof__(({value}) + 0) span_cell = ({value});"
-        return f"{{ {declared}\n    return span_cell >= 0 && span_cell < {size} ? (long)span_cell : -1; }}"
+        return f"{{ {declared}\n    return span_cell >= 0 && span_cell < {2**30} ? (long)span_cell : -1; }}"
 
     return function(f"long {name}(input_t x, long i)", each_return(function_body(index), tested))
 

@@ -131,7 +131,7 @@ SPECIAL = np.float32([1, np.nan, 3e38, 3e38, -3e38, np.inf, -np.inf, 0, -0.0, 1e
         (-X, Operator("b > 0 ? b : a", 0)),
         (X - 4, Operator("a > 0 ? a : b", 0)),
         (X, Operator("a")),
-        (X - 6, lab.Span(Operator("max(a, b)", 0, commutative=True), 2, "x < 0 ? -1 : x % 2")),
+        (X - 6, lab.Span(Operator("max(a, b)", 0, commutative=True), 2, "x < 0 ? 2 * (x % 2) + 4 : x % 2")),
         (X, lab.Span(Operator("a + b", 0, commutative=True), 2, "-1")),
     ],
 )
