@@ -47,7 +47,7 @@ def as_stored(expression: str) -> str:
 
 
 def index_function(name: str, index: str) -> str:
-    """A span's index as a `long`. A plain conversion would turn -0.5 into 0, and NaN into anything, so those give -1."""
+    """A span's index as a `long`. A plain conversion would make 0 of -0.5, and anything of NaN, so those give -1."""
 
     def tested(value: str) -> str:
         declared = f"const __typeof__(({value}) + 0) span_cell = ({value});"
