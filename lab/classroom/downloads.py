@@ -18,6 +18,7 @@ from lab.classroom.evidence import (
     is_from_canvas,
     may_be_a_student,
     may_hold_all,
+    require_no_unpacked_folder,
     require_one_student_each,
 )
 from lab.classroom.exercise import Exercise
@@ -126,7 +127,7 @@ class _Reader:
         submissions = [Submission(student, self._work(*own), student in late) for student, own in owned.items()]
         rest = [entry for entry in entries if not canvas_name(entry.name)]
         named = [entry for own in owned.values() for entry in own]
-        if not is_from_canvas(named, len(self._unowned_work(submissions, rest, entries)), self.roster):
+        if not is_from_canvas(named, len(self._unowned_work(submissions, rest, entries)), self.exercises, self.roster):
             return None
         return self._whole(CANVAS, submissions, rest, entries)
 
@@ -146,13 +147,15 @@ class _Reader:
             return None
         if others and not is_hand_out and may_hold_all(others[0]):
             return None
+        beside = [Submission(Student(ARCHIVE.sub("", entry.name)), works[entry.name]) for entry in others]
+        require_one_student_each(beside, self.exercises, self.roster)
         student = Student(ARCHIVE.sub("", folder.name))
         return Download([Submission(student, self._work(replace(folder, members=entries)))], [], is_own=True)
 
     def _may_be_another(self, entry: Entry, work: HandedIn, is_hand_out: bool) -> bool:
         if own_name(entry.name)[0] != entry.name:
             return True
-        is_notebook = any(answer.cell for answers in work.begun.values() for answer in answers)
+        is_notebook = any(answer.cell for answer in work.begun_answers)
         may_be_whole = may_hold_all(entry) or (is_notebook and not is_hand_out)
         return may_be_whole and may_be_a_student(entry.name, self.exercises)
 
@@ -182,37 +185,42 @@ class _Reader:
         owned = _by_name([entry for entry in entries if entry not in rest])
         submissions = [Submission(Student(name), self._work(*own)) for name, own in owned.items()]
         require_one_student_each(submissions, self.exercises, self.roster)
+        require_no_unpacked_folder(submissions)
         return self._whole("", submissions, rest, entries)
 
     def _whole(self, system: str, submissions: list[Submission], rest: list[Entry], entries: list[Entry]) -> Download:
-        """Work among the rest would go unmarked, or be taken for a student, so it is refused."""
-        if not (unowned := self._unowned_work(submissions, rest, entries)):
+        """Work among the rest is refused, unless the roster says whose it is, as for work that came by mail."""
+        unowned = self._unowned_work(submissions, rest, entries)
+        for name, own in _by_name(unowned).items():
+            if system and self.roster and self.roster.owners(Student(name)):
+                submissions = [*submissions, Submission(Student(name), self._work(*own))]
+                rest = [entry for entry in rest if entry not in own]
+        if not (names := listing([entry.name for entry in unowned if entry in rest])):
             return Download(submissions, [entry.name for entry in rest], system)
         if system:
             raise LabError(
-                f"is a download of {system}, but has work that {system} did not name: {listing(unowned)}. "
-                "Nothing says whose that is. Move it out, and grade it by itself."
+                f"is a download of {system}, but has work that {system} did not name: {names}. Move that out, or put "
+                "it into a folder that is named after its student in the --roster."
             )
         raise LabError(
-            f"has work that lies in no student's folder: {listing(unowned)}. Give each student a folder, or move it "
+            f"has work that lies in no student's folder: {names}. Give each student a folder, or move it "
             "out. If all is one student's, put it into an otherwise empty folder, and name that."
         )
 
-    def _unowned_work(self, submissions: list[Submission], rest: list[Entry], entries: list[Entry]) -> list[str]:
+    def _unowned_work(self, submissions: list[Submission], rest: list[Entry], entries: list[Entry]) -> list[Entry]:
         """Apart from the download's own archive, and from what came out when a student's archive was unpacked."""
         packed = {
             (answer.parts[-1], answer.text)
             for submission in submissions
-            for answers in (submission.work.begun.values() if submission.work else ())
-            for answer in answers
+            for answer in (submission.work.begun_answers if submission.work else ())
             if ARCHIVE.search(answer.parts[0])
         }
 
         def is_unowned(entry: Entry) -> bool:
-            held = {(a.parts[-1], a.text) for answers in self._work(entry).begun.values() for a in answers}
+            held = {(answer.parts[-1], answer.text) for answer in self._work(entry).begun_answers}
             return bool(held if ARCHIVE.search(entry.name) else held - packed)
 
-        return [entry.name for entry in rest if not self._is_the_source(entry, entries) and is_unowned(entry)]
+        return [entry for entry in rest if not self._is_the_source(entry, entries) and is_unowned(entry)]
 
     def _is_the_source(self, entry: Entry, entries: list[Entry]) -> bool:
         """The archive that the other entries were unpacked from."""

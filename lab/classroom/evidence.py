@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from lab.analysis.findings import listing
 from lab.classroom.archives import ARCHIVE, Entry
@@ -20,10 +21,12 @@ from lab.errors import LabError
 PAGE_DOWNLOAD = "my-work"
 """The name of the archive that the dashboard gives a student."""
 
-_PART = re.compile(r"(week|day|part|task|exercise|ex|problem|question|attempt|version|v)-?\d{1,2}|exercises-.*")
+_PART = re.compile(r"(week|day|lab|hw|part|task|exercise|ex|problem|question|attempt|version|v)-?\d\d?|exercises-.*")
 
 
-def is_from_canvas(entries: Sequence[Entry], other_hand_ins: int, roster: Roster | None) -> bool:
+def is_from_canvas(
+    entries: Sequence[Entry], other_hand_ins: int, exercises: Sequence[Exercise], roster: Roster | None
+) -> bool:
     """Whether Canvas named these entries, which all have the shape of its names.
 
     People also make such names: `hw_3_1001_north.zip` may be upload 1001 of user 3, or the homework of student 1001.
@@ -36,7 +39,8 @@ def is_from_canvas(entries: Sequence[Entry], other_hand_ins: int, roster: Roster
         is_unpacked_copy = entry.is_folder and entry.name.startswith(stems)
         if (found := canvas_name(entry.name)) and not is_unpacked_copy:
             users.setdefault(found["id"], []).append(found)
-            packed[found["id"]] += may_hold_all(entry) and not attempt_of(entry.name)[1]
+            if may_hold_all(entry) and not attempt_of(entry.name)[1]:
+                packed[found["id"]] += may_be_a_student(found["file"] or "", exercises)
     if not stems or any(len({file["name"] for file in files}) > 1 for files in users.values()):
         return False
 
@@ -50,7 +54,9 @@ def is_from_canvas(entries: Sequence[Entry], other_hand_ins: int, roster: Roster
         return False
 
     # A pattern that a course prescribes starts alike for all, while Canvas starts with each student's name.
-    is_varied = len(set(names.values())) > 1 and _is_most([user for user in users if packed[user] <= 1], users)
+    hand_ins = [max(packed[user], _repeats(files), 1) for user, files in users.items()]
+    starts = len(set(names.values()))
+    is_varied = (starts > 1 and 2 * hand_ins.count(1) > sum(hand_ins)) or starts > 3 * max(hand_ins)
     if strangers := [user for user in users if user in rows and user not in sure]:
         # The roster has these IDs under other names. Only groups explain that: Canvas gives theirs a member's ID.
         is_a_classmate = any(_is_named(name, names[user]) for user in strangers for name in rows.values())
@@ -71,6 +77,12 @@ def may_hold_all(entry: Entry) -> bool:
 
 def _is_most(some: Sequence[str], users: dict[str, list[re.Match[str]]]) -> bool:
     return 2 * len(some) > len(users)
+
+
+def _repeats(files: Sequence[re.Match[str]]) -> int:
+    """How often one user has one name of a file. One answer twice may come from two downloads that were joined."""
+    name, most = Counter(file["file"] or "" for file in files).most_common(1)[0]
+    return most if most > 2 or ARCHIVE.search(name) else 0
 
 
 def _has_a_sign(file: re.Match[str]) -> bool:
@@ -101,58 +113,88 @@ def require_one_student_each(
 ) -> None:
     """Refuses plain folders that may be sections of the class, as in `monday/north/` and `monday/south/`.
 
-    A student may have subfolders too. So it takes the word of a system or of the roster, or more possible students
-    within the folders than there are folders beside them.
+    A student may have subfolders too. So it takes firm evidence, or else more possible students within the folders
+    than there are folders beside them.
     """
     ways = {one.student: _ways(one.student, one.work, exercises) for one in submissions if one.work and one.work.begun}
     uses = Counter(name for own in ways.values() for name in {name for way in own for name in way})
     doubtful: dict[Student, list[str]] = {}
     for student, own in ways.items():
-        if len(named := _named_by_a_system([answer for answers in own.values() for _, answer in answers])) > 1:
+        if len(named := _named_by_a_system(own)) > 1:
             raise _several(student, named)
-        branches = _branches(own)
-        if roster and roster.owners(student):
+        if not (branches := _branches(own)) or (roster and roster.owners(student)):
             continue
-        if roster and len({row for name in branches for row in roster.owners(Student(name))}) > 1:
+        answered = Counter(name for finds in branches.values() for name in {find.exercise for find in finds})
+        begun = [{find.exercise for find in finds if find.is_begun} for finds in branches.values()]
+        are_alike = max(answered.values()) > 1
+        if (
+            not may_be_a_student(student.name, exercises)
+            or (roster and len({row for name in branches for row in roster.owners(Student(name))}) > 1)
+            or (are_alike and set().union(*begun) not in begun)  # Then none of them is a mere backup.
+        ):
             raise _several(student, list(branches))
-        is_answered_twice = sum(map(len, branches.values())) > len(set().union(*branches.values()))
-        if len(branches) > 1 and (is_answered_twice or all(uses[name] == 1 for name in branches)):
+        if are_alike or all(uses[name] == 1 for name in branches):
             doubtful[student] = list(branches)
     has_answers_on_top = any(() in own for own in ways.values())
     if sum(map(len, doubtful.values())) > len(ways) - len(doubtful) + has_answers_on_top:
         raise _several(*max(doubtful.items(), key=lambda item: len(item[1])))
 
 
-_Ways = dict[tuple[str, ...], list[tuple[str, Answer]]]
-"""Answers with the names of their exercises, by those names on the way to them that may be a student's."""
+class _Find(NamedTuple):
+    exercise: str
+    answer: Answer
+    is_begun: bool
+
+
+_Ways = dict[tuple[str, ...], list[_Find]]
+"""Answers and starters, by those names on the way to them that may be a student's."""
 
 
 def _ways(student: Student, work: HandedIn, exercises: Sequence[Exercise]) -> _Ways:
     ways: _Ways = {}
-    for exercise, answers in work.begun.items():
+    for exercise, answers in work.answers.items():
         for answer in answers:
             names = (name for name in answer.parts[: None if answer.cell else -1] if _stem(name) != student.name)
             way = tuple(_stem(name) for name in names if may_be_a_student(name, exercises, student.name))
-            ways.setdefault(way, []).append((exercise, answer))
+            if (is_begun := answer in work.begun.get(exercise, ())) or way:
+                ways.setdefault(way, []).append(_Find(exercise, answer, is_begun))
     return ways
 
 
-def _branches(ways: _Ways) -> dict[str, set[str]]:
-    """The names at which the ways part, each with the exercises below it. There are none if an answer lies above."""
+def _branches(ways: _Ways) -> dict[str, list[_Find]]:
+    """The names at which the ways part, each with what lies below it. There are none if an answer lies above."""
     for depth in range(min(map(len, ways))):
-        if len(names := {way[depth] for way in ways}) > 1:
-            branches: dict[str, set[str]] = {}
-            for way, answers in ways.items():
-                first = attempt_of(way[depth])[0]
-                branches.setdefault(first if first in names else way[depth], set()).update(name for name, _ in answers)
-            return dict(sorted(branches.items()))
+        names = {way[depth] for way in ways}
+        branches: dict[str, list[_Find]] = {}
+        for way, finds in sorted(ways.items(), key=lambda item: item[0]):
+            first = attempt_of(way[depth])[0]
+            branches.setdefault(first if first in names else way[depth], []).extend(finds)
+        if len(branches) > 1:
+            return branches
     return {}
 
 
-def _named_by_a_system(answers: Sequence[Answer]) -> list[str]:
+def _named_by_a_system(ways: _Ways) -> list[str]:
     """One name for each person that Canvas or Moodle names on the way to the answers."""
-    found = (moodle_name(name) or canvas_name(name) for answer in answers for name in answer.parts)
-    return sorted({(name["name"], name["id"]): name.string for name in found if name}.values())
+    names = (name for finds in ways.values() for find in finds for name in find.answer.parts)
+    found = filter(None, (moodle_name(name) or canvas_name(name) for name in names))
+    return sorted({(name["name"], name["id"]): name.string for name in found}.values())
+
+
+def require_no_unpacked_folder(submissions: Sequence[Submission]) -> None:
+    """`course/` beside a `north.zip` that holds that very folder would be taken for one more student."""
+    begun = {one.student.name: one.work.begun_answers for one in submissions if one.work}
+    packed = {
+        (answer.parts[1:], answer.text): answer.parts[0]
+        for name, answers in begun.items()
+        for answer in answers
+        if ARCHIVE.search(answer.parts[0]) and _stem(answer.parts[0]) == name and answer.parts[1:2] != (name,)
+    }
+    for name, answers in begun.items():
+        if archive := next(filter(None, (packed.get(((name, *one.parts), one.text)) for one in answers)), None):
+            raise LabError(
+                f"has the folder {name}, which {archive} holds too. Remove it, or rename it if it is a student's."
+            )
 
 
 def _several(student: Student, names: Sequence[str]) -> LabError:

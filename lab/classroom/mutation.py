@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import tomllib
 from collections import Counter
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from lab.capacity import worker_count
 from lab.classroom.exercise import Exercise
 from lab.classroom.loading import blaming, solution
 from lab.classroom.marking import gets_full_marks
@@ -68,7 +68,7 @@ def survivors(exercise: Exercise, seed: int = 0) -> list[Mutant]:
     """The mutants that get full marks, but for those that the author has shown to be right."""
     excused = equivalents(exercise)
     tried = [mutant for mutant in mutants(solution(exercise)) if mutant.label not in excused]
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(worker_count())
     try:
         passed = pool.map(lambda mutant: gets_full_marks(exercise, mutant.text, seed), tried)
         return [mutant for mutant, has_passed in zip(tried, passed, strict=True) if has_passed]

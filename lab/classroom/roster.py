@@ -193,11 +193,11 @@ def _moodle(header: list[str], rows: list[list[str]], as_typed: list[list[str]])
     """The headers are in the teacher's language. In each, the grade stands just before the maximum grade."""
 
     def is_maximum(column: int) -> bool:
-        is_the_same = all(row[column] == rows[0][column] for row in rows) and _NUMBER.fullmatch(rows[0][column])
-        return bool(is_the_same) and all(_NUMBER.fullmatch(row[column - 1] or "0") for row in rows)
+        return all(row[column] == rows[0][column] for row in rows) and bool(_NUMBER.fullmatch(rows[0][column]))
 
     before_maximum = [column - 1 for column in range(2, len(header)) if is_maximum(column)]
-    column = header.index("Grade") if "Grade" in header else max(before_maximum, default=0)
+    of_numbers = [column for column in before_maximum if all(_NUMBER.fullmatch(row[column] or "0") for row in rows)]
+    column = header.index("Grade") if "Grade" in header else max(of_numbers, default=0)
     if column not in before_maximum:
         raise LabError(
             "needs a column of grades, and then one with the same maximum grade in every row. "

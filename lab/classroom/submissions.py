@@ -54,6 +54,10 @@ class HandedIn:
     others: list[str] = field(default_factory=list)
     """Files and cells that are named after no exercise."""
 
+    @property
+    def begun_answers(self) -> list[Answer]:
+        return [answer for answers in self.begun.values() for answer in answers]
+
 
 def found_in(entries: Sequence[Entry], exercises: Sequence[Exercise]) -> HandedIn:
     """Nothing of the student's is run, and nothing outside their own folder is read."""

@@ -120,7 +120,8 @@ def _grade_class(arguments: argparse.Namespace) -> None:
     exercises, whole_set = (
         (only(arguments.only, own_set), own_set) if own_set else chosen_exercises(arguments, arguments.seed)
     )
-    download = read_download(arguments.submissions, whole_set, roster or (personal and personal.roster), apart_from)
+    class_list = roster or (personal.roster if personal else None)
+    download = read_download(arguments.submissions, whole_set, class_list, apart_from)
     if roster and not arguments.only:
         require_that_all_were_set(download.submissions, exercises)
     for path in (*places.files[:2], places.pages / "student.html"):  # A fault must show before the class is marked.

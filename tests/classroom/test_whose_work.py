@@ -60,9 +60,10 @@ def test_a_number_is_no_id_where_the_roster_has_another_name(names, grade, tmp_p
     ("files", "expected"),
     [
         (archives("smithal_1234_7001_a", "smithal_1234_7002_b"), {"al": "14"}),
+        (CANVAS | under("ed", {"dot-product.cl": RACE}), {"al": "10", "bob@example.edu": "4", "ed": "0"}),
         (archives("teamred_1234_7001_a", "teamblue_3_7002_b"), {"al": "10", "ed": "4"}),
     ],
-    ids=["one student", "groups"],
+    ids=["one student", "work by mail", "groups"],
 )
 def test_the_roster_bears_out_canvass_names(files, expected, grade, tmp_path):
     grade(write(tmp_path / "class", files), *roster(tmp_path, BOOK))
@@ -71,6 +72,7 @@ def test_the_roster_bears_out_canvass_names(files, expected, grade, tmp_path):
 
 SECTIONS = under("monday/north", NORTH) | under("monday/south", SOUTH)
 IN_MOODLE = under("Ada_101_assignsubmission_file", NORTH) | under("Jo_105_assignsubmission_file", SOUTH)
+HAND_OUT = {"EXERCISES.md": "", "dot-product.cl": STARTER}
 REFUSED = {
     "a pattern": (archives("hw_3_1001_north", "hw_3_1002_south"), "--roster"),
     "half unpacked": ({"hw_3_1001_a.zip": zipped(NORTH), **under("hw_3_1002_b", SOUTH)}, "folder of their own"),
@@ -81,6 +83,22 @@ REFUSED = {
     "groups": ({f"{day}/group{k}/dot-product.cl": DOT for day in "ab" for k in (1, 2)}, "group1 and group2"),
     "notebooks": ({"ada.ipynb": notebook(cell(DOT)), "bob.ipynb": notebook(cell(RACE))}, "no student's folder"),
     "a download among folders": (under("monday", CANVAS) | under("a", NORTH) | under("b", NORTH), "doejo_2345"),
+    "by week": (
+        {f"week{k}/{who}/{e}": t for k, w in enumerate((NORTH, SOUTH)) for e, t in w.items() for who in "ab"},
+        "a and b",
+    ),
+    "one is idle": (under("monday/north", NORTH) | under("monday/south", HAND_OUT), "north and south"),
+    "a section and a latecomer": (
+        under("monday/north", NORTH) | under("monday/south", HAND_OUT | SOUTH) | under("bob", NORTH),
+        "north and south",
+    ),
+    "a class in a hand-out": (HAND_OUT | SECTIONS, "grade monday by itself"),
+    "a download in a hand-out": (HAND_OUT | {"all.zip": zipped(CANVAS)}, "grade all by itself"),
+    "unpacked": ({"north.zip": zipped(under("course", NORTH)), **under("course", NORTH)}, "north.zip holds too"),
+    "a pattern that some miss": (
+        archives("hw_3_1001_a", "hw_3_1002_b") | archives("h_4_1003_c", "w_5_1004_d"),
+        "--roster",
+    ),
     "two systems": (CANVAS | IN_MOODLE, "Moodle did not name: doejo"),
     "work by mail": (CANVAS | {"bob/dot-product.cl": RACE}, "Canvas did not name: bob"),
     "wrapped": (under("all", CANVAS | {"bob/dot-product.cl": RACE}), "several students"),
@@ -96,6 +114,13 @@ def test_a_doubtful_layout_is_refused_and_nothing_is_written(case, tmp_path, cap
     files, message = REFUSED[case]
     assert main(["grade", str(write(tmp_path / "class", files)), "--csv", str(tmp_path / "marks.csv")]) == 2
     assert message in capsys.readouterr().err and [path.name for path in tmp_path.iterdir()] == ["class"]
+
+
+def test_many_names_are_canvass_though_each_has_two_archives(grade, tmp_path):
+    files = {}
+    for number, name in enumerate("abcdefg", 101):
+        files |= archives(f"{name}_{number}_{number}1_code", f"{name}_{number}_{number}2_sums")
+    assert totals(grade(write(tmp_path / "class", files))) == dict.fromkeys("abcdefg", 14)
 
 
 def test_the_roster_tells_a_section_from_a_student(grade, tmp_path, capsys):
