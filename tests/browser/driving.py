@@ -33,6 +33,9 @@ class Server:
     def log(self):
         return self.log_file.read_text(encoding="utf-8", errors="replace")
 
+    def printed_address(self):
+        return re.search(r"is at (\S+)", self.log())[1]
+
     def tracebacks(self, start=0):
         """Tornado logs one when a visitor leaves in the middle of a message, which is no fault."""
         entries = re.split(r"\n(?=\d{4}-)", self.log()[start:])
@@ -113,6 +116,12 @@ class Visitors:
         context.set_default_timeout(PATIENCE_MS)
         context.route(re.compile(f"^(?!{re.escape(url)})https?:"), self._block)
         self.contexts.append(context)
+        return self._new_page(context)
+
+    def another_tab(self, page):
+        return self._new_page(page.context)
+
+    def _new_page(self, context):
         page = context.new_page()
         page.on("pageerror", lambda error: self.faults.append(f"page error: {error}"))
         return page
@@ -130,6 +139,23 @@ def settled(page, strategy=None):
     """Waits until the page shows a finished run, of that strategy if one is named."""
     mark = f"[data-strategy='{strategy}']" if strategy else "[data-strategy]"
     page.locator(f".lab-result{mark}").wait_for(state="attached")
+
+
+def eventually(holds, explain=str):
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not holds():
+        assert time.monotonic() < deadline, explain()
+        time.sleep(0.05)
+
+
+def field(page, key):
+    """An editor or an input with the bar below it, by the name under which the browser keeps its text."""
+    return page.locator(f".field-keeper[data-key='{key}']")
+
+
+def field_text(page, key):
+    """All of it. An editor draws only the lines that are in view."""
+    return field(page, key).locator(".ace_editor, .bk-input").evaluate("(own) => own.value ?? ace.edit(own).getValue()")
 
 
 def open_tab(page, name):

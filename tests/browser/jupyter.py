@@ -25,6 +25,7 @@ def jupyterlab(folder, home):
     places = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     environment = os.environ | {name: str(home / name) for name in places} | {"JUPYTER_TOKEN": token}
     words = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"]
+    words += ["--LabApp.expose_app_in_browser=True"]
     with open(home / "log", "wb") as log:
         process = subprocess.Popen([*words, *OFFLINE], cwd=folder, env=environment, stdout=log, stderr=log)
     server = Server(f"http://127.0.0.1:{port}/", process.pid, home / "log")

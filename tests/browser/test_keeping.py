@@ -1,15 +1,21 @@
 """Work is never lost: with two tabs, a reload, the Back button and a server that restarts."""
 
+import hashlib
+import json
 import re
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
+from lab.classroom import load_exercise
 from lab.plan import kernel_text
 from tests.browser.driving import (
     ROOT,
     choose,
     control,
+    field,
+    field_text,
     free_port,
     headline,
     open_exercise,
@@ -24,6 +30,7 @@ from tests.browser.driving import (
 TREE = kernel_text("reduce/tree.cl")
 SOLUTION = "// my solution\n" + (ROOT / "kernels/exercises/bank-conflicts/solution.cl").read_text(encoding="utf-8")
 ANSWER = "20 16 12 7 3 7 4 6"
+RACE = "kernel void total(global const int *in, global int *out) { *out += in[get_global_id(0)]; }"
 EXERCISE = "tab=Exercises&exercise=bank-conflicts"
 
 
@@ -69,7 +76,107 @@ def test_two_tabs_share_their_work_and_marks_and_the_download_comes_back(visit, 
     expect(other.get_by_label("Your prediction")).to_have_value(ANSWER)
 
 
-def test_what_the_release_stored_opens_and_what_replaces_it_can_be_undone_after_a_reload(visit):
+@pytest.mark.parametrize(
+    ("query", "key", "away", "back"),
+    [
+        (EXERCISE, "bank-conflicts", "Manual", "Exercises"),
+        ("tab=Edit", "edit/tree", "Work", "Edit"),
+        ("tab=Edit&section=A+kernel+of+your+own", "own/kernel", None, "Edit"),
+    ],
+)
+def test_text_is_kept_after_a_visit_to_another_tab(visit, query, key, away, back):
+    page = visit(query)
+    expect(field(page, key)).to_be_visible()
+    if away:
+        open_tab(page, away)
+    else:
+        type_code(page, RACE)
+        press(page, "Check")
+        press(page, "Show its step")
+    expect(field(page, key)).to_have_count(0)
+    open_tab(page, back)
+    type_code(page, SOLUTION)
+    expect(field(page, key).get_by_role("status")).to_have_text("Saved in this browser.")
+    reload(page)
+    assert field_text(page, key) == SOLUTION
+
+
+@pytest.mark.parametrize("refusal", ["throw new Error('full')", "return"])
+def test_text_that_the_storage_does_not_take_is_never_called_saved_and_outlasts_a_change_of_tab(visit, refusal):
+    older = "localStorage['reduction-lab/bank-conflicts'] = 'int older;'"
+    page = visit(EXERCISE, script=f"{older}; Storage.prototype.setItem = () => {{ {refusal} }}")
+    status = field(page, "bank-conflicts").get_by_role("status")
+    expect(status).to_have_text("Saved in this browser.")
+    type_code(page, SOLUTION)
+    expect(status).to_contain_text("Not saved")
+    open_tab(page, "Manual")
+    expect(status).to_have_count(0)
+    open_tab(page, "Exercises")
+    expect(status).to_contain_text("Not saved")
+    assert field_text(page, "bank-conflicts") == SOLUTION
+
+
+def test_a_mark_that_comes_after_its_tab_was_left_is_kept_and_a_starter_replaces_nothing(visit):
+    page = visit(EXERCISE)
+    type_code(page, SOLUTION)
+    press(page, "Check")
+    open_tab(page, "Manual")
+    page.wait_for_function("localStorage['reduction-lab/mark/bank-conflicts']")
+    reload(page)
+    open_tab(page, "Exercises")
+    expect(page.locator(".lab-verdict")).to_contain_text("10 of 10")
+    upload(page, "Upload work…", "bank-conflicts.cl", load_exercise("bank-conflicts").starter)
+    expect(page.locator(".lab-message")).to_contain_text("only starters")
+    assert field_text(page, "bank-conflicts") == SOLUTION
+
+
+def test_one_click_brings_back_what_try_next_set_aside(visit):
+    page = visit("tab=Data")
+    page.get_by_label("Your numbers").fill("100 20 3")
+    press(page, "Use these numbers")
+    choose(page, "gpu", "G80")
+    open_tab(page, "Work")
+    for undo in (lambda: press(page, "Bring my run back"), page.go_back):
+        expect(headline(page)).to_contain_text("123")
+        press(page, "Try next")
+        expect(page.locator(".lab-aside")).to_contain_text("your data and your choice of hardware")
+        expect(page).not_to_have_url(re.compile("G80"))
+        undo()
+        expect(headline(page)).to_contain_text("123")
+        expect(control(page, "gpu")).to_have_value("G80")
+        expect(page.locator(".lab-aside")).to_be_hidden()
+
+
+def test_the_second_releases_texts_versions_marks_and_history_open(visit):
+    mark = [hashlib.sha256(SOLUTION.encode()).hexdigest(), 10, 10, "Full marks.", [["Right result", True, ""]]]
+    stored = {
+        "reduction-lab/bank-conflicts": SOLUTION,
+        "reduction-lab/mark/bank-conflicts": json.dumps(mark),
+        "reduction-lab-earlier/bank-conflicts": json.dumps(["int first;", "int second;"]),
+        "reduction-lab/edit/tree": f"// kept\n{TREE}",
+        "reduction-lab/own/kernel": RACE,
+        "reduction-lab/data/typed": "1 2 3",
+    }
+    code = json.dumps({"edits": {"tree": f"// ran\n{TREE}"}, "kernel": None, "is_shown": False, "times": ""})
+    entry = json.dumps({"place": "tree Exercises None", "code": code})
+    page = visit(EXERCISE)
+    page.add_init_script(f"Object.assign(localStorage, {stored!r}); history.replaceState({entry}, '')")
+    reload(page)
+    expect(page.locator(".lab-verdict")).to_contain_text("10 of 10")
+    for text in ("int second;", "int first;", SOLUTION):
+        press(page, "Bring my text back")
+        assert field_text(page, "bank-conflicts") == text
+    open_tab(page, "Check my kernel")
+    assert field_text(page, "own/kernel") == RACE
+    open_tab(page, "Learn a strategy")
+    expect(headline(page)).to_contain_text("edited")
+    open_tab(page, "Data")
+    assert field_text(page, "data/typed") == "1 2 3"
+    open_tab(page, "Edit")
+    assert field_text(page, "edit/tree") == stored["reduction-lab/edit/tree"]
+
+
+def test_what_the_first_release_stored_opens_and_what_replaces_it_can_be_undone_after_a_reload(visit):
     stored = {"reduction-lab/bank-conflicts": SOLUTION, "reduction-lab/tree-by-hand": ANSWER}
     page = visit(EXERCISE, script=f"if (!localStorage.length) Object.assign(localStorage, {stored!r})")
     expect(editor(page)).to_contain_text("my solution")

@@ -3,7 +3,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.driving import control, open_tab, press
+from tests.browser.driving import control, eventually, open_tab, press
 
 PHONE, LAPTOP = (390, 844), (1024, 768)
 LANDMARKS = {
@@ -27,6 +27,14 @@ LANDMARKS = {
     ("Exercises",): ".lab-exercise",
     ("Manual",): ".lab-manual h1",
 }
+SPARE_WIDTHS = """() => [...Bokeh.index.all_views()]
+  .filter(({ model }) => model.type === "Title" && model.text)
+  .map((title) => {
+    const drawn = Object.assign(title._text_view.graphics(), { visuals: title.visuals.text.values() })
+    return title.bbox.width - drawn.size().width
+  })
+"""
+"""For each title of a plot, the pixels that its longest line leaves of its room."""
 
 
 def serious_faults(page):
@@ -62,9 +70,10 @@ def test_a_phone_folds_the_settings_and_the_keyboard_leaves_an_editor(visit):
     expect(page.locator(".ace_editor:focus-within")).to_have_count(0)
 
 
-def test_a_tablet_gives_the_editor_its_whole_width_and_a_phone_wraps_a_title(visit):
+def test_a_tablet_gives_the_editor_its_whole_width_and_a_title_fits_a_phone(visit):
     page = visit("tab=Edit", size=(820, 1180))
     assert page.locator(".ace_editor").bounding_box()["width"] > 760
     page.set_viewport_size({"width": PHONE[0], "height": PHONE[1]})
     open_tab(page, "Timings")
-    page.wait_for_function("[...Bokeh.documents[0].all_models].some((own) => /^Fastest on.*\\n/.test(own.text))")
+    page.wait_for_function(f"({SPARE_WIDTHS})().length >= 4")
+    eventually(lambda: min(page.evaluate(SPARE_WIDTHS)) >= 0, lambda: f"Spare pixels: {page.evaluate(SPARE_WIDTHS)}")

@@ -39,6 +39,15 @@ def test_times_are_measured_exported_and_loaded_by_another_visitor(visit, opencl
     expect(page.locator(".lab-stopwatch")).not_to_contain_text("Done")
     expect(page.locator(".lab-origins")).to_contain_text(re.compile("no times yet of .*tree"))
 
+    choose(page, "timed-group", "128")
+    press(page, "Measure")
+    expect(page.locator(".lab-stopwatch")).to_contain_text("Done")
+    page.reload()
+    expect(page.locator(".lab-origins")).to_contain_text("Measured here")
+    rows = json.loads(downloaded(page, "Save this run")[1])["measurements"]
+    of_tree = {(row["is_default_group"], row["group_size"]) for row in rows if row["strategy"] == "tree"}
+    assert of_tree == {(True, 256), (False, 128)}
+
     other = visit("tab=Timings")
     upload(other, "Load a run", "notes.json", "{}")
     expect(other.locator(".lab-run-message")).to_contain_text("notes.json")

@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 from lab.plan import kernel_text
 from tests.benchmarks.wire import Visitor
 from tests.browser.driving import (
-    LAB_SERVE,
     PANEL_SERVE,
     choose,
     control,
@@ -95,21 +94,6 @@ def test_a_page_that_outlived_its_session_still_asks_no_other_host(server):
     with ThreadPoolExecutor() as thread:  # Playwright has this thread's event loop.
         addresses = thread.submit(asyncio.run, style_sheets()).result()
     assert addresses and not [address for address in addresses if "//" in address]
-
-
-def test_lab_serve_runs_an_edit_natively_but_not_one_that_came_with_a_link(visit, opencl):
-    with serving(LAB_SERVE) as server:
-        page = visit("tab=Edit", url=server.url)
-        run(page, DOUBLED)
-        expect(headline(page)).to_contain_text("182")
-        expect(page).to_have_url(re.compile("code="))
-        page.reload()
-        expect(headline(page)).to_contain_text("182")
-        expect(answer_of_device(page)).to_contain_text("came with a link")
-        press(page, "Run")
-        expect(answer_of_device(page)).to_contain_text(re.compile("182.*Result: wrong"))
-        page.close()
-        assert server.tracebacks() == []
 
 
 def test_with_no_driver_all_but_the_timings_works_and_the_page_says_how_to_get_one(visit, tmp_path):

@@ -2,14 +2,19 @@
 
 import argparse
 import json
+import socket
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import panel as pn
 import pytest
+from bokeh.document import Document
+from panel.io.state import set_curdoc
 
 import lab
 from lab.cli import serve
+from lab.dashboard.app import alone
 from lab.dashboard.app.alone import view
 from lab.dashboard.state import State
 from lab.dashboard.state.memory import in_words
@@ -98,6 +103,25 @@ def test_try_next_is_dropped_with_its_lesson_and_the_type_with_its_data():
     assert state.choices == {} and state.earlier_data is data
 
 
+@pytest.mark.parametrize("step", [State.try_next, State.back_to_lesson])
+def test_what_a_lessons_example_sets_aside_comes_back_whole(step):
+    state = State()
+    step(state)
+    assert state.aside is None
+    state.use_data(OwnData("mine", np.array([0.5, 2.0])))
+    state.choose(op="max")
+    state.choose_gpu("G80")
+    state.run_edit(state.strategy.source + "// mine")
+    state.banks = 4
+    before = state.settings, state.choices, state.gpu, state.banks, state.edits
+    for _ in range(2):
+        step(state)
+    assert state.data is None and "your data" in state.aside.sentence
+    state.bring_back()
+    assert (state.settings, state.choices, state.gpu, state.banks, state.edits) == before
+    assert state.trace.value == 2.0 and state.aside is None
+
+
 @pytest.mark.parametrize("gpu", [None, "G80"])
 def test_counts_and_memory_assume_the_same_hardware(gpu):
     state = State()
@@ -163,12 +187,42 @@ def options(*words):
     return parser.parse_args(words)
 
 
-def test_lab_serve_runs_visitors_code_natively_only_for_oneself_or_when_told_to():
-    assert serve.allows_native(options())
-    assert not serve.allows_native(options("--no-native"))
-    assert not serve.allows_native(options("--origin", "lab.example"))
-    assert not serve.allows_native(options("--address", "0.0.0.0"))
-    assert serve.allows_native(options("--address", "0.0.0.0", "--native"))
+@pytest.mark.parametrize(
+    ("words", "for_the_owner", "for_all"),
+    [
+        ([], True, False),
+        (["--no-native"], False, False),
+        (["--origin", "lab.example"], False, False),
+        (["--socket", "lab.socket"], False, False),
+        (["--address", "0.0.0.0"], False, False),
+        (["--address", "0.0.0.0", "--native"], True, True),
+    ],
+)
+def test_lab_serve_runs_visitors_code_natively_only_for_oneself_or_when_told_to(words, for_the_owner, for_all):
+    token = serve.owners_token(arguments := options(*words))
+    state = State(native_allowed=bool(arguments.native), token=token)
+    state.run_edit(state.strategy.source + "// mine")
+    for guess in ("", "é", token[:-1], serve.owners_token(arguments)):
+        assert not state.admit(guess)
+    assert (state.native_refusal is None) == for_all
+    state.admit(token)
+    assert (state.native_refusal is None) == for_the_owner
+
+
+def test_a_notebooks_view_runs_code_natively_only_until_it_is_served(monkeypatch):
+    states = []
+    monkeypatch.setattr(alone, "Stage", states.append)
+    view("Edit")
+    states[0].run_edit(states[0].strategy.source + "// mine")
+    assert states[0].native_refusal is None
+    with set_curdoc(Mock(spec=Document)):
+        assert "simulator only" in states[0].native_refusal
+
+
+def test_a_port_that_is_taken_gives_way_to_the_same_other_one_each_time(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr(serve, "USUAL_PORT", usual := taken.getsockname()[1])
+        assert usual < serve._free_port("127.0.0.1", None) < usual + 10
 
 
 def test_lab_serve_lets_in_the_names_that_a_class_will_type():

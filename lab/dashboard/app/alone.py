@@ -42,7 +42,7 @@ def view(
     texts = ({"dtype": own.natural_type} if own else {}) | {name: str(value) for name, value in choices.items()}
     if chosen_language() == "cuda":
         texts.setdefault("language", "cuda")
-    state = State(native_allowed=not pn.state.served)
+    state = State(native_allowed=None)
     sections = {tab: page} if page else {}
     state.restore(None, settings=settle(strategy, texts, own), choices=texts, tab=known_tab(tab), sections=sections)
     back = button(f"← Back to {tab}", lambda: state.turn_to(tab), visible=False, margin=(8, 16, 0, 16))

@@ -26,7 +26,7 @@ from lab.dashboard.tabs import load_tab
 # A page learns of custom components as it opens, so those of all tabs must be defined before the first one does.
 from lab.dashboard.widgets import document, keeper, look, stepper, upload  # noqa: F401
 from lab.dashboard.widgets.headline import headline, messages
-from lab.dashboard.widgets.parts import alert, column, html, row
+from lab.dashboard.widgets.parts import alert, button, column, html, row
 from lab.runs.settings import settle
 from lab.strategies import list_strategies
 
@@ -41,19 +41,25 @@ class Stage(pn.viewable.Viewer):
         self._state = state
         self._pages: dict[str, Any] = {}
         self._headline, self._body = html(margin=(0, 0, 2, 0), styles=look.RESULTS), column(css_classes=["lab-body"])
-        watched = ["settings", "edits", "own_kernel", "report", "busy", "message", "tab", "sections"]
+        self._aside_words, self._unseen = html(styles={"flex": "1 1 300px"}, margin=(0, 8, 0, 0)), column()
+        back = button("Bring my run back", state.bring_back, align="center")
+        self._aside = row(self._aside_words, back, css_classes=["lab-aside"])
+        state.param.watch(lambda event: self._unseen.append(event.new), "keeper")
+        watched = ["settings", "edits", "own_kernel", "report", "busy", "message", "tab", "sections", "aside"]
         state.param.watch(self._show_headline, watched)
         state.param.watch(self._show_tab, "tab")
         self._show_headline()
         self._show_tab()
 
     def __panel__(self) -> pn.Column:
-        return column(self._headline, self._body, margin=0, stylesheets=[look.STAGE])
+        return column(self._headline, self._aside, self._body, self._unseen, margin=0, stylesheets=[look.STAGE])
 
     def _show_headline(self, *events: Any) -> None:
         state = self._state
         is_of_another = state.tab == "Correctness" and state.sections.get(state.tab) == GALLERY
         self._headline.object = headline(state, hidden=is_of_another or not state.shows_a_run) + messages(state)
+        self._aside_words.object = alert(state.aside.sentence, "info") if state.aside else ""
+        self._aside.visible = bool(state.aside) and state.shows_a_run and not state.own_kernel
 
     def _show_tab(self, *events: Any) -> None:
         title = self._state.tab
@@ -96,8 +102,13 @@ def warm_up() -> None:
         load_tab(title)
 
 
-def new_page(native_allowed: bool | None = None) -> pn.Column:
-    """The page for the visitor who is being served. By default the environment says whether native runs are allowed."""
+def new_page(native_allowed: bool | None = None, token: str = "") -> pn.Column:
+    """The page for the visitor who is being served.
+
+    Args:
+        native_allowed: Whether every visitor's code may run on OpenCL. By default the environment says.
+        token: Otherwise only that of a browser which shows this may.
+    """
     pn.extension("codeeditor")
     prepare_server()
     if page := pn.state.curdoc:
@@ -105,7 +116,7 @@ def new_page(native_allowed: bool | None = None) -> pn.Column:
         page.template_variables["dist_url"] = get_dist_path()
     if native_allowed is None:
         native_allowed = os.environ.get(NATIVE_SETTING) == "1"
-    state = State(native_allowed=native_allowed)
+    state = State(native_allowed=native_allowed, token=token)
     visitor = weakref.proxy(state)  # Panel holds the handler for as long as anything that it refers to holds the page.
     pn.config.exception_handler = lambda error: visitor.say(own_fault(error))
     restore(state, {name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()})

@@ -10,8 +10,18 @@ from typing import Any
 
 import panel
 from panel.io import document
+from tornado.httputil import HTTPServerRequest
+from tornado.web import OutputTransform
 
 _M_ARENA_MAX = -8
+
+
+class OwnSession(OutputTransform):
+    """Bokeh lets an address name a session to join. A link could so lead the owner's browser into a stranger's."""
+
+    def __init__(self, request: HTTPServerRequest) -> None:
+        for name in ("bokeh-session-id", "bokeh-token"):
+            request.arguments.pop(name, None)
 
 
 @cache

@@ -8,12 +8,19 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import panel as pn
+
 from lab.errors import LabError
 
 Result = TypeVar("Result")
 
 # asyncio's own pool has a few threads only, and most of these just wait for a worker process.
 _threads = ThreadPoolExecutor(max_workers=64, thread_name_prefix="dashboard")
+
+
+def is_served() -> bool:
+    """False in a notebook or a script."""
+    return bool(pn.state.curdoc and pn.state.curdoc.session_context)
 
 
 async def in_background(job: Callable[..., Result], *args: Any) -> Result:

@@ -45,9 +45,13 @@ class Runs(param.Parameterized):
             runs.param.watch(lambda event: state.param.update(times=runs._as_text()), "measured")
         return runs
 
-    def _as_text(self) -> str:
+    def as_json(self) -> str:
+        """All that was measured, on every device, whatever is drawn."""
         latest, *others = self.measured.values()
-        return json.dumps([self._code, to_json(latest, others)])
+        return to_json(latest, others)
+
+    def _as_text(self) -> str:
+        return json.dumps([self._code, self.as_json()])
 
     def _take_back(self, text: str) -> None:
         if text and not self.measured:

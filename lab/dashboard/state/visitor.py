@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +13,8 @@ import param
 
 from lab.analysis.counts import Counts
 from lab.analysis.findings import Finding
-from lab.dashboard.state.background import in_background
+from lab.dashboard.state.aside import Aside
+from lab.dashboard.state.background import in_background, is_served
 from lab.dashboard.state.memory import Memory
 from lab.dashboard.state.simulation import check_kernel, simulate
 from lab.devices import Device, select_device
@@ -75,8 +79,12 @@ class State(param.Parameterized):
     mistake: str = param.String(doc="The number of the gallery's kernel.")  # type: ignore[assignment]
     runs: Any = param.Parameter(doc="The timings that the Timings and Compare tabs share, once one is opened.")
     times: str = param.String(doc="The measured ones among them, as text for the browser to keep.")  # type: ignore[assignment]
+    keeper: Any = param.Parameter(doc="What stores the exercises in the browser. It stays when their tab is left.")
+    aside: Aside | None = param.Parameter(doc="What a lesson's example has replaced.")  # type: ignore[assignment]
 
-    native_allowed: bool = param.Boolean(constant=True, doc="Whether a visitor's C may run on OpenCL.")  # type: ignore[assignment]
+    native_allowed: bool | None = param.Parameter(False)  # type: ignore[assignment]
+    """Whether a visitor's C may run on OpenCL. None allows it in a notebook, and not where that view is served."""
+    token: str = param.String(constant=True, doc="A browser that shows it gains that right.")  # type: ignore[assignment]
     linked_code: frozenset[str] = param.Parameter(frozenset())  # type: ignore[assignment]
     """The C that came with a link, as far as the visitor has not pressed Run on it."""
 
@@ -155,7 +163,12 @@ class State(param.Parameterized):
         """Why the current kernel may not run on an OpenCL device, or None if it may."""
         if not self.own_code:
             return None
-        if not self.native_allowed:
+        if self.token and not self.native_allowed:
+            return (
+                "In this browser your own code runs on the simulator only. "
+                "If you started this server, open the address that `lab serve` printed, to run it on OpenCL."
+            )
+        if not (self.native_allowed or (self.native_allowed is None and not is_served())):
             return (
                 "This server runs your own code on the simulator only. `lab serve` on your machine runs it on OpenCL."
             )
@@ -165,6 +178,13 @@ class State(param.Parameterized):
             return "Your code runs on OpenCL once it has compiled on the simulator."
         return None
 
+    def admit(self, token: str) -> bool:
+        """Whether the browser belongs to whoever started the server."""
+        is_right = bool(self.token) and secrets.compare_digest(ascii(token), ascii(self.token))
+        if is_right:
+            self.native_allowed = True
+        return is_right
+
     def select(self, name: str) -> None:
         """Turns to another strategy, with those of the visitor's choices that it can take."""
         same_family = get_strategy(name).family == self.strategy.family
@@ -173,8 +193,9 @@ class State(param.Parameterized):
             choices = {key: text for key, text in choices.items() if key == "language"}
         if not self._adopt(name, choices, self.settings.data, {}) and self.settings.data is not None:
             refusal = self.message
-            self._adopt(name, choices, None, {})
-            self.say(f"Your data is set aside, and the Data tab can bring it back. {refusal}")
+            with self._setting_aside():
+                self._adopt(name, choices, None, {})
+            self.say(refusal)
 
     def choose(self, **choices: str) -> None:
         """Sets controls by their text, as in `choose(op="max", shape="100")`. Choices that clash give way."""
@@ -202,18 +223,35 @@ class State(param.Parameterized):
     def open_lesson(self, name: str, **choices: str) -> None:
         """A strategy's own example with just these choices, in the visitor's language."""
         language = {key: text for key, text in self.choices.items() if key == "language"}
-        self._adopt(name, language, None, choices)
+        with self._setting_aside():
+            self._adopt(name, language, None, choices)
 
     def try_next(self) -> None:
         """Does the lesson's "Try next", whose words are about the shipped kernel on the lesson's own hardware."""
         if tried := next_run(self.settings):
-            with param.parameterized.batch_call_watchers(self):
+            with self._setting_aside():
                 shipped = {key: text for key, text in self.edits.items() if key != edit_key(tried.settings)}
                 self.param.update(gpu=None, banks=None, segment_bytes=None, edits=shipped)
                 self._adopt(tried.settings.strategy.name, {}, None, tried.choices)
                 self.turn_to(tried.tab)
                 self.sections = {tab: title for tab, title in self.sections.items() if tab != tried.tab}
                 self._tried = self.choices
+
+    def bring_back(self) -> None:
+        """The run as it was before it was set aside. Other data that is in use by now is set aside in its turn."""
+        if aside := self.aside:
+            with self._setting_aside():
+                self.aside = None
+                values = aside.values | {"edits": self.edits | aside.edits}
+                self._start(problem=aside.values["settings"].problem(), own_kernel=None, **values)
+
+    @contextmanager
+    def _setting_aside(self) -> Iterator[None]:
+        """If the block drops the visitor's data, hardware or edit, `bring_back` can undo it."""
+        with param.parameterized.batch_call_watchers(self):
+            before = Aside.values_of(self)
+            yield
+            self.aside = Aside.between(before, Aside.values_of(self)) or self.aside
 
     def back_to_lesson(self) -> None:
         self.open_lesson(self.strategy.name)

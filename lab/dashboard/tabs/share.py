@@ -7,7 +7,7 @@ import io
 import panel as pn
 
 from lab.dashboard.state import TABS
-from lab.dashboard.state.background import in_background
+from lab.dashboard.state.background import in_background, is_served
 from lab.dashboard.state.link import query_of
 from lab.dashboard.state.visitor import IN_A_LINK, State
 from lab.dashboard.widgets.parts import alert, column, download, follow, heading, html, note, row, script_button
@@ -59,9 +59,8 @@ class ShareTab(pn.viewable.Viewer):
 
     def _show(self) -> None:
         state, location = self._state, pn.state.location
-        is_served = pn.state.curdoc and pn.state.curdoc.session_context
         query, left_out = query_of(state, self._opens.value)
-        self._link.value = f"{location.href.partition('?')[0] if is_served and location else _OWN_SERVER}?{query}"
+        self._link.value = f"{location.href.partition('?')[0] if is_served() and location else _OWN_SERVER}?{query}"
         self._copy.label = "Copy"
         self._left_out.object = "".join(alert(_TOO_LONG[name], "doubtful") for name in left_out)
         self._download.disabled = state.trace is None

@@ -8,9 +8,10 @@ from typing import Any
 import panel as pn
 
 from lab.analysis.findings import Finding
+from lab.dashboard.state.background import is_served
 from lab.dashboard.widgets import look
 from lab.dashboard.widgets.keeper import FieldKeeper
-from lab.dashboard.widgets.parts import column, row
+from lab.dashboard.widgets.parts import row
 
 
 def code_editor(text: str, **params: Any) -> pn.widgets.CodeEditor:
@@ -40,9 +41,8 @@ class Draft:
 
     def __init__(self, key: str, original: str, field: Any = None) -> None:
         self.editor = code_editor(original) if field is None else field
-        self._keeper = FieldKeeper(self.editor, key, original)
+        self.layout = FieldKeeper(self.editor, key, original)
         self._typed = "value" if isinstance(self.editor, pn.widgets.CodeEditor) else "value_input"
-        self.layout = column(self.editor, self._keeper)
 
     @property
     def text(self) -> str:
@@ -53,6 +53,6 @@ class Draft:
 
     def replace(self, text: str, is_from_link: bool = False) -> None:
         """The browser decides between a link's text and one that it has already restored."""
-        self._keeper.offer = [text, is_from_link]
-        if not is_from_link or self.text == self._keeper.original:
+        self.layout.offer = [text, is_from_link]
+        if not (is_from_link and is_served()):
             self.editor.param.update({"value": text, self._typed: text})

@@ -7,15 +7,10 @@ from typing import Generic, TypeVar
 
 import panel as pn
 
-from lab.dashboard.state.background import in_background
+from lab.dashboard.state.background import in_background, is_served
 from lab.errors import LabError
 
 Result = TypeVar("Result")
-
-
-def is_served() -> bool:
-    """False in a notebook or a script."""
-    return bool(pn.state.curdoc and pn.state.curdoc.session_context)
 
 
 class Latest(Generic[Result]):

@@ -155,6 +155,8 @@ EDITOR = f"""
 """
 
 KEEPER = f"""
+.field-keeper {{ display: flex; flex-direction: column; }}
+{_PHONE} {{ .field-keeper > * {{ max-width: 100%; }} }}
 .keeper {{ display: flex; flex-wrap: wrap; gap: 4px 10px; align-items: center; min-height: 28px; font-size: 13px; }}
 button {{ padding: 4px 12px; border: 1px solid {style.WIRE}; border-radius: 4px; background: white; font: inherit; }}
 button:hover {{ background: {SHADE}; cursor: pointer; }}

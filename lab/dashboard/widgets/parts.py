@@ -16,8 +16,8 @@ import panel as pn
 
 from lab.analysis.findings import plural
 from lab.dashboard.state import State
+from lab.dashboard.state.background import is_served
 from lab.dashboard.widgets import look
-from lab.dashboard.widgets.latest import is_served
 from lab.devices import Device
 from lab.runs.verdict import Verdict
 from lab.tables import html_table

@@ -12,9 +12,8 @@ from typing import Any
 import panel as pn
 
 from lab.analysis.findings import plural
-from lab.dashboard.state.background import in_background
+from lab.dashboard.state.background import in_background, is_served
 from lab.dashboard.state.timings import Runs
-from lab.dashboard.widgets.latest import is_served
 from lab.dashboard.widgets.parts import alert, button, column, html, note, row
 from lab.devices import DRIVER_ADVICE, Device, list_devices
 from lab.errors import LabError

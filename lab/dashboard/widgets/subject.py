@@ -126,4 +126,5 @@ def follow_subject(state: State, tab: str, show: Callable[[Subject], None]) -> N
         if not state.busy and (subject := Subject.of(state)) != shown:
             show(shown := subject)
 
-    follow(state, tab, update, "settings", "device", "gpu", "edits", "own_kernel", "busy", "linked_code", *MEMORY)
+    rights = ("linked_code", "native_allowed")
+    follow(state, tab, update, "settings", "device", "gpu", "edits", "own_kernel", "busy", *rights, *MEMORY)

@@ -16,7 +16,7 @@ from lab.dashboard.widgets.findings_list import EditorVerdict
 from lab.dashboard.widgets.parts import alert, button, column, download, follow, html, note, row
 from lab.runs.standalone import strategy_file
 
-_HOW = "Change the kernel and press Run. Every tab then shows your version. Your text is saved in this browser."
+_HOW = "Change the kernel and press Run. Every tab then shows your version."
 
 
 def tab(state: State) -> pn.Column:

@@ -14,7 +14,8 @@ from lab.classroom import Exercise, list_exercises
 from lab.classroom.archives import ARCHIVE, Entry
 from lab.classroom.exercise import KINDS
 from lab.classroom.submissions import best_answers, found_in
-from lab.classroom.texts import decode, is_untouched
+from lab.classroom.texts import decode
+from lab.classroom.work import effort
 from lab.dashboard.state import State
 from lab.dashboard.tabs.exercises.progress import Checked
 from lab.dashboard.tabs.exercises.sheet import Sheet, as_shown
@@ -36,7 +37,8 @@ class ExercisesTab(pn.viewable.Viewer):
         self._state, self._exercises = state, {exercise.name: exercise for exercise in exercises}
         self._work: dict[str, str] = {}
         self._checked: dict[str, Checked] = {}
-        self._keeper, self._body = Keeper(self._restore), column()
+        state.keeper = self._keeper = Keeper(self._restore)
+        self._body = column()
         self._progress = html(margin=(6, 0), align="end", css_classes=["lab-progress"])
         first = state.exercise if state.exercise in self._exercises else exercises[0].name
         self._which = pn.widgets.Select(
@@ -55,7 +57,7 @@ class ExercisesTab(pn.viewable.Viewer):
         )
         for part in buttons:
             part.align = "end"
-        return column(row(self._which, *buttons, self._progress, self._keeper), self._body)
+        return column(row(self._which, *buttons, self._progress), self._body)
 
     def _text(self, name: str) -> str:
         return self._work.get(name, self._exercises[name].starter)
@@ -113,6 +115,9 @@ class ExercisesTab(pn.viewable.Viewer):
                 texts = {self._which.value: decode(file_name, content)}
         except LabError as error:
             problems.append(str(error))
+        texts = {name: text for name, text in texts.items() if effort(self._exercises[name], text)}
+        if not (texts or problems):
+            problems.append(f"{file_name} holds only starters or blanks, which never replace your work.")
         for name, text in texts.items():
             exercise = self._exercises[name]
             if name == self._which.value:
@@ -126,7 +131,7 @@ class ExercisesTab(pn.viewable.Viewer):
         self._state.say(" ".join(problems))
 
     def _begun(self) -> dict[str, str]:
-        return {name: text for name, text in self._work.items() if not is_untouched(self._exercises[name], text)}
+        return {name: text for name, text in self._work.items() if effort(self._exercises[name], text)}
 
     def _archive(self) -> io.BytesIO:
         """A starter is left out, so that unpacking never replaces work by one."""

@@ -13,7 +13,7 @@ from lab.dashboard.state.timings import Runs
 from lab.dashboard.widgets.parts import alert, column, download, html, row
 from lab.dashboard.widgets.upload import Upload
 from lab.errors import LabError
-from lab.timing import Results, to_csv, to_json
+from lab.timing import Results, to_csv
 from lab.timing.estimates.result import Estimate, as_csv
 from lab.views.timings import Shown
 
@@ -59,9 +59,7 @@ class RunFiles(pn.viewable.Viewer):
         return io.StringIO(to_csv(*map(_as_drawn, self._drawn()), names=names))
 
     def _json(self) -> io.StringIO:
-        """The sweep that is drawn, if it was measured here, and else all that was."""
-        own = [_as_drawn(shown) for shown in self._drawn() if not shown.is_recorded]
-        return io.StringIO(to_json(next(iter([*own, *self._runs.measured.values()]))))
+        return io.StringIO(self._runs.as_json())
 
     def _load(self, name: str, content: bytes) -> None:
         self._message.object = ""

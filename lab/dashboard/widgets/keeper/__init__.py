@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Callable
 from importlib import resources
 from typing import Any, ClassVar
 
 import param
 from panel.custom import JSComponent
+from panel.viewable import Child
 
 from lab.dashboard.widgets import look
 
@@ -18,10 +18,10 @@ def script(*names: str) -> str:
 
 
 class FieldKeeper(JSComponent):
-    """Saves the text of an editor or an input under `key`. It shows the button that brings replaced text back."""
+    """Shows an editor or an input, and saves its text under `key`. A button below brings replaced text back."""
 
+    field = Child()
     key = param.String()
-    tag = param.String(doc="By which the browser finds the field.")
     original = param.String(doc="The text before any work, which is not worth bringing back.")
     offer = param.List(doc="A text that replaces the stored one, and whether it came with the address.")
 
@@ -29,8 +29,7 @@ class FieldKeeper(JSComponent):
     _stylesheets: ClassVar[list[Any]] = [look.KEEPER]
 
     def __init__(self, field: Any, key: str, original: str) -> None:
-        super().__init__(key=key, original=original, tag=uuid.uuid4().hex, margin=0, sizing_mode="stretch_width")
-        field.tags = [self.tag]
+        super().__init__(field=field, key=key, original=original, margin=0, sizing_mode="stretch_width")
 
 
 class Keeper(JSComponent):

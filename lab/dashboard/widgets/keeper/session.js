@@ -1,9 +1,10 @@
 // Keeps the address and the history in step with the view, and what the address has no room for beside it.
 const MOST_UPLOADS = 5
+const TOKEN = "reduction-lab-token"
 const RETRY_MS = 2000
 const LOST =
   "The connection to the server is lost, so the controls do nothing and the results below are old. " +
-  "Your text is still saved in this browser. The page reloads by itself when the server is back."
+  "You can go on typing. The page reloads by itself when the server is back, if your text is saved."
 
 const outcome = (request) =>
   new Promise((resolve, reject) => {
@@ -30,7 +31,7 @@ function watchConnection(page, notice) {
   page.config.setv({ reconnect_session: false, notify_connection_status: false }, { sync: false })
   const retry = async () => {
     const answer = await fetch(location.href, { cache: "no-store" }).catch(() => null)
-    answer?.ok ? location.reload() : setTimeout(retry, RETRY_MS)
+    answer?.ok && !store.hasUnsavedText() ? location.reload() : setTimeout(retry, RETRY_MS)
   }
   page.on_event("connection_lost", () => {
     notice.textContent = LOST
@@ -39,17 +40,36 @@ function watchConnection(page, notice) {
   })
 }
 
+/**
+ * The token leaves the address at once, so that no copied link has it. It is no cookie, because a cookie would also
+ * go to other accounts' servers on other ports of this machine.
+ */
+function showToken(model) {
+  const address = new URL(location), given = address.searchParams.get("token")
+  const show = (token) => token && model.send_msg({ token })
+  if (given !== null) {
+    address.searchParams.delete("token")
+    history.replaceState(history.state, "", address)
+  }
+  model.on("token", () => store.set(TOKEN, model.token))
+  addEventListener("storage", (event) => event.key === TOKEN && show(event.newValue))
+  show(given)
+  show(store.get(TOKEN))
+}
+
 export function render({ model, view }) {
   const notice = Object.assign(document.createElement("p"), { role: "alert" })
   const before = history.state ?? {}
-  let { place, code, upload } = before
-  const note = () => history.replaceState({ place, code, upload }, "")
+  let { code, upload } = before
+  let [, place, aside] = model.address
+  const note = (address) => history.replaceState({ place, aside, code, upload }, "", address)
 
   const follow = () => {
-    const [query, now] = model.address
-    if (place !== undefined && now !== place) history.pushState(null, "")
-    place = now
-    history.replaceState({ place, code, upload }, "", `?${query}`)
+    const [query, newPlace, newAside] = model.address
+    if (newPlace !== place || (newAside && newAside !== aside)) history.pushState(null, "")
+    place = newPlace
+    aside = newAside
+    note(`?${query}`)
   }
   model.on("address", follow)
   model.on("code", () => ((code = model.code), note()))
@@ -59,9 +79,10 @@ export function render({ model, view }) {
   })
   addEventListener("popstate", () => {
     place = history.state?.place
+    model.send_msg({ query: location.search.slice(1), aside: history.state?.aside ?? "" })
     note()
-    model.send_msg({ query: location.search.slice(1) })
   })
+  addEventListener("beforeunload", (event) => store.hasUnsavedText() && event.preventDefault())
 
   const giveBack = async () => {
     const stored = () => uploads().then((table) => outcome(table.get(before.upload)))
@@ -70,8 +91,8 @@ export function render({ model, view }) {
     if (before.code || before.upload) model.send_msg({ code: before.code ?? "", has_upload: Boolean(before.upload) })
   }
   document.documentElement.lang = "en"
-  place = model.address[1]
   note()
+  showToken(model)
   giveBack()
   watchConnection(view.model.document, notice)
   return notice

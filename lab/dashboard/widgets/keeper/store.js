@@ -3,9 +3,12 @@ const TEXTS = "reduction-lab/"
 const EARLIER = "reduction-lab-earlier/"
 const MOST_EARLIER = 20
 
+/** What a full or forbidden storage refused. It lasts as long as the page, and all copies of this script share it. */
+const refused = (globalThis.reductionLabRefused ??= new Map())
+
 const store = {
-  /** Null if there is none. A browser that forbids storage has none, and says so when asked to write. */
-  item(key) {
+  /** Null if there is none. */
+  stored(key) {
     try {
       return localStorage.getItem(key)
     } catch {
@@ -13,16 +16,40 @@ const store = {
     }
   },
 
-  read: (name) => store.item(TEXTS + name),
-  write: (name, text) => localStorage.setItem(TEXTS + name, text),
-  earlier: (name) => JSON.parse(store.item(EARLIER + name) ?? "[]"),
-  setEarlier: (name, texts) => localStorage.setItem(EARLIER + name, JSON.stringify(texts.slice(-MOST_EARLIER))),
+  keys() {
+    try {
+      return Object.keys(localStorage)
+    } catch {
+      return []
+    }
+  },
+
+  get: (key) => refused.get(key) ?? store.stored(key),
+
+  set(key, value) {
+    try {
+      localStorage.setItem(key, value)
+    } catch {
+      // Reading it back tells.
+    }
+    store.stored(key) === value ? refused.delete(key) : refused.set(key, value)
+  },
+
+  read: (name) => store.get(TEXTS + name),
+  write: (name, text) => store.set(TEXTS + name, text),
+  holds: (name, text) => store.stored(TEXTS + name) === text,
+  hasUnsavedText: () => [...refused.keys()].some((key) => key.startsWith(TEXTS)),
+  earlier: (name) => JSON.parse(store.get(EARLIER + name) ?? "[]"),
+  setEarlier: (name, texts) => store.set(EARLIER + name, JSON.stringify(texts.slice(-MOST_EARLIER))),
 
   /** Writes `text`, and keeps what it replaces unless that is blank or the original. */
   replace(name, text, original) {
     const old = store.read(name)
     if (old?.trim() && old !== text && old !== original)
-      store.setEarlier(name, [...store.earlier(name).filter((other) => other !== old), old])
+      store.setEarlier(name, [...store.earlier(name).filter((other) => other !== old && other !== text), old])
     store.write(name, text)
   },
+
+  /** The browser tells other tabs of a change, and this tells the page's own listeners. */
+  announce: (name) => dispatchEvent(new StorageEvent("storage", { key: TEXTS + name })),
 }
