@@ -54,7 +54,7 @@ class Desk:
         replaces_work = effort(exercise, before) and before.strip() != cell.strip()
         if replaces_work and effort(exercise, cell) < effort(exercise, before):
             return _refused(exercise, cell, "This cell holds no answer")
-        if replaces_work and not has_seen and (version_of(path, cell) or _was_typed_before(path, cell)):
+        if replaces_work and not has_seen and (version_of(path, cell) or _was_typed_before(path, cell, before)):
             return _refused(exercise, cell, "The file has changed since this cell was written")
         save_work(exercise, cell)
         if place is not None:
@@ -77,13 +77,14 @@ def _refused(exercise: Exercise, cell: str, reason: str) -> Work:
     return Work(saved_work(exercise), remark, is_refused=True)
 
 
-def _was_typed_before(path: Path, cell: str) -> bool:
-    """Whether a notebook had this text before the file was written. Autosave also saves cells that never ran."""
+def _was_typed_before(path: Path, cell: str, held: str) -> bool:
+    """Whether a notebook had this text before the file got what it holds. Autosave also saves cells that never ran."""
     for notebook in path.parent.glob("*.ipynb"):
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
             if notebook.stat().st_mtime_ns < path.stat().st_mtime_ns:
-                for saved in json.loads(notebook.read_bytes())["cells"]:
-                    magic, _, text = "".join(saved["source"]).lstrip().partition("\n")
-                    if magic.split() == ["%%work", path.stem] and text.strip() == cell.strip():
-                        return True
+                sources = ("".join(saved["source"]).lstrip() for saved in json.loads(notebook.read_bytes())["cells"])
+                parts = (source.partition("\n") for source in sources)
+                texts = {text.strip() for magic, _, text in parts if magic.split() == ["%%work", path.stem]}
+                if cell.strip() in texts and held.strip() not in texts:  # Another of its cells may have written that.
+                    return True
     return False

@@ -102,6 +102,16 @@ def test_a_cell_that_was_autosaved_and_never_run_is_older_than_the_file_too(run)
     assert "20 16\n" in versions(FILE).values()
 
 
+def test_of_two_cells_for_one_exercise_the_later_is_saved(run):
+    cells = [nbformat.v4.new_code_cell(f"%%work tree-by-hand\n{text}") for text in ("20 16", HAND)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), "own.ipynb")
+    os.utime("own.ipynb", (1e9, 1e9))
+    for _ in range(2):
+        for cell in cells:
+            run(cell.source)
+        assert FILE.read_text().strip() == HAND
+
+
 def test_only_the_cell_that_wrote_the_file_may_go_back_to_an_earlier_text(run):
     for text in ("1", "2", "1"):
         assert "Saved as" in run(f"%%work tree-by-hand\n{text}", "monday")
