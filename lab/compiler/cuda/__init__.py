@@ -30,7 +30,7 @@ _LIKE_NVCC = (
 _UNKNOWN = re.compile(r"(?:undeclared identifier|unknown type name|no \w+ named|undefined template) '(\w+)'(.*)")
 _NOT_SIMULATED = re.compile(
     r"(__)?nv_\w+|cuda[A-Z]\w+|curand\w*|(tex|surf)\w*[123]D\w*|thrust|nvcuda|wmma"
-    r"|clock(64)?|malloc|free|__(match_all|pipeline|cvta)\w*"
+    r"|clock(64)?|malloc|free|__(is(Global|Shared|Local|(Grid)?Constant)|barrier_sync|cluster|pipeline|cvta)\w*"
 )
 _IN_CONSTANT_MEMORY = re.compile(r"[\w ]*addrspace\(4\) externally_initialized")
 _LIBRARIES = re.compile(rf"in (namespace )?'({'|'.join(toolkit.NAMESPACES)})\b")

@@ -7,6 +7,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import product
+
+Declared = tuple[str, str]
+"""A name, and a declaration that clang is given if the program has that word."""
 
 _LANES = {
     "char": "signed char", "uchar": "unsigned char", "short": "short", "ushort": "unsigned short", "int": "int",
@@ -23,23 +27,14 @@ _ATOMICS = {
     **dict.fromkeys(("Inc", "Dec"), ("unsigned",)),
     "CAS": ("int", "unsigned", "unsigned long long", "unsigned short"),
 }
-_NUMBERS = {
-    "half": "__half", "float": "float", "double": "double", "short": "short", "ushort": "unsigned short",
-    "int": "int", "uint": "unsigned", "ll": "long long", "ull": "unsigned long long",
-}  # fmt: skip
-
-
-_ROUNDINGS = {"": "", "_rn": "_rte", "_rz": "_rtz", "_ru": "_rtp", "_rd": "_rtn"}
-_IN_OPENCL = {"nearbyint": "rint", "rcp": "recip"}
+_LOADED_AT_ONCE = (
+    "char2 char4 uchar2 uchar4 short2 short4 ushort2 ushort4 int2 int4 uint2 uint4 longlong2 ulonglong2 float2 float4 "
+    "double2"
+)
 
 
 def _sign(type_: str) -> str:
     return "u" if "unsigned" in type_ else "i" if re.match("int|long|short|bool", type_) else "-"
-
-
-def _function(result: str, name: str, *parameters: str, operation: str = "") -> str:
-    operation, signs = operation or name, "".join(map(_sign, (result, *parameters)))
-    return f"__device__ {result} {name}({', '.join(parameters)}) __AS({_IN_OPENCL.get(operation, operation)}, {signs});"
 
 
 def vectors() -> Iterator[str]:
@@ -52,35 +47,47 @@ def vectors() -> Iterator[str]:
             yield f"constexpr {vector} make_{vector}({parameters}) {{ return {{{', '.join(members)}}}; }}"
 
 
-def _conversions(has_half: bool) -> Iterator[str]:
-    for source, source_type in _NUMBERS.items():
-        for target, target_type in _NUMBERS.items():
-            pair = {source, target}
-            if len(pair) == 2 and pair & {"half", "float", "double"} and ("half" in pair) == has_half:
-                for suffix, rounding in _ROUNDINGS.items():
-                    operation = f"convert_{target}_sat{rounding}"
-                    yield _function(target_type, f"__{source}2{target}{suffix}", source_type, operation=operation)
+def labelled(result: str, name: str, *parameters: str, operation: str = "") -> Declared:
+    signs = "".join(map(_sign, (result, *parameters)))
+    return name, f"__device__ {result} {name}({', '.join(parameters)}) __AS({operation or name}, {signs});"
 
 
-def _atomics(operation: str, type_: str) -> Iterator[str]:
-    for name in (f"atomic{operation}{scope}" for scope in ("", "_block", "_system")):
-        yield _function(type_, name, f"{type_} *", *[type_] * (1 + (operation == "CAS")))
+def defined(result: str, name: str, parameters: str, value: str) -> Declared:
+    return name, f"inline __device__ {result} {name}({parameters}) {{ return {value}; }}"
 
 
-def _shuffles(type_: str) -> Iterator[str]:
+def shuffles(type_: str) -> Iterator[Declared]:
     for kind, lane in (("", "int"), ("_up", "unsigned"), ("_down", "unsigned"), ("_xor", "int")):
-        yield _function(type_, f"__shfl{kind}_sync", "unsigned", type_, lane, "int = 32")
-        yield _function(type_, f"__shfl{kind}", type_, lane, "int = 32")
+        yield labelled(type_, f"__shfl{kind}_sync", "unsigned", type_, lane, "int = 32")
+        yield labelled(type_, f"__shfl{kind}", type_, lane, "int = 32")
 
 
-def between_threads() -> Iterator[str]:
+def cached_accesses(type_: str) -> Iterator[Declared]:
+    """Their hints to the caches change no value, but `__ldcv` reads afresh as through a volatile pointer."""
+    for hint in ("g", "ca", "cg", "cs", "lu"):
+        yield defined(type_, f"__ld{hint}", f"const {type_} *p", "*p")
+    yield defined(type_, "__ldcv", f"const {type_} *p", "__read_afresh(p)")
+    for hint in ("wb", "cg", "cs", "wt"):
+        yield defined("void", f"__st{hint}", f"{type_} *p, {type_} value", "void(*p = value)")
+
+
+def intrinsics() -> Iterator[Declared]:
+    """Those that need no header, and are not maths."""
     for operation, types in _ATOMICS.items():
-        yield from (line for type_ in types for line in _atomics(operation, type_))
-    yield from (line for type_ in (*_INTEGERS, *_FLOATS) for line in _shuffles(type_))
+        for type_, scope in product(types, ("", "_block", "_system")):
+            yield labelled(type_, f"atomic{operation}{scope}", f"{type_} *", *[type_] * (1 + (operation == "CAS")))
+    for type_ in (*_INTEGERS, *_FLOATS):
+        yield from shuffles(type_)
+        parameters = f"unsigned mask, {type_} value"
+        yield defined("unsigned", "__match_any_sync", parameters, "__match(mask, value)")
+        yield defined("unsigned", "__match_all_sync", f"{parameters}, int *p", "__match_all(mask, value, p)")
     for operation in ("add", "min", "max", "and", "or", "xor"):
         for type_ in ("unsigned", "int")[: 2 if operation in ("add", "min", "max") else 1]:
-            yield _function(type_, f"__reduce_{operation}_sync", "unsigned", type_)
-
-
-def of_halves() -> Iterator[str]:
-    yield from (*_conversions(has_half=True), *_atomics("Add", "__half"), *_shuffles("__half"), *_shuffles("__half2"))
+            yield labelled(type_, f"__reduce_{operation}_sync", "unsigned", type_)
+    for type_ in ("char", *_LANES.values(), *_LOADED_AT_ONCE.split()):
+        yield from cached_accesses(type_)
+    for name, align in product(("long", "ulong", "longlong", "ulonglong", "double"), (16, 32)):
+        vector, parameters = f"{name}4_{align}a", ", ".join(f"{_LANES[name]} {member}" for member in "xyzw")
+        struct = f"struct alignas({align}) {vector} {{ {_LANES[name]} x, y, z, w; }};"
+        yield from ((word, struct) for word in (vector, f"make_{vector}"))
+        yield defined(vector, f"make_{vector}", parameters, "{x, y, z, w}")

@@ -61,7 +61,7 @@ class CudaFile:
         """The headers that were dropped, though device code might need them."""
         self._namespaces = self.outline.namespaces | toolkit.NAMESPACES
         found = {
-            (*declaration.scope, self._own_name(declaration)): declaration
+            (*declaration.scope, self.own_name(declaration)): declaration
             for declaration in reversed(self.outline.declarations)
             if self.outline.is_marked(declaration, ("__global__",)) and self._is_definition(declaration)
         }
@@ -76,8 +76,10 @@ class CudaFile:
         """One whose brackets never close counts too, so that clang can say where the slip is."""
         return bool(function.parameters and (function.body or self.words[function.span.stop - 1] != ";"))
 
-    def _own_name(self, function: Declaration) -> str:
+    def own_name(self, function: Declaration) -> str:
         head = [self.words[position] for position in function.head if position < (function.parameters or 0)]
+        if "operator" in head:
+            return "operator"
         return next((word for word in reversed(head) if word.isidentifier()), "")
 
     def find(self, name: str) -> tuple[str, str] | None:
@@ -85,7 +87,7 @@ class CudaFile:
         if not (match := _NAME.fullmatch(name)):
             return None
         for key, declaration in self.kernels.items():
-            path = "::" + "::".join((*declaration.scope, self._own_name(declaration)))
+            path = "::" + "::".join((*declaration.scope, self.own_name(declaration)))
             if match[1] == key or ("::" in match[1] and path.endswith("::" + match[1].removeprefix("::"))):
                 return key, match[2] or ""
         return None
@@ -121,7 +123,7 @@ class CudaFile:
     def programs(self, key: str, arguments: str) -> Iterator[Expanded]:
         """What clang is given in turn: all the device code, and then only what this kernel reaches by name."""
         kernel = self.kernels[key]
-        path = "::" + "::".join((*kernel.scope, self._own_name(kernel)))
+        path = "::" + "::".join((*kernel.scope, self.own_name(kernel)))
         chosen = f"__device__ auto *{CHOSEN} = &{path}{' '.join(self.expand(arguments))};"
         ignored = [declaration for declaration in self.outline.declarations if self._is_for_absent(declaration)]
         whole = self.outline.reached(self.outline.by_name, ignored)

@@ -6,6 +6,7 @@ from functools import cache
 from math import e, log, log2, log10, pi, sqrt
 
 from lab.compiler.c_macros import c_macros, integer_limits
+from lab.compiler.cuda import halves
 
 QUALIFIERS = ("__global__", "__device__", "__host__", "__shared__", "__constant__")
 """They stay as they are until the program is compiled, so that its outline can tell device code."""
@@ -21,12 +22,6 @@ _OF_NVCC = {
     "__align__(bytes)": "__attribute__((aligned(bytes)))",
     "assert(...)": "__assert(static_cast<bool>(__VA_ARGS__))",
 }  # fmt: skip
-_CONSTANTS = {
-    "ZERO": 0.0, "NEG_ZERO": -0.0, "ONE": 1.0, "THIRD": 1 / 3, "SQRT_TWO": 2**0.5, "SQRT_HALF": 0.5**0.5, "PI": pi,
-    "PIO2": pi / 2, "PIO4": pi / 4, "3PIO4": 3 * pi / 4, "2_OVER_PI": 2 / pi, "L2E": log2(e), "L2T": log2(10),
-    "LG2": log10(2), "LGE": log10(e), "LN2": log(2), "LNT": log(10), "LNPI": log(pi),
-}  # fmt: skip
-"""Of math_constants.h, where each is a double and a float."""
 _OF_HIP = {"HIP_DYNAMIC_SHARED(type, name)": "extern __shared__ type name[];", "HIP_KERNEL_NAME(...)": "__VA_ARGS__"}
 _HIP_QUERIES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 
@@ -87,8 +82,6 @@ def cuda_macros() -> dict[str, str]:
     """Each with its replacement."""
     table = c_macros() | _OF_THE_C_LIBRARY | _of_integers() | _math_constants()
     table |= _OF_NVCC | _OF_HIP | {"hipcub": "cub"}
-    for name, value in _CONSTANTS.items():
-        table |= {f"CUDART_{name}": f"({value})", f"CUDART_{name}_F": f"({value}f)"}
     for suffix, type_ in (("FP16", halves.HALF), ("BF16", halves.BFLOAT16)):
         own = halves.bit_patterns(type_)
         patterns = {"INF": own["infinity"], "MAX_NORMAL": own["max"], "ONE": own["one"]}

@@ -12,8 +12,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import permutations, product
 
-Row = tuple[str, str]
-"""A name, and a line of CUDA that declares it."""
+from lab.compiler.cuda.declarations import Declared, defined, labelled
 
 _WORD = re.compile(r"\w+")
 _FLOATS = ("float", "double")
@@ -125,20 +124,15 @@ _OF_THREE = {"{0}3": "{0}({0}(X, Y), Z)", "add{0}": "{0}(LANE(X + Y), Z)"}
 """The instructions for dynamic programming, each for `min` and `max`."""
 
 
-def _sign(type_: str) -> str:
-    return "u" if "unsigned" in type_ else "i" if re.match("int|long|bool", type_) else "-"
-
-
-def _labelled(name: str, signature: str, operation: str) -> Row:
+def _labelled(name: str, signature: str, operation: str) -> Declared:
     result, parameters = signature.split(": ")
-    signs = "".join(map(_sign, (result, *parameters.split(", "))))
-    return name, f"__device__ {result} {name}({parameters}) __AS({operation}, {signs});"
+    return labelled(result, name, *parameters.split(", "), operation=operation)
 
 
-def _written(name: str, signature: str, value: str) -> Row:
+def _written(name: str, signature: str, value: str) -> Declared:
     result, types = signature.split(": ")
     parameters = ", ".join(map("{} {}".format, types.split(", "), "abcd"))
-    return name, f"inline __device__ {result} {name}({parameters}) {{ return {value}; }}"
+    return defined(result, name, parameters, value)
 
 
 def _entries(table: dict[str, str]) -> Iterator[tuple[str, str, str]]:
@@ -154,7 +148,7 @@ def _forms(name: str, signature: str) -> Iterator[tuple[str, str]]:
     yield f"{name}f", signature.replace("T", "float")
 
 
-def _promoting(name: str, signature: str) -> Row:
+def _promoting(name: str, signature: str) -> Declared:
     """As in <cmath>, integers and mixed arguments are converted to double."""
     result, types = signature.split(": ")
     own = [f"T{k}" if type_ == "T" else type_.replace("T", "double") for k, type_ in enumerate(types.split(", "))]
@@ -165,7 +159,7 @@ def _promoting(name: str, signature: str) -> Row:
     return name, f"template <class {', class '.join(free)}, class = char[{are_numbers} ? 1 : -1]> {line}"
 
 
-def _of_floats() -> Iterator[Row]:
+def _of_floats() -> Iterator[Declared]:
     for name, signature, operation in (*_entries(_OF_C), *_entries(_BEYOND_C)):
         yield from (_labelled(*form, operation) for form in _forms(name, signature))
     for name, (signature, value) in _WRITTEN_FOR_BOTH.items():
@@ -176,7 +170,7 @@ def _of_floats() -> Iterator[Row]:
         yield _promoting(name, signature)
 
 
-def _with_roundings() -> Iterator[Row]:
+def _with_roundings() -> Iterator[Declared]:
     for suffix, rounding in _ROUNDINGS.items():
         for (name, signature, operation), type_ in product(_entries(_DIRECTED), _FLOATS):
             yield _labelled(f"__{type_[0]}{name}_{suffix}", signature.replace("T", type_), operation + rounding)
@@ -189,7 +183,7 @@ def _with_roundings() -> Iterator[Row]:
                 yield _labelled(f"__{source}2{target}_{suffix}", f"{_NUMBERS[target]}: {_NUMBERS[source]}", operation)
 
 
-def _least_and_greatest() -> Iterator[Row]:
+def _least_and_greatest() -> Iterator[Declared]:
     for name in ("min", "max"):
         for type_ in (*_INTEGERS, *_FLOATS):
             yield _labelled(name, f"{type_}: {type_}, {type_}", f"f{name}" if type_ in _FLOATS else name)
@@ -227,7 +221,7 @@ def _of_words(formula: str, type_: str = "unsigned") -> str:
     return f"{type_}: {', '.join(type_ for name in 'XYZ' if name in formula)}"
 
 
-def _within_words() -> Iterator[Row]:
+def _within_words() -> Iterator[Declared]:
     for (stem, (letters, formula)), count in product(_BY_LANE.items(), (2, 4)):
         for letter in letters:
             lanes = _lanes(formula, count, letter)
@@ -242,7 +236,7 @@ def _within_words() -> Iterator[Row]:
             yield _written(name, f"{type_}: {vectors}, {type_}", f"c + {' + '.join(terms)}")
 
 
-def _for_dynamic_programming() -> Iterator[Row]:
+def _for_dynamic_programming() -> Iterator[Declared]:
     for (pick, test), (letter, type_) in product((("min", "<="), ("max", ">=")), (("s", "int"), ("u", "unsigned"))):
         formulas = {(stem.format(pick), ""): formula.format(pick) for stem, formula in _OF_THREE.items()}
         if letter == "s":
@@ -258,7 +252,7 @@ def _for_dynamic_programming() -> Iterator[Row]:
         yield _written(f"__vib{pick}_{letter}16x2", signature, f"*c = {high}, *d = {low}, {picked}")
 
 
-def _common() -> Iterator[Row]:
+def _common() -> Iterator[Declared]:
     yield from (*_of_floats(), *_with_roundings(), *_least_and_greatest())
     yield from (_labelled(*entry) for entry in _entries(_INTRINSICS))
     yield from (_written(name, *definition) for name, definition in _WRITTEN.items())

@@ -87,6 +87,17 @@ class Outline:
                     pending |= {self.words[position] for position in positions} - seen
         return sorted(kept)
 
+    def functions(self, among: Iterable[Declaration] | None = None) -> Iterator[Declaration]:
+        """Those with a body that device code may call, the members of structs among them."""
+        for declaration in self.declarations if among is None else among:
+            if declaration.body is None:
+                continue
+            if declaration.parameters is not None:
+                yield from [declaration] if self.is_marked(declaration, _FOR_DEVICE) else []
+            elif self.is_marked(declaration, ("struct", "class")):
+                inside = range(declaration.body + 1, closing(self.words, declaration.body))
+                yield from self.functions(self._members(inside))
+
     def _device_code(self, declaration: Declaration) -> Iterator[int]:
         """A struct is given without the member functions of the host."""
         hidden: set[int] = set()

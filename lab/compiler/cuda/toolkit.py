@@ -139,7 +139,7 @@ def stands_in_for(header: str) -> bool:
 def _runtime() -> str:
     lines = [f"#define {word} __attribute__(({word.strip('_')}))" for word in QUALIFIERS]
     lines += ['#define __AS(operation, signs) __asm__("lab." #operation "." #signs)', "#include <c.cuh>"]
-    return "\n".join([*lines, *declarations.vectors(), *declarations.between_threads()])
+    return "\n".join([*lines, *declarations.vectors()])
 
 
 def parts_for(words: Collection[str], headers: Collection[str] | None) -> list[Part]:
@@ -165,11 +165,12 @@ def header_for(name: str, parts: Collection[Part]) -> str | None:
 
 def declared(text: str, parts: Iterable[Part]) -> str:
     """What clang reads before this program."""
-    lines = ["#include <runtime.cuh>", *_library(text)]
+    words = set(re.findall(r"\w+", text))
+    lines = ["#include <runtime.cuh>", *_asked_for(declarations.intrinsics(), words), *_library(text)]
     for part in parts:
         lines += [f"#include <{part.file}>", *_asked_for(part.generated(), words)]
     own = "\n".join(lines)
-    return "\n".join([_runtime(), *maths.declared({*re.findall(r"\w+", text), *_words_of(own)}), own])
+    return "\n".join([_runtime(), *maths.declared(words | _words_of(own)), own])
 
 
 def _words_of(code: str) -> set[str]:

@@ -24,7 +24,8 @@ struct thread_block {
 };
 
 struct grid_group {
-    static __device__ void sync() { __unsupported("a sync of the whole grid. Launch a second kernel instead"); }
+    __device__ operator thread_group() const { __unsupported("the grid as a thread_group"); return {}; }
+    static __device__ void sync() { __grid_sync(); }
     static __device__ bool is_valid() { return true; }
     static __device__ unsigned long long block_rank() {
         return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
@@ -36,6 +37,13 @@ struct grid_group {
     static __device__ dim3 block_index() { return blockIdx; }
     static __device__ dim3 group_dim() { return gridDim; }
     static __device__ dim3 dim_blocks() { return gridDim; }
+    static __device__ dim3 dim_threads() {
+        return {gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z};
+    }
+    static __device__ dim3 thread_index() {
+        const dim3 b = blockIdx, t = threadIdx;
+        return {b.x * blockDim.x + t.x, b.y * blockDim.y + t.y, b.z * blockDim.z + t.z};
+    }
 };
 
 template <unsigned N, class Parent = void> struct thread_block_tile {
@@ -59,11 +67,21 @@ template <unsigned N, class Parent = void> struct thread_block_tile {
     __device__ int any(int p) const { return __any_sync(mask(), p); }
     __device__ int all(int p) const { return __all_sync(mask(), p); }
     __device__ unsigned ballot(int p) const { return __ballot_sync(mask(), p) >> first_lane(); }
+    template <class T> __device__ unsigned match_any(T x) const { return __match(mask(), +x) >> first_lane(); }
+    template <class T> __device__ unsigned match_all(T x, int &is_same) const {
+        return __match_all(mask(), +x, &is_same) >> first_lane();
+    }
 };
 
 struct coalesced_group : thread_group {
-    static __device__ unsigned meta_group_rank() { return 0; }
-    static __device__ unsigned meta_group_size() { return 1; }
+    unsigned rank_of_tile = 0, tiles = 1;
+    __device__ unsigned meta_group_rank() const { return rank_of_tile; }
+    __device__ unsigned meta_group_size() const { return tiles; }
+    __device__ unsigned by_rank(unsigned lanes) const {
+        unsigned ranks = 0;
+        for (unsigned rank = 0; rank < size(); rank++) ranks |= (lanes >> __nth_lane(mask, rank) & 1) << rank;
+        return ranks;
+    }
     template <class T> __device__ T shfl(T x, unsigned rank) const {
         return __shfl_any_sync(mask, x, __nth_lane(mask, rank % size()));
     }
@@ -75,7 +93,11 @@ struct coalesced_group : thread_group {
     }
     __device__ int any(int p) const { return __any_sync(mask, p); }
     __device__ int all(int p) const { return __all_sync(mask, p); }
-    __device__ unsigned ballot(int p) const { return __reduce_or_sync(mask, unsigned(p != 0) << thread_rank()); }
+    __device__ unsigned ballot(int p) const { return by_rank(__ballot_sync(mask, p)); }
+    template <class T> __device__ unsigned match_any(T x) const { return by_rank(__match(mask, +x)); }
+    template <class T> __device__ unsigned match_all(T x, int &is_same) const {
+        return by_rank(__match_all(mask, +x, &is_same));
+    }
 };
 
 inline __device__ thread_block this_thread_block() { return {}; }
@@ -86,39 +108,37 @@ template <class Group> __device__ void sync(const Group &group) { group.sync(); 
 template <class Group> __device__ void synchronize(const Group &group) { group.sync(); }
 
 template <unsigned N, class Parent> __device__ thread_block_tile<N> tiled_partition(const Parent &parent) {
+    static_assert(!__is_base_of(thread_group, Parent), "give the size of this group's tiles as an argument");
     return {parent.size()};
 }
-inline __device__ thread_group tiled_partition(thread_group parent, unsigned size) {
+// A tile holds threads of neighbouring ranks, whichever lanes they are.
+inline __device__ coalesced_group tiled_partition(const coalesced_group &parent, unsigned size) {
     __assert(size <= 32 && __popc(size) == 1);
-    unsigned first = __lane_id() & ~(size - 1);
-    return {(parent.mask ? parent.mask : ~0u) & ~0u >> (32 - size) << first};
+    const unsigned tile = parent.thread_rank() / size, first = tile * size, last = min(first + size, parent.size()) - 1;
+    const unsigned lanes = ~0u << __nth_lane(parent.mask, first) & ~0u >> (31 - __nth_lane(parent.mask, last));
+    return {{parent.mask & lanes}, tile, (parent.size() + size - 1) / size};
+}
+inline __device__ thread_group tiled_partition(const thread_group &parent, unsigned size) {
+    const unsigned in_warp = min(thread_block::size() - (__thread_rank() & ~31u), 32u);
+    return tiled_partition(coalesced_group{{parent.mask ? parent.mask : ~0u >> (32 - in_warp)}}, size);
 }
 
-template <class T> struct plus { __device__ T operator()(T a, T b) const { return a + b; } };
-template <class T> struct less { __device__ T operator()(T a, T b) const { return b < a ? b : a; } };
-template <class T> struct greater { __device__ T operator()(T a, T b) const { return a < b ? b : a; } };
-template <class T> struct bit_and { __device__ T operator()(T a, T b) const { return a & b; } };
-template <class T> struct bit_or { __device__ T operator()(T a, T b) const { return a | b; } };
-template <class T> struct bit_xor { __device__ T operator()(T a, T b) const { return a ^ b; } };
+template <class Group, class T> __device__ coalesced_group labeled_partition(const Group &group, T label) {
+    return {{__match(thread_group(group).mask, +label)}};
+}
+template <class Group> __device__ coalesced_group binary_partition(const Group &group, bool p) {
+    const unsigned mask = thread_group(group).mask, holds = __ballot_sync(mask, p), fails = __ballot_sync(mask, !p);
+    return {{p ? holds : fails}, p, 2};
+}
 
-template <class Group, class T, class Op = plus<T>> __device__ T inclusive_scan(const Group &group, T x, Op op = {}) {
-    for (unsigned by = 1; by < group.size(); by *= 2) {
-        T before = group.shfl_up(x, by);
-        if (group.thread_rank() >= by) x = op(before, x);
-    }
-    return x;
+template <class Group, class F, class... Args> __device__ void invoke_one(const Group &group, F &&f, Args &&...args) {
+    if (group.thread_rank() == 0) f(args...);
 }
-template <class Group, class T, class Op = plus<T>> __device__ T exclusive_scan(const Group &group, T x, Op op = {}) {
-    T before = group.shfl_up(inclusive_scan(group, x, op), 1);
-    return group.thread_rank() ? before : T{};
-}
-template <unsigned N, class Parent, class T, class Op>
-__device__ T reduce(const thread_block_tile<N, Parent> &tile, T x, Op op) {
-    for (unsigned bits = N / 2; bits; bits /= 2) x = op(x, tile.shfl_xor(x, bits));
-    return x;
-}
-template <class T, class Op> __device__ T reduce(const coalesced_group &group, T x, Op op) {
-    return group.shfl(inclusive_scan(group, x, op), group.size() - 1);
+template <class Group, class F, class... Args>
+__device__ auto invoke_one_broadcast(const Group &group, F &&f, Args &&...args) {
+    decltype(f(args...)) result;
+    if (group.thread_rank() == 0) result = f(args...);
+    return group.shfl(result, 0);
 }
 
 }
