@@ -43,6 +43,12 @@ REPEAT_TICKS = 300_000
 SWEEP_REPEAT_TICKS = 10_000
 """For a check's runs on other data and in other orders: at the first size, and at each later size of a sweep."""
 
+STRETCH_TICKS = 40_000
+NARROW_STRETCH_TICKS = 1_200_000
+STRETCH_ROWS = 2_000_000
+"""Of a launch at a real size that a check adds by itself: its instructions, those if the kernel has a variable of 16
+bits, and its accesses."""
+
 WORK_ITEMS = 2**24
 """Of one simulated launch."""
 

@@ -7,6 +7,10 @@ from typing import TypeVar
 
 from lab import limits
 from lab.runs.verdict import Coverage
+from lab.simulator import Recording
+
+_ITEMS_A_TICK = 16
+"""So many work-items of a wide launch take about as long as one instruction of a narrow one."""
 
 Repeat = TypeVar("Repeat")
 
@@ -18,9 +22,10 @@ class Allowance:
     ticks: int = limits.REPEAT_TICKS
     turn: int = 0
 
-    def choose(self, repeats: list[Repeat], ticks_each: int, coverage: Coverage) -> list[Repeat]:
+    def choose(self, repeats: list[Repeat], run: Recording, coverage: Coverage) -> list[Repeat]:
         """All of them if they fit. Otherwise at least one, and the next launch goes on where this one stopped."""
-        count = max(self.ticks // max(ticks_each, 1), 1)
+        items = sum(launch.groups * launch.group_size for launch in run.launches)
+        count = max(self.ticks // max(run.ticks + items // _ITEMS_A_TICK, 1), 1)
         if count < len(repeats):
             repeats = [repeats[(self.turn + k) % len(repeats)] for k in range(count)]
             self.turn += count

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from lab.analysis.findings import Finding
 from lab.plan import Array, Buffer, Plan, Source
@@ -70,6 +70,14 @@ class Assumptions:
     left_out: tuple[str, ...]
 
 
+class Stretch(NamedTuple):
+    """Of a launch that the lab adds to a sweep, far from its sizes. It is run once, and only if it can be."""
+
+    condition: str
+    """Nothing promises that the kernel is used so. A finding therefore begins with these words."""
+    ticks: int
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     plan: Plan
@@ -83,6 +91,7 @@ class Case:
     free: Mapping[str, Bounds | None] = field(default_factory=dict)
     """The inputs that the checker may fill with data of its own."""
     assumed: Assumptions | None = None
+    stretch: Stretch | None = None
 
     def value(self, outputs: Outputs) -> Any:
         """A strategy's result. Of any other plan: the output in its logical shape, or a dict of them."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -29,20 +29,17 @@ class Report(Verdict):
     """A verdict, with the run that shows it."""
 
     trace: Trace | None = None
-    """The run that failed, or else the largest. None if the kernel never ran."""
+    """The run that failed, or else the largest. None if the kernel never ran, or the run was too large to keep."""
+    description: Mapping[str, Any] | None = None
+    """The launch that was worked out for a task, as a description to edit."""
 
     @classmethod
     def of(cls, trace: Trace) -> Report:
-        return cls(**vars(trace.verdict), trace=trace)
+        kept, assumed = trace if trace.recording.is_whole else None, trace.case.assumed
+        return cls(**vars(trace.verdict), trace=kept, description=assumed.description if assumed else None)
 
     def without_trace(self) -> Verdict:
-        return Verdict(**{name: value for name, value in vars(self).items() if name != "trace"})
-
-    @property
-    def description(self) -> Mapping[str, Any] | None:
-        """The launch that was worked out for a task, as a description to edit."""
-        assumed = self.trace and self.trace.case.assumed
-        return assumed.description if assumed else None
+        return Verdict(**{own.name: getattr(self, own.name) for own in fields(Verdict)})
 
     @property
     def counts(self) -> Counts | None:

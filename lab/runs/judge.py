@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from lab.analysis.findings import Finding
-from lab.analysis.hazards import hazards
 from lab.analysis.outputs import unwritten_outputs
-from lab.analysis.swallowing import swallowing_notes
-from lab.analysis.warnings import compiler_notes
 from lab.devices import Device
 from lab.runs.case import Case, Outputs
-from lab.runs.deadlock import deadlocks
 from lab.runs.host import blame_host
+from lab.runs.observing import Observed, examine
 from lab.runs.replay import two_answers
 from lab.runs.verdict import UNFINISHED, Comparison, Coverage, Verdict
 from lab.simulator import Recording
@@ -22,19 +21,26 @@ _NO_REFERENCE = "There is no reference for a map or an operator in OpenCL C."
 
 
 def judge(case: Case, run: Recording) -> Verdict:
-    """A hazard, or else an output that nobody wrote, explains a wrong result better than its inputs do."""
-    findings, notes = hazards(run)
-    waits, long_waits = deadlocks(run)
-    findings += waits
-    notes += long_waits + compiler_notes(run) + swallowing_notes(run)
-    if findings and findings[0].kind == "race":
+    return judge_observed(case, examine(run))
+
+
+def judge_observed(case: Case, seen: Observed, like: Recording | None = None) -> Verdict:
+    """A hazard, or else an output that nobody wrote, explains a wrong result better than its inputs do.
+
+    Only a whole recording shows the cause of a wrong result. An abridged one takes its tolerance from one `like` it.
+    """
+    run, findings, notes = seen.run, list(seen.findings), list(seen.notes)
+    if findings and findings[0].kind == "race" and run.is_whole:
         findings[0] = replace(findings[0], message=findings[0].message + two_answers(run))
-    comparison = _compare(case, run.outputs, run) if run.finished else UNFINISHED
+    comparison = _compare(case, run.outputs, run if run.is_whole else like or run) if run.finished else UNFINISHED
     if comparison.result in ("right", "no guarantee") and _holds_garbage(run):
         comparison = replace(comparison, result="wrong", reason="An output holds a value that nothing computed.")
     findings = findings or list(unwritten_outputs(run))[:1]
     if not findings and case.expectation and comparison.wrong:
-        finding = blame_host(case.expectation.explain(run, comparison), run, case.expectation)
+        if run.is_whole:
+            finding = blame_host(case.expectation.explain(run, comparison), run, case.expectation)
+        else:
+            finding = _unexplained(comparison)
         findings = [replace(finding, message=f"on {case.data}, {finding.message}") if case.data else finding]
     coverage = Coverage().add(case.plan, case.data, str(run.schedule), run.schedule.warp_width)
     if case.assumed:
@@ -58,6 +64,16 @@ def _compare(case: Case, outputs: Outputs, run: Recording | None) -> Comparison:
     if case.expectation is None:
         return Comparison("not checked", _NO_REFERENCE if case.problem else _NOTHING_EXPECTED, case.value(outputs))
     return case.expectation.compare(outputs, run)
+
+
+def _unexplained(comparison: Comparison) -> Finding:
+    k, value, expected = comparison.wrong[0], np.ravel(comparison.value), np.ravel(comparison.expected)
+    which = f"result {k:,}" if len(value) > 1 else "the result"
+    message = (
+        f"{which} is {value[k]!s}, but should be {expected[k]!s}. This run is too large to follow its inputs. "
+        "If a smaller size fails too, the lab can name the line there."
+    )
+    return Finding("wrong-value", None, message)
 
 
 def _holds_garbage(run: Recording) -> bool:

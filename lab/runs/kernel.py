@@ -75,6 +75,11 @@ def uses_warps(kernel: ir.Kernel) -> bool:
     return any("sub_group" in query.name for query in queries(kernel)) or any(s.scope == "sub_group" for s in meetings)
 
 
+def uses_memory(launch: Launch) -> bool:
+    instructions = compile_kernel(launch.source, launch.kernel).instructions
+    return any(isinstance(one, ir.Load | ir.Store | ir.Atomic) for one in instructions)
+
+
 def depends_on_width(launch: Launch) -> bool:
     """Whether it uses sub-groups, and leaves their size to the device."""
     kernel = compile_kernel(launch.source, launch.kernel)

@@ -21,9 +21,11 @@ def two_answers(run: Recording) -> str:
     """Shows a race at work, if another schedule changes an output by more than rounding does."""
     base, ticks = run.schedule, run.ticks
     others: list[Schedule] = []
-    if ticks * max(launch.group_size for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
-        others += [replace(base, together=False, order=order) for order in ORDERS[:2]]
-    if ticks < ticks * max(launch.groups for launch in run.launches) < _MOST_TICKS_TO_REPLAY:
+    size, groups = (max(getattr(launch, name) for launch in run.launches) for name in ("group_size", "groups"))
+    if ticks * size < _MOST_TICKS_TO_REPLAY:
+        resident = 1 if ticks * size < ticks * size * groups < _MOST_TICKS_TO_REPLAY else base.resident
+        others += [replace(base, together=False, resident=resident, order=order) for order in ORDERS[:2]]
+    if ticks < ticks * groups < _MOST_TICKS_TO_REPLAY:
         others += [replace(base, resident=1, order=order) for order in ORDERS[:2]]
     for schedule in others:
         try:
@@ -36,9 +38,10 @@ def two_answers(run: Recording) -> str:
             other = record(run.plan, schedule)
             # Garbage is no answer, so two kinds of it are not two answers.
             for cell in np.flatnonzero(differs & ((run.final_tags[name] >= 0) | (other.final_tags[name] >= 0)))[:1]:
+                within = " within each group" if groups > 1 and schedule.resident != 1 else ""
                 return (
                     f" The order matters: {name}[{cell}] is {_answer(run, name, cell)} with {base.unlike(schedule)}, "
-                    f"and {_answer(other, name, cell)} with {schedule.unlike(base)}."
+                    f"and {_answer(other, name, cell)} with {schedule.unlike(base)}{within}."
                 )
     return ""
 

@@ -1,4 +1,7 @@
-"""Looks for a run in which a kernel fails: over its cases, over data that exposes faults, and over schedules."""
+"""Looks for a run in which a kernel fails: over its cases, over data that exposes faults, and over schedules.
+
+Every run is judged, for its hazards as well as its result. It is the one search of `lab.check` and of marks.
+"""
 
 from __future__ import annotations
 
@@ -9,16 +12,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lab.analysis import provenance
+from lab.analysis.findings import Finding
 from lab.analysis.wording import in_dialect
-from lab.errors import LabError
-from lab.runs import trials
+from lab.runs import stretching, trials
 from lab.runs.allowance import Allowance
 from lab.runs.case import Case
-from lab.runs.kernel import depends_on_width
+from lab.runs.kernel import depends_on_width, uses_memory
 from lab.runs.trace import Trace
 from lab.runs.verdict import Coverage
-from lab.simulator import Recording, Schedule, execute
-from lab.simulator.recording import Access
+from lab.simulator import Recording, Schedule, SourceError
 from lab.simulator.run import require_room
 from lab.simulator.schedule import ORDERS
 
@@ -29,6 +31,10 @@ _FIXED_WIDTH = (
     "get_max_sub_group_size(). If the kernel is meant for one width only, check it with --warp-width."
 )
 _STATE_A_RANGE = 'If the input never holds such values, give its buffer a "range" or "data" in the launch description.'
+_DID_NOTHING = (
+    "the lab found no launch in which the kernel touches a buffer, so the runs show nothing. "
+    "Give its numbers with --arg, or describe the launch."
+)
 
 
 @dataclass(frozen=True)
@@ -42,68 +48,93 @@ class Search:
     """A kernel that uses sub-groups is tried on other warp widths too."""
 
     def first_failure(self, cases: Iterable[Case]) -> Trace:
-        """Or else the run of the last case. Its verdict covers all that was tried."""
-        allowance, smallest = Allowance(), None
+        """Or else the run of the last case that is not stretched. Its verdict covers all that was tried."""
+        allowance, smallest, trace = Allowance(), None, None
         for case in cases:
-            trace = self._try(case, allowance)
+            if case.stretch is None:
+                trace = self._try(case, allowance)
+            elif smallest is None:
+                trace = self._stretched(case) or trace
+            assert trace
             if trace.findings and _shows_its_cause(trace):
                 break
             smallest = smallest or (trace if trace.findings else None)
         else:
             trace = smallest or trace
+        assert trace
         if trace.findings and trace.case.title:
             title = (smallest or trace).case.title
             _add_to_first(trace, f" This is at {trace.case.title}." * (title != trace.case.title))
             _add_to_first(trace, f" The smallest launch tried that fails is {title}.")
+        if _shows_nothing(trace):
+            trace.findings.append(Finding("unsupported", None, _DID_NOTHING, file=trace.plan.launches[0].source.name))
         self.coverage.skipped |= trace.verdict.coverage.skipped
         trace.verdict.coverage = self.coverage
         return trace
 
+    def recorded(self, case: Case, schedule: Schedule | None = None) -> Trace:
+        """One run, with all of its recording if that fits."""
+        schedule = schedule or self.schedule
+        self.coverage.add(case.plan, case.data, str(schedule), schedule.warp_width)
+        return Trace.of_any_size(case, schedule, self.watch, self.ticks)
+
+    def failure(self, case: Case, schedule: Schedule | None = None, like: Recording | None = None) -> Trace | None:
+        """One run, which is recorded only if it fails. `like` is a recording of the same launches, if there is one."""
+        schedule = schedule or self.schedule
+        self.coverage.add(case.plan, case.data, str(schedule), schedule.warp_width)
+        if not Trace.observed(case, schedule, self.ticks, like).findings:
+            return None
+        if schedule != self.schedule:
+            case = replace(case, data=f"{case.data or 'the given data'}, with {schedule}")
+        trace = Trace.of_any_size(case, schedule, self.watch, self.ticks)
+        return trace if trace.findings else None
+
     def _try(self, case: Case, allowance: Allowance) -> Trace:
-        """The first run is recorded. Later ones are recorded only if their result is wrong."""
         require_room(sum(buffer.size * buffer.dtype.itemsize for buffer in case.plan.buffers))
         case, *others = self._on_each_data(case)
-        first = self._traced(case, self.schedule)
-        self._note(case, self.schedule)
-        if first.findings:
+        if (first := self.recorded(case)).findings:
             return first
         run = first.recording
         for width in self._other_widths(case):
-            self._note(case, schedule := replace(self.schedule, warp_width=width))
-            if (other_width := self._traced(case, schedule)).findings:
+            if (other_width := self.recorded(case, replace(self.schedule, warp_width=width))).findings:
                 usual = self.schedule.warp_width
                 _add_to_first(other_width, f" This happens with sub-groups of {width} lanes, and not with {usual}.")
                 other_width.notes.append(_FIXED_WIDTH)
                 return other_width
-        if case.expectation is None:
-            return self._first_failing(others) or first
         later = [(other, replace(self.schedule, order=ORDERS[k % 3])) for k, other in enumerate(others, 1)]
-        later += [(case, schedule) for schedule in self._other_schedules(run)]
-        later = allowance.choose(later, run.ticks, self.coverage)
+        later += [(case, schedule) for schedule in self._other_schedules(first)]
+        later = allowance.choose(later, run, self.coverage)
         later += [(other, self.schedule) for other in _planted(case, run)]
         for other, schedule in later:
-            self._note(other, schedule)
-            if not self.seems_right(other, schedule, run):
-                if closer := self._first_failing([other]):
-                    return closer
-                reordered = replace(other, data=f"{other.data or 'the given data'}, with {schedule}")
-                if (closer := self._traced(reordered, schedule)).findings:
-                    return closer
+            if failed := self.failure(other, schedule, run):
+                if other is not case and schedule != self.schedule:  # The data alone may be enough.
+                    failed = self.failure(other) or failed
+                if failed.verdict.hazards:
+                    _add_to_first(failed, f" This happens on {failed.case.data}.")
+                    if case.expectation is None and other is not case:
+                        failed.notes.append(_STATE_A_RANGE)
+                return failed
         return first
 
-    def _traced(self, case: Case, schedule: Schedule) -> Trace:
-        return Trace.of(case, schedule, self.watch, self.ticks)
-
-    def _first_failing(self, cases: Iterable[Case]) -> Trace | None:
-        """Of runs on other data than the first, on which the kernel was right. A hazard then names its data."""
-        for case in cases:
-            self._note(case, self.schedule)
-            if (trace := self._traced(case, self.schedule)).findings:
-                if trace.verdict.hazards:
-                    _add_to_first(trace, f" This happens on {case.data}.")
-                    trace.notes.extend([_STATE_A_RANGE] * (case.expectation is None))
-                return trace
-        return None
+    def _stretched(self, case: Case) -> Trace | None:
+        """The run, if it shows a fault. Nobody asked for this launch, so where it cannot be run it is left out."""
+        assert case.stretch
+        condition, ticks = case.stretch
+        case, own = trials.on_telling_data(case, self.schedule.seed), replace(self, ticks=ticks, coverage=Coverage())
+        try:
+            trace = own.failure(case)
+        except SourceError as error:
+            why: str | None = "would pass a limit" if error.is_incomplete else "the kernel rules out"
+        else:
+            why = trace and _why_no_fault(trace, is_smaller=_group_size(case) < max(self.coverage.group_sizes))
+        if why:
+            self.coverage.skipped.add(f"{case.title}, which {why}")
+            return None
+        self.coverage.add(case.plan, case.data, str(self.schedule), self.schedule.warp_width)
+        if trace:
+            message = f"{in_dialect(condition, case.plan.language)}, {trace.findings[0].message}"
+            trace.findings[0] = replace(trace.findings[0], message=message)
+        return trace
 
     def _on_each_data(self, case: Case) -> list[Case]:
         drawn = trials.data_sets(case, self.schedule.seed, trials.main_reduction(case.expectation))
@@ -118,22 +149,10 @@ class Search:
                 else:
                     self.coverage.skipped.add(f"warps of {width} lanes, which do not fill a group")
 
-    def _note(self, case: Case, schedule: Schedule) -> None:
-        self.coverage.add(case.plan, case.data, str(schedule), schedule.warp_width)
-
-    def seems_right(self, case: Case, schedule: Schedule, run: Recording | None = None) -> bool:
-        """By a quick run that is not recorded. `run` is a recording of the same launches, if there is one."""
-        assert case.expectation
-        try:
-            outputs = execute(case.plan, schedule, ticks=self.ticks)
-        except LabError:
-            return False
-        return case.expectation.compare(outputs, run).result != "wrong"
-
-    def _other_schedules(self, run: Recording) -> Iterator[Schedule]:
+    def _other_schedules(self, first: Trace) -> Iterator[Schedule]:
         """Atomics never race, yet a kernel that uses them may still count on an order."""
-        atomics = np.count_nonzero(run.accesses["kind"] >= Access.ATOMIC)
-        if not atomics:
+        run = first.recording
+        if not (atomics := first.seen.atomics):
             return
         groups = max(launch.groups for launch in run.launches)
         at_a_time = min(run.ticks * groups // _MOST_TICKS_TO_REPEAT + 1, max(groups // 2, 1))
@@ -148,11 +167,31 @@ class Search:
         yield replace(run.schedule, interleaved=True, seed=run.schedule.seed + int(atomics))
 
 
+def _group_size(case: Case) -> int:
+    return math.prod(case.plan.launches[0].local_size)
+
+
+def _why_no_fault(trace: Trace, is_smaller: bool) -> str | None:
+    """Of a stretched launch with findings. A loop that waits or retries may only have met the stretch's own limit."""
+    run = trace.recording
+    if stretching.rules_out(run) or (is_smaller and stretching.reads_beyond_its_group(run)):
+        return "the kernel rules out"
+    is_waiting = any(fault.details.get("polls") and not fault.details["repeats"] for fault in run.faults)
+    return "would take too long" if is_waiting or trace.verdict.outcome == "incomplete" else None
+
+
 def _shows_its_cause(trace: Trace) -> bool:
     """A launch so small that the kernel reads no input has no load to point at. A larger one may have."""
     run = trace.recording
     inputs = [index for index, buffer in enumerate(run.plan.buffers) if buffer.is_input]
-    return trace.findings[0].kind != "missed-input" or bool(np.isin(run.accesses["region"], inputs).any())
+    reads = not run.is_whole or bool(np.isin(run.accesses["region"], inputs).any())
+    return trace.findings[0].kind != "missed-input" or reads
+
+
+def _shows_nothing(trace: Trace) -> bool:
+    """The lab guessed the launch, nothing was expected, and the kernel did none of its work."""
+    is_unchecked = trace.case.assumed is not None and trace.verdict.status == "not checked"
+    return is_unchecked and stretching.touches_nothing(trace.recording) and uses_memory(trace.plan.launches[0])
 
 
 def _add_to_first(trace: Trace, sentence: str) -> None:

@@ -18,7 +18,7 @@ from lab.problem import Fold, Problem
 from lab.program import cuda_limits
 from lab.program import instructions as ir
 from lab.runs.case import Case
-from lab.runs.inference import doubts, hints, parameters, shape
+from lab.runs.inference import doubts, hints, parameters, real_sizes, shape
 from lab.runs.inference.cases import case_of
 from lab.runs.inference.probe import element, named, pointers
 from lab.runs.inference.reading import Number, Reading
@@ -67,11 +67,29 @@ class Task:
     def cases(self, source: Source) -> Iterator[Case]:
         """Smallest first."""
         reading = self.reading(source)
-        for n, groups in reading.launches(self._n, self.groups and int(self.groups)):
+        launches = reading.launches(self._n, self.groups and int(self.groups))
+        for k, (n, groups) in enumerate(launches, 1):
             if max(n, groups) > limits.BENCHMARK_ELEMENTS:  # Up to there, a case is timed or estimated.
                 require_room(max(n, groups))
             case = case_of(reading, n, groups, self.data, explains=not self.is_standard)
-            yield case if self._n is None else replace(case, title="")
+            if self._n is not None:
+                yield replace(case, title="")
+            elif k < len(launches) or case.assumed is None:
+                yield case
+            else:
+                stretched, left_out = self._stretched(reading, source)
+                yield replace(case, assumed=replace(case.assumed, left_out=(*case.assumed.left_out, *left_out)))
+                yield from stretched
+
+    def _stretched(self, reading: Reading, source: Source) -> tuple[list[Case], set[str]]:
+        """The launches that follow a sweep, and what had to be left out of them."""
+        left_out: set[str] = set()
+        cases = list(real_sizes.more_inputs(reading, self.groups and int(self.groups), left_out))
+        if not (self.group_size or self.groups or self.scratch or self.args):
+            cases += real_sizes.other_groups(
+                reading, lambda size: replace(self, group_size=size).reading(source), left_out
+            )
+        return cases, left_out
 
     @property
     def _n(self) -> int | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -19,11 +20,12 @@ from lab.library.reductions import problem_into
 from lab.plan import Plan
 from lab.problem import Problem
 from lab.runs.case import Case
-from lab.runs.judge import judge, judge_outputs
+from lab.runs.judge import judge_observed, judge_outputs
+from lab.runs.observing import Observed, examine, observe
 from lab.runs.strategy import strategy_case
 from lab.runs.verdict import Result, Verdict
 from lab.sandbox import isolated
-from lab.simulator import Recording, Schedule, record
+from lab.simulator import Recording, Schedule, TraceTooLong, fits_a_recording, record
 from lab.simulator.recording import Printed
 from lab.strategies import Strategy, get_strategy, make_plan, on_able_device
 from lab.translation import chosen_language
@@ -40,6 +42,8 @@ class Trace:
     """If a strategy ran: the problem that it solves."""
     _: KW_ONLY
     given_case: Case | None = None
+    like: Recording | None = None
+    """A whole recording of the same launches, which lends its tolerance if this one is abridged."""
     first_picture: Any = field(default=None, init=False)
     """The `Picture` on which a view opens, if a worker has drawn it ahead."""
 
@@ -49,6 +53,26 @@ class Trace:
     @classmethod
     def of(cls, case: Case, schedule: Schedule, watch: bool = False, ticks: int | None = None) -> Trace:
         return cls(record(case.plan, schedule, watch=watch, ticks=ticks), case.problem, given_case=case)
+
+    @classmethod
+    def observed(cls, case: Case, schedule: Schedule, ticks: int | None = None, like: Recording | None = None) -> Trace:
+        """Good for a verdict alone, since its recording may be abridged."""
+        seen = observe(case.plan, schedule, ticks=ticks)
+        trace = cls(seen.run, case.problem, given_case=case, like=like)
+        trace.seen = seen
+        return trace
+
+    @classmethod
+    def of_any_size(cls, case: Case, schedule: Schedule, watch: bool = False, ticks: int | None = None) -> Trace:
+        """With a whole recording, if that fits."""
+        if fits_a_recording(case.plan):
+            with suppress(TraceTooLong):
+                return cls.of(case, schedule, watch, ticks)
+        return cls.observed(case, schedule, ticks)
+
+    @cached_property
+    def seen(self) -> Observed:
+        return examine(self.recording)
 
     @cached_property
     def case(self) -> Case:
@@ -86,7 +110,7 @@ class Trace:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return judge(self.case, self.recording)
+        return judge_observed(self.case, self.seen, self.like)
 
     @property
     def findings(self) -> list[Finding]:

@@ -56,6 +56,13 @@ def with_data(case: Case, title: str, data: Mapping[str, Array]) -> Case | None:
     return replace(case, plan=plan, expectation=expectation, data=title)
 
 
+def on_telling_data(case: Case, seed: int) -> Case:
+    """For a launch that is run only once. A ramp shows an input that a maximum skips, and twos a sum that stalls."""
+    drawn = dict(data_sets(case, seed, main_reduction(case.expectation)))
+    title = next((title for title in ("a ramp", "equal values", *drawn) if title in drawn), None)
+    return (with_data(case, title, drawn[title]) or case) if title else case
+
+
 def between(bounds: Bounds, dtype: np.dtype[Any], size: int, random: np.random.Generator) -> Array:
     """Both ends are among the values."""
     low, high = bounds

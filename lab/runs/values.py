@@ -51,7 +51,7 @@ class Values(Expectation):
         got, wanted = outputs[buffer.name][cells], self.expected[buffer.name][cells]
         inputs = sum(other.elements for other in self.plan.buffers if other.is_input)
         comparison = compare(got, wanted, self.tolerance or of_any_arithmetic(buffer, inputs, None))
-        if comparison.result == "right" or self.tolerance or run is None:
+        if comparison.result == "right" or self.tolerance or run is None or not run.is_whole:
             return comparison
         return compare(got, wanted, of_any_arithmetic(buffer, inputs, run))
 

@@ -78,7 +78,11 @@ def read_numbers(
                 found |= {name: role} if role is Number.PER_ITEM else {}
     _require_known(kernel, [name for name in unknown if name not in found])
     roles |= found
-    return {name: roles[name] for name in slots}, probes[(counts or unknown)[0]] if unknown else probe(None)
+    trial = probes[(counts or unknown)[0]] if unknown else probe(None)
+    if counts and not read_inputs(kernel, trial):  # The first group may have nothing to do.
+        values = trial_values(roles, group_size, PROBED_GROUPS * group_size)
+        trial = Probe.of(source, kernel, values, group_size, PROBED_GROUPS)
+    return {name: roles[name] for name in slots}, trial
 
 
 def _is_a_width(kernel: ir.Kernel, name: str, passed: int | None) -> bool:

@@ -28,7 +28,7 @@ class Unstated(Expectation):
     """Nothing is expected, so nothing is right or wrong."""
 
     def compare(self, outputs: Outputs, run: Recording | None) -> Comparison:
-        guesses = [guess for name in outputs if run and (guess := self._guess(run, name))]
+        guesses = [guess for name in outputs if run and run.is_whole and (guess := self._guess(run, name))]
         value = Case(run.plan).value(outputs) if run else None
         task = next((guess for guess in guesses if isinstance(guess, Guess)), None)
         return Comparison("not checked", " ".join(["No task was given.", *map(str, guesses)]), value, guess=task)

@@ -15,6 +15,7 @@ from lab.runs.inference.probe import named, pointers
 from lab.runs.kernel import fold_of
 from lab.runs.reduction import identity
 
+SWEPT_GROUPS = 5
 _LEAST_FOR_A_LOOP = 100
 _LARGE_TILE = 8192
 
@@ -113,7 +114,7 @@ class Reading:
                     "Choose such a size, or give --groups as well to run it all the same."
                 )
             return [(n, groups or self.groups_for(n))]
-        most = self.tile * (groups or (1 if self.is_one_group and not self.loops else 5))
+        most = self.tile * (groups or (1 if self.is_one_group and not self.loops else SWEPT_GROUPS))
         most = max(most, _LEAST_FOR_A_LOOP) if self.loops and self.is_one_group else most
         if self.fixed_size or self.whole_groups_reason or not self.has_count:
             several = (2,) if self.tile > _LARGE_TILE else (1, 2, 3, 5)
