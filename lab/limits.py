@@ -43,7 +43,7 @@ REPEAT_TICKS = 300_000
 SWEEP_REPEAT_TICKS = 10_000
 """For a check's runs on other data and in other orders: at the first size, and at each later size of a sweep."""
 
-WORK_ITEMS = 2**24
+WORK_ITEMS = 2**26
 """Of one simulated launch."""
 
 GROUP_SIZE = 1024
@@ -54,6 +54,18 @@ GLOBAL_BYTES = 256 * 1024**2
 
 TRACE_ROWS = 12_000_000
 """Accesses, combinations and other records of one trace."""
+
+RECORDED_ITEMS = 2**19
+"""A plan with more work-items in a launch, or more cells in a buffer, is not expected to fit a trace."""
+
+KEPT_ROWS = 3_000_000
+"""That a check without a trace keeps: the accesses to contested cells, what may order them, and the guilty groups."""
+
+KEPT_ORIGINS = 1_000_000
+"""After so many reads of garbage, such a check names only the first work-item of each instruction that reads more."""
+
+WAVE_WORK = 2**25
+"""Of one wave of such a check. A block of instructions counts 4, and 1 more for each 64 work-items that run it."""
 
 UPLOAD_BYTES = 16 * 1024**2
 """Of a data file."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import math
 import os
 import pickle
 import signal
@@ -16,7 +17,8 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from contextvars import ContextVar
+from typing import Any, NamedTuple, TypeVar
 
 from lab import limits
 from lab.errors import LabError
@@ -29,6 +31,44 @@ _MOST_BUSY = 2 * _KEPT_WARM + 2
 _HAS_TIMER = sys.platform != "win32"
 _idle: list[subprocess.Popen[bytes]] = []
 _slots = threading.BoundedSemaphore(_MOST_BUSY)
+
+
+_TELLING_SECONDS = 0.25
+
+
+class Progress(NamedTuple):
+    """Of a launch on the simulator."""
+
+    kernel: str
+    groups_done: int
+    groups: int
+    ticks: int
+
+
+_listener: ContextVar[Callable[[Progress], None] | None] = ContextVar("listener", default=None)
+
+
+@contextlib.contextmanager
+def hearing_progress(listener: Callable[[Progress], None]) -> Iterator[None]:
+    """The listener hears a few times a second from the jobs that are run within, be it here or in a worker."""
+    due = time.monotonic() + _TELLING_SECONDS
+
+    def now_and_then(progress: Progress) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _TELLING_SECONDS
+            listener(progress)
+
+    token = _listener.set(now_and_then)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def tell(progress: Progress) -> None:
+    if listener := _listener.get():
+        listener(progress)
 
 
 class WorkerStopped(LabError):
@@ -49,6 +89,7 @@ def isolated(
     """Calls a module-level function in a worker. Arguments, result and exceptions travel by pickle.
 
     `seconds` are the job's own processor time, so neither a worker's start nor other programs use them up.
+    With `math.inf` it runs until it ends or the caller is interrupted.
 
     With `capped=False` the job gets a worker of its own without the memory cap, which an OpenCL driver needs,
     and which is not used again, since native code may have spoilt it. Its `seconds` go by the clock, because a job
@@ -56,7 +97,7 @@ def isolated(
     """
     if os.environ.get(_INSIDE) == str(os.getpid()):
         return job(*args)
-    seconds, is_timed = seconds or limits.SECONDS, capped and _HAS_TIMER
+    seconds, is_timed = seconds or limits.SECONDS, capped and _HAS_TIMER and seconds != math.inf
     request = pickle.dumps((job, args, seconds if is_timed else None))
     patience = seconds + limits.BUSY_SECONDS * is_timed
     with _slots:
@@ -69,7 +110,9 @@ def isolated(
             deadline.start()
             worker.stdin.write(request)
             worker.stdin.flush()
-            succeeded, result = pickle.load(worker.stdout)
+            while isinstance(reply := pickle.load(worker.stdout), Progress):
+                tell(reply)
+            succeeded, result = reply
             reusable = capped and len(_idle) < _KEPT_WARM and not isinstance(result, WorkerStopped)
         except (EOFError, OSError, pickle.UnpicklingError):
             worker.wait()
@@ -168,10 +211,15 @@ def _serve(capped: bool) -> None:
             resource.setrlimit(resource.RLIMIT_AS, (limits.WORKER_BYTES, limits.WORKER_BYTES))
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A kernel's printf must not reach the replies.
+
+    def send(progress: Progress) -> None:
+        replies.write(pickle.dumps(progress))
+        replies.flush()
+
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         try:
             job, args, seconds = pickle.load(sys.stdin.buffer)
-            with _processor_time(seconds):
+            with _processor_time(seconds), hearing_progress(send):
                 reply = pickle.dumps((True, job(*args)), pickle.HIGHEST_PROTOCOL)
         except MemoryError:
             message = f"This needs more than the limit of {limits.WORKER_BYTES // 1024**3} GiB. Try a smaller size."

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.analysis.findings import on_line
-from lab.analysis.ordering import BARRIERS, FLAGS, CellAccess, Ordering, cells_of, is_local
+from lab.analysis.ordering import BARRIERS, CellAccess, Ordering, cells_of, is_local
 from lab.plan import Array
-from lab.program.ordering import MemoryOrder, Scope, SyncKind
+from lab.program.ordering import FLAGS, MemoryOrder, Scope, SyncKind
 from lab.simulator.recording import FIRST_INPUT, Access
 
 _MOST_READS_TRIED = 64

@@ -27,7 +27,7 @@ import numpy as np
 from lab.analysis.ordering import BARRIERS, Ordering, members
 from lab.plan import Array
 from lab.program.ordering import MemoryOrder, Scope, SyncKind
-from lab.simulator.recording import Access
+from lab.simulator.recording import WORD_BYTES, Access
 
 _ACQUIRE, _RELEASE = int(MemoryOrder.ACQUIRE), int(MemoryOrder.RELEASE)
 Cell = tuple[int, int, int]
@@ -95,7 +95,7 @@ class HappensBefore:
         self.last_sent: dict[Cell, tuple[int, _Carried]] = {}
         """The cell's last writer, and its own share of that."""
         self.before: dict[int, int] = dict.fromkeys(rows.tolist(), 0)
-        for _, handle, details in heapq.merge(self._syncs(), self._accesses(rows), key=itemgetter(0)):
+        for _, handle, details in heapq.merge(self._syncs(), self._accesses(rows), self._ends(), key=itemgetter(0)):
             handle(*details)
 
     def holds(self, earlier: int, later: int) -> bool:
@@ -128,6 +128,20 @@ class HappensBefore:
         for row, (tick, item, kind, region, offset), given in zip(rows.tolist(), columns, qualifiers, strict=True):
             cell = region, offset, item // ordering.size if is_local[region] else 0
             yield tick, self._access, (row, item, kind, cell, *given)
+
+    def _ends(self) -> Iterator[tuple[int, Callable[..., None], Sequence[Any]]]:
+        """Each group's last tick, after which its sets would only take up memory."""
+        ordering = self.ordering
+        last = np.zeros(ordering.run.launches[ordering.launch].groups, np.int32)
+        for table in (ordering.syncs, ordering.run.accesses[ordering.rows]):
+            np.maximum.at(last, table["item"] // ordering.size, table["tick"])
+        groups = np.flatnonzero(last)
+        return ((tick, self._end, (group,)) for tick, group in sorted(zip(last[groups].tolist(), groups.tolist(), strict=True)))
+
+    def _end(self, group: int) -> None:
+        for sets in (self.known, self.committed, *self.released.values(), *self.observed.values()):
+            sets.shared.pop(group, None)
+            sets.own.pop(group, None)
 
     def _barrier(self, team: Sequence[int], scope: int, applies: bool) -> None:
         for sets in self.observed.values():
@@ -192,11 +206,14 @@ class HappensBefore:
 def _numbered(ordering: Ordering, rows: Array) -> dict[int, int]:
     """A bit for each row that can be the earlier side of a race. In local memory, each group counts from 0."""
     table = ordering.run.accesses[rows]
-    last_write = np.flatnonzero(np.isin(table["kind"], (Access.WRITE, Access.ATOMIC)))[-1]
-    copies = table["item"] // ordering.size * (ordering.space == "local")
+    writes, words = np.isin(table["kind"], (Access.WRITE, Access.ATOMIC)), table["offset"] // WORD_BYTES
+    last_write = np.full(words.max() + 1, -1)
+    np.maximum.at(last_write, words[writes], rows[writes])
+    earlier = rows <= last_write[words]
+    copies = table["item"][earlier] // ordering.size * (ordering.space == "local")
     counts: Counter[int] = Counter()
     bits = {}
-    for row, copy in zip(rows[: last_write + 1].tolist(), copies.tolist(), strict=False):
+    for row, copy in zip(rows[earlier].tolist(), copies.tolist(), strict=True):
         bits[row] = counts[copy]
         counts[copy] += 1
     return bits

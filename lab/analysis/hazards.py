@@ -11,7 +11,6 @@ import numpy as np
 from lab.analysis.bounds import group_size_hint, out_of_bounds, wrapped_counter, wrapped_index
 from lab.analysis.findings import KINDS, Finding, finding_at, on_line, plural, who
 from lab.analysis.races import races
-from lab.analysis.waiting import lock_step_notes
 from lab.simulator.machine.recorder import REPORTED
 from lab.simulator.recording import Fault, Recording, Undefined
 
@@ -33,7 +32,14 @@ def hazards(run: Recording) -> tuple[list[Finding], list[str]]:
     # A shuffle that is called wrongly also fetches garbage.
     told = {finding.title for finding in findings}
     findings += raced + [finding for finding in _undefined_values(run, racy) if finding.title not in told]
-    return sorted(findings, key=lambda finding: KINDS.index(finding.kind)), notes + lock_step_notes(run)
+    return sorted(findings, key=lambda finding: KINDS.index(finding.kind)), notes
+
+
+def guilty_groups(run: Recording) -> set[tuple[int, int]]:
+    """The launches and groups whose rows are needed to explain the faults and the garbage of a run."""
+    origins = run.origins[[-tag - 1 for tag, *_ in _undefined_uses(run)]]
+    places = [(fault.launch, fault.item) for fault in run.faults] + origins[["launch", "item"]].tolist()
+    return {(launch, item // run.launches[launch].group_size) for launch, item in places}
 
 
 def _without_strays(run: Recording, findings: list[Finding]) -> list[Finding]:

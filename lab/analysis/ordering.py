@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.plan import Array
-from lab.program.ordering import GLOBAL_FENCE, LOCAL_FENCE, MemoryOrder, Scope, SyncKind
+from lab.program.ordering import MemoryOrder, Scope, SyncKind, may_chain, orders
 from lab.simulator.recording import Access, Recording, rows_of_launch
 
-FLAGS = {"local": LOCAL_FENCE, "global": GLOBAL_FENCE}
 BARRIERS = (SyncKind.BARRIER, SyncKind.SUB_GROUP_BARRIER)
 
 _QUALIFIERS = np.dtype([("order", "u1"), ("scope", "u1"), ("kind", "u1")])
@@ -86,9 +85,8 @@ class Ordering:
         return next(scope for scope in scopes if self.team(first, scope) == self.team(second, scope))
 
     def applies(self, syncs: Array) -> Array:
-        """Which barriers and fences order this memory. For local memory, a barrier's scope is ignored."""
-        too_narrow = (syncs["kind"] == SyncKind.BARRIER) & (syncs["scope"] < Scope.WORK_GROUP)
-        mask: Array = (syncs["flags"] & FLAGS[self.space] != 0) & ~(too_narrow & (self.space == "global"))
+        """Which barriers and fences order this memory."""
+        mask: Array = orders(self.space, syncs["kind"], syncs["flags"], syncs["scope"])
         return mask
 
     def epochs(self, items: Array, ticks: Array) -> Array:
@@ -149,9 +147,7 @@ class Ordering:
     @cached_property
     def has_chains(self) -> bool:
         """Whether anything could order two accesses that `by_barrier` does not."""
-        syncs = self.syncs[self.syncs["order"] != MemoryOrder.RELAXED]
-        team = np.where(syncs["kind"] == SyncKind.BARRIER, Scope.WORK_GROUP, Scope.SUB_GROUP)
-        return bool(((syncs["kind"] >= SyncKind.FENCE) | (syncs["scope"] > team) | (syncs["mask"] != 0)).any())
+        return bool(may_chain(*(self.syncs[column] for column in ("kind", "order", "scope", "mask"))).any())
 
     def qualifiers(self, rows: Array) -> Array:
         """For rows of `accesses`: the `order`, the `scope` and the `kind` that their atomic was given."""

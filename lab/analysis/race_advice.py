@@ -168,6 +168,8 @@ def _one_should_store(ordering: Ordering, writers: Array) -> str | None:
 
 def _holder(run: Recording, writers: Array) -> int | None:
     """The work-item whose value holds every input that the others' values hold, if some of those hold fewer."""
+    if not run.is_whole:
+        return None
     held = [set(provenance.inputs_of(run, tag)) for tag in writers["tag"].tolist()]
     whole = set().union(*held)
     complete = [k for k, inputs in enumerate(held) if inputs == whole]

@@ -1,9 +1,9 @@
-"""Finds races: sorting yields the cells that could have one, and only their accesses are followed one by one."""
+"""Finds races. In a contested region, sorting yields the accesses that could race, which are followed one by one."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,20 +16,12 @@ from lab.analysis.ordering import CellAccess, Ordering, is_atomic
 from lab.analysis.race_advice import describe_race, mem_fence_note
 from lab.plan import Array
 from lab.program.ordering import Scope, SyncKind
-from lab.simulator.recording import Access, Recording
+from lab.simulator.recording import RIVALS, Access, Recording
 
 _EXAMPLES = 3
 """Cells that the same lines touch race alike, so a few of them are enough."""
 
 _WRITES = (Access.WRITE, Access.ATOMIC)
-_RIVALS = {
-    Access.READ: _WRITES,
-    Access.VOLATILE_READ: (Access.WRITE,),
-    Access.FAILED_SWAP: (Access.WRITE,),
-    Access.WRITE: tuple(Access),
-    Access.ATOMIC: (Access.WRITE, Access.READ),
-}
-"""What an access conflicts with, whatever its scope."""
 
 
 class Conflict(NamedTuple):
@@ -44,12 +36,8 @@ class Conflict(NamedTuple):
 
 def races(run: Recording) -> tuple[list[Finding], list[str]]:
     """One finding for each set of races that share an array, a line or a missing fence, and notes."""
-    conflicts: list[Conflict] = []
-    notes: dict[str, str] = {}
-    for search in _searches(run):
-        conflicts += search.conflicts()
-        if search.relies_on_mem_fence:
-            notes.setdefault("mem_fence", mem_fence_note(search.ordering))
+    conflicts, fenced = conflicts_in(run, {index: launch.contested for index, launch in enumerate(run.launches)})
+    notes: dict[str, str] = {"mem_fence": mem_fence_note(fenced[0])} if fenced else {}
     faults: list[tuple[Conflict, set[int], set[object]]] = []
     for conflict in sorted(conflicts, key=lambda conflict: conflict.second.row):
         rows = run.accesses[[conflict.first.row, conflict.second.row]]
@@ -71,13 +59,20 @@ def races(run: Recording) -> tuple[list[Finding], list[str]]:
     return [describe_race(*conflict, sites) for conflict, sites, _ in faults], list(notes.values())
 
 
-def _searches(run: Recording) -> Iterator[_Search]:
-    for launch in range(len(run.launches)):
-        orderings = {space: Ordering(run, launch, space) for space in ("global", "local")}
-        rows = orderings["global"].rows
-        regions = np.ascontiguousarray(run.accesses["region"][rows])
-        for region in np.flatnonzero(np.bincount(regions[run.accesses["kind"][rows] >= Access.WRITE])):
-            yield _Search(orderings[run.regions[region].space], rows.start + np.flatnonzero(regions == region))
+def conflicts_in(run: Recording, regions: Mapping[int, Iterable[int]]) -> tuple[list[Conflict], list[Ordering]]:
+    """In these regions of each launch: the conflicts, and the orderings that rely on `mem_fence` between groups."""
+    conflicts: list[Conflict] = []
+    fenced = []
+    for launch, own in regions.items():
+        orderings = {space: Ordering(run, launch, space) for space in {run.regions[region].space for region in own}}
+        for region in sorted(own):
+            ordering = orderings[run.regions[region].space]
+            if len(rows := ordering.rows.start + np.flatnonzero(run.accesses["region"][ordering.rows] == region)):
+                search = _Search(ordering, rows)
+                conflicts += search.conflicts()
+                if search.relies_on_mem_fence:
+                    fenced.append(ordering)
+    return conflicts, fenced
 
 
 class _Search:
@@ -173,7 +168,7 @@ class _CellHistory:
 
     def rivals(self, access: CellAccess) -> Iterator[CellAccess]:
         """The earlier accesses that conflict with this one."""
-        for kind in _RIVALS[Access(access.kind)]:
+        for kind in RIVALS[access.kind]:
             for earlier in self.since[kind].values():
                 # Whoever has stored the same value itself reads that value in any order.
                 if not (access.kind < Access.WRITE == kind and self.stored.get(access.agent) == earlier.value):

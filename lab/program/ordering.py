@@ -1,9 +1,11 @@
 """The kinds of synchronisation, and what each may order."""
 
 from enum import IntEnum, IntFlag
+from typing import Any
 
 LOCAL_FENCE, GLOBAL_FENCE = 1, 2
 """The flags of a barrier or a fence."""
+FLAGS = {"local": LOCAL_FENCE, "global": GLOBAL_FENCE}
 
 
 class SyncKind(IntEnum):
@@ -41,3 +43,15 @@ class Scope(IntEnum):
     SUB_GROUP = 1
     WORK_GROUP = 2
     DEVICE = 3
+
+
+def orders(space: str, kind: Any, flags: Any, scope: Any) -> Any:
+    """Whether a barrier or a fence, or each of many, orders this memory. Local memory ignores a barrier's scope."""
+    reaches = (kind != SyncKind.BARRIER) | (scope >= Scope.WORK_GROUP) | (space == "local")
+    return (flags & FLAGS[space] != 0) & reaches
+
+
+def may_chain(kind: Any, order: Any, scope: Any, mask: Any) -> Any:
+    """Whether a synchronisation, or each of many, can order more than a barrier of a whole team does."""
+    team = Scope.SUB_GROUP + (kind == SyncKind.BARRIER)
+    return (order != MemoryOrder.RELAXED) & ((kind >= SyncKind.FENCE) | (scope > team) | (mask != 0))

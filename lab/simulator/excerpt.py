@@ -20,6 +20,7 @@ from lab.errors import LabError
 from lab.plan import Array, Buffer, Launch, Plan, Source
 from lab.program import instructions as ir
 from lab.simulator.machine.memory import Cells
+from lab.simulator.machine.recorder import Recorder
 from lab.simulator.recording import Recording, Region
 from lab.simulator.run import simulate
 from lab.simulator.schedule import Schedule
@@ -99,8 +100,9 @@ def _record(launch: Launch, buffers: tuple[Buffer, ...], warp_width: int) -> Exc
     skippers, groups = add_skippers(running), _sample(launch, kernel)
     plan = Plan(buffers, (replace(launch, sample=tuple(groups)),))
     schedule, ticks = Schedule(warp_width), limits.EXCERPT_TICKS
+    recorder = Recorder(tracing=True, watching=False, screening=False)
     try:
-        recording = simulate(plan, schedule, True, False, ticks, memory=_Repeating, compiler=lambda *_: running)
+        recording = simulate(plan, schedule, recorder, ticks, memory=_Repeating, compiler=lambda *_: running)
     except TooManyTurns as error:
         raise _endless(kernel, error.args[0]) from None
     for fault in recording.faults:

@@ -14,7 +14,8 @@ A *tag* is the history of a value:
 - below 0: undefined. Row `-tag - 1` of `origins` says why.
 - 0: set by the host. Up to FIRST_INPUT: a constant, or computed from constants, at site `tag - 1`.
 - from FIRST_INPUT: a cell of an input buffer. See `Recording.input_tags`.
-- from `Recording.first_node`: row `tag - first_node` of `nodes`.
+- from `Recording.first_node`: row `tag - first_node` of `nodes`. In a recording that is not whole, that number is the
+  longest chain of combinations that ends in the value.
 """
 
 from __future__ import annotations
@@ -34,6 +35,8 @@ from lab.simulator.schedule import Schedule
 
 FIRST_INPUT = 1 << 20
 POINTER_TYPE = ord("P")
+WORD_BYTES = 8
+"""Of the widest scalar."""
 
 
 class Access(IntEnum):
@@ -43,6 +46,16 @@ class Access(IntEnum):
     ATOMIC = 3
     """Reads and writes. The row holds the cell's new value."""
     FAILED_SWAP = 4
+
+
+RIVALS: dict[int, tuple[Access, ...]] = {
+    Access.READ: (Access.WRITE, Access.ATOMIC),
+    Access.VOLATILE_READ: (Access.WRITE,),
+    Access.FAILED_SWAP: (Access.WRITE,),
+    Access.WRITE: tuple(Access),
+    Access.ATOMIC: (Access.WRITE, Access.READ),
+}
+"""What an access conflicts with, whatever its scope."""
 
 
 class NodeKind(IntEnum):
@@ -194,6 +207,15 @@ class LaunchRecord:
     """The sites that halve an integer."""
     grid_syncs: list[int] = field(default_factory=list)
     """The ticks at which the whole grid met. The groups of such a launch are all resident together."""
+    contested: dict[int, Array] = field(default_factory=dict)
+    """The regions that may have a race, each with a mask: of its words if it is global, and of the groups if local."""
+    atomics: int = 0
+    atomic_regions: set[int] = field(default_factory=set)
+    """How many atomic operations ran, and where."""
+    has_chains: bool = False
+    """Something ran that can order more than a barrier of a whole team does."""
+    pollers: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """For each site that may wait, the first and the last group that came there."""
 
 
 @dataclass(eq=False)
@@ -221,17 +243,16 @@ class Recording:
     printed: list[Printed] = field(default_factory=list)
     finished: bool = True
     """False if a fault stopped the run."""
+    ticks: int = 0
+    """About how many instructions were run. Work-items that run one together count once."""
     is_whole: bool = True
     """False if it has no `nodes`, and only some or none of the `accesses`, `syncs` and `passes`."""
+    is_cut: bool = False
+    """From some tick on, it lacks even the rows that were asked for."""
 
     @property
     def steps(self) -> int:
         return self.launches[-1].steps.stop if self.launches else 0
-
-    @property
-    def ticks(self) -> int:
-        """About how many instructions were run. Work-items that run one together count once."""
-        return self.passes[-1].tick if self.passes else 0
 
     @property
     def outputs(self) -> dict[str, Array]:

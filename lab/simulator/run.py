@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +14,11 @@ from lab.errors import LabError
 from lab.plan import Array, Plan, Source
 from lab.program.errors import SourceError
 from lab.program.instructions import Kernel
-from lab.sandbox import isolated
+from lab.sandbox import Result, isolated
 from lab.simulator.machine.launcher import run_launch
 from lab.simulator.machine.memory import Cells
 from lab.simulator.machine.recorder import Halt, Recorder
+from lab.simulator.machine.sieve import Selection, Sieve
 from lab.simulator.recording import Recording, Region
 from lab.simulator.schedule import Schedule
 
@@ -24,12 +27,12 @@ _DEFAULT = Schedule()
 
 def record(plan: Plan, schedule: Schedule = _DEFAULT, *, watch: bool = False, ticks: int | None = None) -> Recording:
     """Runs the plan and records it. `watch` also records variables, and `ticks` limits each launch."""
-    return _contained(plan, schedule, True, watch, ticks)
+    return contained(_run, plan, schedule, True, watch, ticks)
 
 
 def execute(plan: Plan, schedule: Schedule = _DEFAULT, *, ticks: int | None = None) -> dict[str, Array]:
     """Runs the plan without a trace, and returns its output buffers."""
-    recording = _contained(plan, schedule, False, False, ticks)
+    recording = contained(_run, plan, schedule, False, False, ticks)
     for fault in recording.faults:
         site = recording.sites[fault.site]
         raise LabError(f"The kernel failed with {fault.kind} on line {site.line} of {site.file}. Trace it to see why.")
@@ -43,25 +46,43 @@ def require_room(size: int) -> None:
         raise SourceError("step-limit", f"the buffers are larger than the simulator's limit of {limit} MiB.")
 
 
-def _contained(plan: Plan, schedule: Schedule, tracing: bool, watch: bool, ticks: int | None) -> Recording:
+def fits_a_recording(plan: Plan, most: int = limits.RECORDED_ITEMS) -> bool:
+    """A guess, from its work-items and its largest buffer. A recording that does not fit raises `TraceTooLong`."""
+    items = (
+        len(launch.sample) * math.prod(launch.local_size) if launch.sample else math.prod(launch.global_size)
+        for launch in plan.launches
+    )
+    return max([0, *items, *(buffer.size for buffer in plan.buffers)]) <= most
+
+
+def contained(job: Callable[..., Result], plan: Plan, *args: Any) -> Result:
+    """Calls a job on a plan: in a worker, if the plan has a user's source."""
     require_room(sum(buffer.size * buffer.dtype.itemsize for buffer in plan.buffers))
     if all(launch.source.trusted for launch in plan.launches):
-        return simulate(plan, schedule, tracing, watch, ticks)
-    return isolated(simulate, plan, schedule, tracing, watch, ticks)
+        return job(plan, *args)
+    return isolated(job, plan, *args)
+
+
+def _run(plan: Plan, schedule: Schedule, tracing: bool, watch: bool, ticks: int | None) -> Recording:
+    return simulate(plan, schedule, Recorder(tracing, watch), ticks)
+
+
+def skim(plan: Plan, schedule: Schedule, ticks: int | None, selection: Selection | None = None) -> Recording:
+    """A recording that is not whole, and has only the selected rows. It runs in this process: see `contained`."""
+    return simulate(plan, schedule, Sieve(selection), ticks)
 
 
 def simulate(
     plan: Plan,
     schedule: Schedule,
-    tracing: bool,
-    watch: bool,
+    recorder: Recorder,
     ticks: int | None,
     *,
     memory: type[Cells] = Cells,
     compiler: Callable[[Source, str], Kernel] = compile_kernel,
 ) -> Recording:
     """Runs in this process. An excerpt brings its own kind of memory, and its own copy of the kernel."""
-    recorder, buffers, input_tags = Recorder(tracing, watch), [], {}
+    tracing, buffers, input_tags = recorder.tracing, [], {}
     for index, buffer in enumerate(plan.buffers):
         recorder.regions.append(Region(buffer.name, "global", buffer.dtype, buffer.size))
         buffers.append(memory(index, recorder.regions[index], 1, tracing))
@@ -93,5 +114,8 @@ def simulate(
         passes=recorder.passes,
         printed=recorder.printed,
         finished=finished,
+        ticks=recorder.last_pass,
+        is_whole=recorder.is_whole,
+        is_cut=recorder.is_cut,
         **recorder.tables(),
     )

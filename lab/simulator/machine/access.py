@@ -15,10 +15,12 @@ from lab.program.elementwise import EVERY, anywhere, ordered, part
 from lab.simulator.machine import instructions
 from lab.simulator.machine.memory import Cells, region_of, split
 from lab.simulator.machine.recorder import REPORTED, UNWRITTEN
+from lab.simulator.machine.shadow import stamped_as
 from lab.simulator.machine.state import ActiveLanes
 from lab.simulator.recording import FIRST_INPUT, Access, Undefined
 
-_WRITE, _UNWRITTEN = int(Access.WRITE), np.int32(UNWRITTEN)
+_READ, _WRITE, _ATOMIC = int(Access.READ), int(Access.WRITE), int(Access.ATOMIC)
+_UNWRITTEN = np.int32(UNWRITTEN)
 
 
 @dataclass(slots=True)
@@ -84,8 +86,15 @@ def log(c: ActiveLanes, target: Target, kind: Any, values: Any, tags: Any) -> No
     cells, recorder, offsets = target.cells, c.recorder, target.offsets
     count = c.count if target.which is EVERY else len(offsets)
     if cells.is_logged:
-        offsets = offsets if type(offsets) is int else offsets.astype(np.int32)
         dtype = values.dtype
+        if screen := c.resident.screen:
+            stamped = _ATOMIC if type(kind) is ndarray else kind  # A failed swap has no rival that an update lacks.
+            if kind is not _READ and kind is not _WRITE and c.site in (scopes := c.resident.running.scopes):
+                stamped = stamped_as(stamped, cells.region.space, scopes[c.site])
+            screen.note(cells, stamped, dtype.itemsize, c.lanes_at(target.which), target.positions, count)
+        if not recorder.keeps_rows:
+            return
+        offsets = offsets if type(offsets) is int else offsets.astype(np.int32)
         what = kind, cells.index, offsets, dtype.itemsize, tags, values, dtype
         recorder.accesses.append(count, c.when(target.which) + what)
     elif recorder.watching and kind is _WRITE:
@@ -112,6 +121,10 @@ def tags_at(c: ActiveLanes, target: Target, size: int) -> Any:
 
 def follow_atomics(c: ActiveLanes, target: Target, updates: bool) -> None:
     """Moves work-items on to the step of the atomic update that they see, so that no effect precedes its cause."""
+    if c.site in c.resident.running.polling_sites:
+        c.may_wait()
+    if not c.recorder.is_whole:
+        return
     cells, words = target.cells, target.positions % len(target.cells.bytes) >> 2
     if cells.atomic_steps is None:
         if not updates:

@@ -23,6 +23,7 @@ _UPDATES: dict[str, tuple[np.ufunc, str]] = {
     "and": (np.bitwise_and, "&"), "or": (np.bitwise_or, "|"), "xor": (np.bitwise_xor, "^"),
 }  # fmt: skip
 _TAG, _FLAG = np.dtype(np.int32), np.dtype(bool)
+_ZERO, _ONE = np.int32(0), np.int32(1)
 
 
 class _Queue:
@@ -119,6 +120,8 @@ def atomic(c: ActiveLanes, i: ir.Atomic) -> None:
         target, kinds = queue.target, Access.ATOMIC
         if c.recorder.tracing:
             access.follow_atomics(c, target, updates=True)
+            c.resident.record.atomics += np.size(target.positions)
+            c.resident.record.atomic_regions.add(target.cells.index)
         if i.operation == "cmpxchg":
             after, tags, kinds = _compare_and_swap(c, queue)
         elif i.operation == "xchg":
@@ -144,6 +147,9 @@ def _update(c: ActiveLanes, queue: _Queue, operation: str) -> Tagged:
     low, _ = ordered(queue.held_tags, queue.running(np.minimum, operand_tags))
     _, high = ordered(queue.held_tags, queue.running(np.maximum, operand_tags))
     tags = where(low < 0, low, high)
+    if not c.recorder.is_whole:  # Each input that joins the cell's first one makes the chain longer.
+        joined = queue.running(np.add, where(operand_tags >= FIRST_INPUT, _ONE, _ZERO)) - (queue.held_tags < FIRST_INPUT)
+        return after, where(tags >= FIRST_INPUT, ordered(tags, tracked(c.recorder.first_node))[1] + joined, tags)
     if anywhere(some := tags >= FIRST_INPUT):
         which = part(queue.which, some)
         if everywhere(some):
@@ -186,7 +192,7 @@ def _compare_and_swap(c: ActiveLanes, queue: _Queue) -> tuple[Any, Any, Any]:
     lanes, resident = c.lanes_at(queue.which), c.resident
     resident.failures[lanes] = where(lost, resident.failures[lanes] + 1, 0)
     resident.lost[lanes] = where(lost, queue.running(np.add, where(lost, 1, 0)), 0)
-    if c.recorder.tracing and anywhere(lost):
+    if c.recorder.tracing and c.recorder.is_whole and anywhere(lost):
         c.recorder.failed_swaps.append((part(desired_tags, lost), part(expected_tags, lost)))
     return after, tags, where(lost, Access.FAILED_SWAP, Access.ATOMIC)
 
@@ -200,6 +206,8 @@ def _joined(c: ActiveLanes, held: int, expected: int, desired: int) -> int:
         return held
     if desired < recorder.first_node:
         return desired
+    if not recorder.is_whole:
+        return max(held + 1, desired)
     row = recorder.nodes.row(desired - recorder.first_node)
     if expected not in (row["left"], row["right"]):
         return desired

@@ -8,8 +8,8 @@ import numpy as np
 
 from lab.plan import Array
 from lab.program import instructions as ir
-from lab.program.elementwise import part
-from lab.program.ordering import MemoryOrder, Scope, SyncKind
+from lab.program.elementwise import anywhere, part
+from lab.program.ordering import MemoryOrder, Scope, SyncKind, may_chain
 from lab.simulator.machine.atomics import ranks
 from lab.simulator.machine.state import ActiveLanes, ResidentGroups
 from lab.simulator.recording import Undefined
@@ -84,6 +84,10 @@ def _end_step(
         kind, named = _OF_EVENTS[i.operation], part(event, starts).astype(np.uint64)
     items = c.resident.items[leaders]
     c.recorder.syncs.add(len(starts), tick, launch, items, latest, site, kind, sizes, *ordering, named)
+    flags, order, scope = ordering
+    c.resident.record.has_chains |= bool(anywhere(may_chain(kind, order, scope, named)))
+    if c.resident.screen:
+        c.resident.screen.meet(c.lanes, present, kind, flags, scope, named)
     c.steps = np.repeat(latest + 1, present) if isinstance(latest, np.ndarray) else latest + 1
 
 

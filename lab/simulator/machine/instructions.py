@@ -15,6 +15,7 @@ from lab.floats import is_float
 from lab.program import instructions as ir
 from lab.program.elementwise import EVERY, anywhere, as_type, everywhere, part, where
 from lab.program.operations import loses_information, meaning
+from lab.program.ordering import may_chain
 from lab.simulator.machine.memory import GARBAGE, merge
 from lab.simulator.machine.recorder import Halt
 from lab.simulator.machine.state import ActiveLanes, ResidentGroups, Tagged, tracked
@@ -239,6 +240,7 @@ def fence(c: ActiveLanes, i: ir.Fence) -> None:
     if c.recorder.tracing:
         flags, order, scope = (c.get(operand)[0] for operand in (i.flags, i.order, i.scope))
         c.recorder.syncs.add(c.count, *c.when(), i.kind, 1, flags, order, scope, 0)
+        c.resident.record.has_chains |= bool(anywhere(may_chain(i.kind, order, scope, 0)))
 
 
 def assertion(c: ActiveLanes, i: ir.Assert) -> None:

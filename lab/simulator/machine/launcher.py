@@ -173,7 +173,14 @@ def _run_waves(running: Running, resident: int) -> None:
     stretches = Stretches(running)
     while starts or waiting:
         wave = Wave(stretches, groups[(start := starts.popleft()) : start + resident]) if starts else waiting.popleft()
-        if not wave.run():
+        if wave.run():
+            running.groups_done += wave.resident.count // running.group_size
+            running.tell_progress()
+        else:
             waiting.append(wave)
             if not starts and all(other.stuck_at == running.changes for other in waiting):
                 wave.loops.stop(repeats=True)
+        if wave.resident.screen:
+            wave.resident.screen.flush()
+        if not waiting:
+            running.recorder.end_wave()

@@ -65,6 +65,8 @@ class LoopWatch:
         streak.lanes, streak.last_tick = active.lanes, recorder.tick
         if not turns & turns - 1 and (turns >= _INNER_TURNS or len(self.streaks) == 1):
             self._plan_measurement(streak, loop)
+        if not turns % _STRAY_TURNS:
+            running.tell_progress()
         heavy = turns > running.elements + 256 and recorder.rows > _HEAVY_ROWS and not (loop.polls or streak.excused)
         astray = not turns % _STRAY_TURNS and self._strayed() and self._is_lost(streak)
         if astray or ((heavy or recorder.tick > running.last_tick) and not self._excuse(streak)):

@@ -119,6 +119,8 @@ class Meetings:
             return False
         self.resident.steps[:], recorder = self.resident.steps.max(), self.resident.recorder
         recorder.launches[-1].grid_syncs.append(recorder.tick)
+        if self.resident.screen:
+            self.resident.screen.meet_grid()
         for order, (lanes,) in list(self.parked.items()):
             self._pass(order, np.ones(len(lanes), bool))
         return True

@@ -26,6 +26,10 @@ class Halt(Exception):
     """A fault after which the run cannot go on."""
 
 
+class TraceTooLong(SourceError):
+    """The run may still be observed without a whole recording."""
+
+
 class PassLog(Sequence[rec.Pass]):
     """Keeps the fields of all passes end to end, which is several times as quick to fill and to pickle."""
 
@@ -56,9 +60,13 @@ class PassLog(Sequence[rec.Pass]):
 
 
 class Recorder:
-    def __init__(self, tracing: bool, watching: bool) -> None:
+    is_whole, is_cut, keeps_rows = True, False, True
+
+    def __init__(self, tracing: bool, watching: bool, screening: bool = True) -> None:
         self.tracing, self.watching = tracing, watching
-        self.tick = 0
+        self.screening = tracing and screening
+        """Whether to look for contested cells."""
+        self.tick = self.last_pass = 0
         self.rows = 0
         self.first_node = FIRST_INPUT
         self.launches: list[rec.LaunchRecord] = []
@@ -81,7 +89,15 @@ class Recorder:
         self.rows += rows
         if self.rows > limits.TRACE_ROWS:
             message = f"the trace grew past the limit of {limits.TRACE_ROWS:,} records. Try a smaller size."
-            raise SourceError("step-limit", message)
+            raise TraceTooLong("step-limit", message)
+
+    def add_pass(self, cost: int, *fields: Any) -> None:
+        self.spend(cost)
+        self.last_pass = fields[0]
+        self.passes.fields += fields
+
+    def end_wave(self) -> None:
+        """No group is resident now."""
 
     def name(self, text: str) -> int:
         return self.names.setdefault(text, len(self.names))

@@ -9,11 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from lab import limits
 from lab.plan import Array, Launch
 from lab.program import instructions as ir
 from lab.program.elementwise import EVERY, anywhere, everywhere, ordered, part, where
+from lab.program.ordering import Scope, SyncKind
+from lab.sandbox import Progress, tell
 from lab.simulator.machine.memory import Cells
 from lab.simulator.machine.recorder import REPORTED, Recorder
+from lab.simulator.machine.shadow import Screen, Shadow
 from lab.simulator.machine.tables import CHUNK_COST
 from lab.simulator.recording import FIRST_INPUT, POINTER_TYPE, Fault, NodeKind, Undefined
 from lab.simulator.schedule import Schedule
@@ -34,6 +38,7 @@ RUNNING, ENDED = -1, -2
 """In `ResidentGroups.exits`."""
 
 _TAG_ZERO, _FIRST_INPUT = np.int32(0), np.int32(FIRST_INPUT)
+_FIRST = slice(1)
 
 
 def tracked(tag: Any) -> Any:
@@ -63,6 +68,26 @@ class Running:
     presets: dict[ir.Register, np.generic] = field(default_factory=dict)
     changes: int = 0
     """Counts the stores that changed memory."""
+    shadows: dict[int, Shadow] = field(default_factory=dict)
+    """Of global memory, by region."""
+    groups_done: int = 0
+
+    def tell_progress(self) -> None:
+        tell(Progress(self.kernel.name, self.groups_done, math.prod(self.grid), self.recorder.tick))
+
+    @cached_property
+    def scopes(self) -> dict[int, int]:
+        """For each site whose atomics are given a scope, the narrowest. One that is computed may be any."""
+        scopes: dict[int, int] = {}
+        for i in self.kernel.instructions:
+            if isinstance(i, ir.Fence) and i.kind >= SyncKind.ATOMIC:
+                site, scope = self.first_site + i.site, 0 if isinstance(i.scope, ir.Register) else int(i.scope.item())
+                scopes[site] = min(scope, scopes.get(site, Scope.DEVICE))
+        return scopes
+
+    @cached_property
+    def polling_sites(self) -> frozenset[int]:
+        return frozenset().union(*self.recorder.launches[-1].polling_loops)
 
     @cached_property
     def group_size(self) -> int:
@@ -102,6 +127,10 @@ class ResidentGroups:
             region = self.recorder.regions[index]
             copies = len(groups) if region.space == "local" else self.count
             self.memory[index] = Cells(index, region, copies, self.recorder.tracing)
+        self.record = self.recorder.launches[-1]
+        self.screen: Screen | None = None
+        if self.recorder.screening and size * self.record.groups > 1:
+            self.screen = Screen(self.record, running.shadows, self.groups, self.local_ids)
 
 
 class ActiveLanes:
@@ -214,9 +243,14 @@ class ActiveLanes:
         return self.recorder.tick, self.launch, self.items[which], part(self.steps, which), self.site
 
     def add_pass(self, tick: int, sites: tuple[int, ...], taken: Array | None) -> None:
-        recorder = self.recorder
-        recorder.spend(self._pass_cost)
-        recorder.passes.fields += tick, self.launch, sites, self.items, self.steps, taken
+        self.recorder.add_pass(self._pass_cost, tick, self.launch, sites, self.items, self.steps, taken)
+
+    def may_wait(self) -> None:
+        """Notes that these lanes poll at the present site."""
+        pollers, groups = self.resident.record.pollers, self.resident.groups[self.index]
+        low, high = (int(groups),) * 2 if self.single else (int(groups.min()), int(groups.max()))
+        first, last = pollers.get(self.site, (low, high))
+        pollers[self.site] = min(first, low), max(last, high)
 
     def fault(self, kind: str, which: Array, **details: Any) -> None:
         """`which` lists the lanes at fault, as positions in this active."""
@@ -231,7 +265,10 @@ class ActiveLanes:
                 self.fault("undefined", which, tag=int(tags[which[0]]), purpose=purpose)
 
     def undefined(self, which: Array, kind: Undefined, where: Any, offset: Any = 0) -> Array:
-        """Fresh tags for the lanes at these positions."""
+        """Fresh tags for the lanes at these positions. Once a large run has many, the lanes share the first one's."""
+        if not self.recorder.is_whole and self.recorder.origins.length > limits.KEPT_ORIGINS:
+            first = self.recorder.origins.add(1, *self.when(which[:1]), kind, part(where, _FIRST), part(offset, _FIRST))
+            return np.full(len(which), -1 - first, np.int32)
         first = self.recorder.origins.add(len(which), *self.when(which), kind, where, offset)
         return -1 - np.arange(first, first + len(which), dtype=np.int32)
 
@@ -244,10 +281,20 @@ class ActiveLanes:
 
     def add_nodes(self, which: Any, kind: NodeKind, symbol: str, value: Any, left: Tagged, right: Tagged) -> Any:
         """Records a node for the lanes at positions `which`, and returns their tags. The operands hold those only."""
-        tags, (a, a_tag), (b, b_tag) = self.next_nodes(which), left, right
+        (a, a_tag), (b, b_tag) = left, right
+        if not self.recorder.is_whole:
+            return self._depth_tags(which, kind, *ordered(tracked(a_tag), tracked(b_tag)))
+        tags = self.next_nodes(which)
         what = kind, self.recorder.name(symbol), a_tag, b_tag, value, value.dtype, a, a.dtype, b, b.dtype
         self.recorder.nodes.append(self.count if which is EVERY else len(which), self.when(which) + what)
         return tags
+
+    def _depth_tags(self, which: Any, kind: NodeKind, low: Any, high: Any) -> Any:
+        """Where no nodes are kept, a tag only counts the combinations in which both operands hold input."""
+        tags = ordered(high, tracked(self.recorder.first_node))[1]
+        if kind == NodeKind.COMBINE:
+            tags = tags + (low >= _FIRST_INPUT)
+        return tags if type(tags) is np.ndarray or (which is EVERY and self.single) else np.full(len(self.lanes[which]), tags)
 
     def combined(self, symbol: str, value: Any, left: Tagged, right: Tagged, which: Any = EVERY) -> Any:
         """The tag of a combination, which gets a node wherever an operand holds input and none is undefined."""

@@ -170,6 +170,8 @@ class Wave:
         Whoever keeps losing is waiting for a lock, and polls like everyone else.
         """
         resident, lanes = self.resident, active.lanes
+        if active.recorder.tracing:
+            active.may_wait()
         if self.running.schedule.contested or not anywhere(resident.lost[active.index]):
             self.polling.setdefault(top.order, []).append(lanes)
             return

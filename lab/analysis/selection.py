@@ -1,0 +1,109 @@
+"""Chooses the rows of a large run that the search for hazards needs, by what a first run without rows has shown."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lab.analysis.races import conflicts_in
+from lab.plan import Array
+from lab.program.elementwise import anywhere
+from lab.program.ordering import SyncKind
+from lab.simulator import Recording, Selection
+from lab.simulator.recording import WORD_BYTES, Access
+
+
+class Groups(Selection):
+    """All that some groups do. Each is given by its launch and its number."""
+
+    def __init__(self, first: Recording, groups: Iterable[tuple[int, int]]) -> None:
+        self.first = first
+        self.guilty = [np.zeros(launch.groups, bool) for launch in first.launches]
+        for launch, group in groups:
+            self.guilty[launch][group] = True
+
+    def _groups(self, launch: int, items: Any) -> Any:
+        return items // self.first.launches[launch].group_size
+
+    def _is_guilty(self, launch: int, items: Any) -> Any:
+        return self.guilty[launch][self._groups(launch, items)]
+
+    def wants_passes(self, launch: int, items: Array) -> bool:
+        return bool(anywhere(self._is_guilty(launch, items)))
+
+    def wants_accesses(self, launch: int, items: Any, kinds: Any, region: int, offsets: Any) -> Any:
+        return self._is_guilty(launch, items)
+
+    def wants_syncs(self, launch: int, items: Any, kind: int) -> Any:
+        return self._is_guilty(launch, items)
+
+    def sift(self, accesses: Array, syncs: Array) -> tuple[Array, Array]:
+        return accesses, syncs
+
+
+class Contests(Groups):
+    """Also the accesses to contested cells, and whatever may put them in order.
+
+    Local memory ends with its wave, so it is judged then, and only the groups that show something are kept.
+    A region in which a race has been seen is followed no further.
+    """
+
+    def __init__(self, first: Recording, groups: Iterable[tuple[int, int]]) -> None:
+        super().__init__(first, groups)
+        self.open: dict[str, list[dict[int, Array]]] = defaultdict(lambda: [{} for _ in first.launches])
+        for index, launch in enumerate(first.launches):
+            for region, contested in launch.contested.items():
+                self.open[first.regions[region].space][index][region] = contested
+        self.signals = [
+            launch.atomic_regions if launch.has_chains and contested else set()
+            for launch, contested in zip(first.launches, self.open["global"], strict=True)
+        ]
+        """For each launch, the regions through which one group can hand data to another."""
+
+    def wants_accesses(self, launch: int, items: Any, kinds: Any, region: int, offsets: Any) -> Any:
+        return self._in_contest(launch, items) | self._outlasts(launch, kinds, region, offsets)
+
+    def wants_syncs(self, launch: int, items: Any, kind: int) -> Any:
+        may_order = kind not in (SyncKind.SHUFFLE, SyncKind.COLLECTIVE)
+        return (may_order and bool(self.open["global"][launch] or self.signals[launch])) or self._in_contest(launch, items)
+
+    def _in_contest(self, launch: int, items: Any) -> Any:
+        groups = self._groups(launch, items)
+        wanted = self.guilty[launch][groups]
+        for contested in self.open["local"][launch].values():
+            wanted = wanted | contested[groups]
+        return wanted
+
+    def _outlasts(self, launch: int, kinds: Any, region: int, offsets: Any) -> Any:
+        contested = self.open["global"][launch].get(region)
+        signals = region in self.signals[launch] and kinds != Access.READ
+        return signals if contested is None else contested[offsets // WORD_BYTES] | signals
+
+    def sift(self, accesses: Array, syncs: Array) -> tuple[Array, Array]:
+        if not len(accesses):
+            return accesses, syncs[self._is_guilty(int(syncs["launch"][0]), syncs["item"])]
+        launch, kept = int(accesses["launch"][0]), np.zeros(len(accesses), bool)
+        for region in np.flatnonzero(np.bincount(accesses["region"])).tolist():
+            own = accesses["region"] == region
+            kept[own] = self._outlasts(launch, accesses["kind"][own], region, accesses["offset"][own])
+        shown = self._witnesses(launch, replace(self.first, accesses=accesses, syncs=syncs))
+        shown = np.append(shown, np.flatnonzero(self.guilty[launch]))
+        groups = self._groups(launch, accesses["item"])
+        kept |= np.isin(groups, shown)
+        return accesses[kept], syncs[np.isin(self._groups(launch, syncs["item"]), np.append(shown, groups[kept]))]
+
+    def _witnesses(self, launch: int, wave: Recording) -> Array:
+        """For each pair of lines that conflict within the wave, the groups of one example."""
+        examples: dict[object, tuple[int, int]] = {}
+        regions = {launch: [region for by_launch in self.open.values() for region in by_launch[launch]]}
+        for conflict in conflicts_in(wave, regions)[0]:
+            rows = wave.accesses[[conflict.first.row, conflict.second.row]]
+            examples.setdefault((conflict.is_harmless, *rows["site"]), (conflict.first.item, conflict.second.item))
+            if not conflict.is_harmless:
+                self.open[conflict.ordering.space][launch].pop(int(rows["region"][0]), None)
+        groups: Array = self._groups(launch, np.array(list(examples.values()), int).ravel())
+        return groups
