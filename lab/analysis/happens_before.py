@@ -36,6 +36,14 @@ _Carried = dict[tuple[int, int], int]
 """A set for each scope and team."""
 
 
+def _union(a: int, b: int) -> int:
+    """Equal sets share their memory."""
+    if not a or not b or a is b:
+        return a or b
+    both = a | b
+    return a if both == a else b if both == b else both
+
+
 class _Sets:
     """A growing set for each work-item. The work-items of a group share one, until some of them learn more."""
 
@@ -50,8 +58,8 @@ class _Sets:
 
     def add(self, item: int, bits: int) -> None:
         held = self[item]
-        if (union := held | bits) != held:
-            self.own[item // self.size][item] = bits if union == bits else union  # Equal sets share their memory.
+        if (union := _union(held, bits)) is not held:
+            self.own[item // self.size][item] = union
 
     def add_to_all(self, team: Sequence[int], bits: int) -> None:
         group = team[0] // self.size
@@ -136,7 +144,10 @@ class HappensBefore:
         for table in (ordering.syncs, ordering.run.accesses[ordering.rows]):
             np.maximum.at(last, table["item"] // ordering.size, table["tick"])
         groups = np.flatnonzero(last)
-        return ((tick, self._end, (group,)) for tick, group in sorted(zip(last[groups].tolist(), groups.tolist(), strict=True)))
+        return (
+            (tick, self._end, (group,))
+            for tick, group in sorted(zip(last[groups].tolist(), groups.tolist(), strict=True))
+        )
 
     def _end(self, group: int) -> None:
         for sets in (self.known, self.committed, *self.released.values(), *self.observed.values()):
@@ -176,7 +187,8 @@ class HappensBefore:
         if row in self.before:
             self.before[row] = self.known[item]
             if self.is_cuda and kind != Access.READ:
-                self.before[row] |= self.observed[self.scopes[0]][item]
+                for sets in self.observed.values():
+                    self.before[row] = _union(self.before[row], sets[item])
             self.known.add(item, bit)
         if kind == Access.ATOMIC:
             self._send(item, cell, order, scope, bit)

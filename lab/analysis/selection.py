@@ -21,13 +21,13 @@ class Groups(Selection):
     """All that some groups do. Each is given by its launch and its number."""
 
     def __init__(self, first: Recording, groups: Iterable[tuple[int, int]]) -> None:
-        self.first = first
+        self.sizes = [launch.group_size for launch in first.launches]
         self.guilty = [np.zeros(launch.groups, bool) for launch in first.launches]
         for launch, group in groups:
             self.guilty[launch][group] = True
 
     def _groups(self, launch: int, items: Any) -> Any:
-        return items // self.first.launches[launch].group_size
+        return items // self.sizes[launch]
 
     def _is_guilty(self, launch: int, items: Any) -> Any:
         return self.guilty[launch][self._groups(launch, items)]
@@ -54,6 +54,7 @@ class Contests(Groups):
 
     def __init__(self, first: Recording, groups: Iterable[tuple[int, int]]) -> None:
         super().__init__(first, groups)
+        self.first = first
         self.open: dict[str, list[dict[int, Array]]] = defaultdict(lambda: [{} for _ in first.launches])
         for index, launch in enumerate(first.launches):
             for region, contested in launch.contested.items():
@@ -69,7 +70,9 @@ class Contests(Groups):
 
     def wants_syncs(self, launch: int, items: Any, kind: int) -> Any:
         may_order = kind not in (SyncKind.SHUFFLE, SyncKind.COLLECTIVE)
-        return (may_order and bool(self.open["global"][launch] or self.signals[launch])) or self._in_contest(launch, items)
+        return (may_order and bool(self.open["global"][launch] or self.signals[launch])) or self._in_contest(
+            launch, items
+        )
 
     def _in_contest(self, launch: int, items: Any) -> Any:
         groups = self._groups(launch, items)

@@ -29,7 +29,7 @@ class _Sum(NamedTuple):
 
 def swallowing_notes(run: Recording) -> list[str]:
     nodes = run.nodes
-    if "+" not in run.names or not run.finished:
+    if "+" not in run.names or not run.finished or not run.is_whole:
         return []
     is_float = np.isin(nodes["type"], _FLOATS) & (nodes["kind"] == NodeKind.COMBINE)
     adds = is_float & (nodes["symbol"] == run.names.index("+"))

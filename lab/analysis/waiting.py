@@ -10,7 +10,7 @@ from lab.analysis.findings import on_line, who
 from lab.analysis.ordering import Ordering, cells_of, is_atomic, is_local
 from lab.plan import Array
 from lab.program.ordering import Scope
-from lab.simulator.recording import FIRST_INPUT, Access, Recording
+from lab.simulator.recording import Access, Recording
 
 
 class _Polls:
@@ -32,28 +32,12 @@ class _Polls:
         self.in_loop = np.isin(self.table["site"], [site for loop in self.loops for site in loop])
 
 
-def _polls(run: Recording) -> Iterator[_Polls]:
-    return (_Polls(run, launch) for launch, record in enumerate(run.launches) if record.polling_loops)
-
-
 def groups_that_may_wait(run: Recording) -> Iterator[tuple[int, int]]:
-    """Launches and groups: of those that poll a cell which another group updates, each line's first and last."""
-    for polls in _polls(run):
-        if run.launches[polls.ordering.launch].grid_syncs:
-            continue
-        table, groups = polls.table, polls.table["item"] // polls.ordering.size
-        updates = (table["kind"] == Access.ATOMIC) & ~is_local(run, table)
-        lowest, highest = np.full(len(table) + 1, np.iinfo(np.int32).max), np.full(len(table) + 1, -1)
-        np.minimum.at(lowest, polls.cell[updates], groups[updates])
-        np.maximum.at(highest, polls.cell[updates], groups[updates])
-        by_another = (lowest[polls.cell] < groups) | (groups < highest[polls.cell])
-        only_sums = (table["kind"] == Access.ATOMIC) & (table["tag"] >= FIRST_INPUT) & polls.changes
-        may_wait = polls.in_loop & by_another & ~only_sums
-        found = set()
-        for site in np.unique(table["site"][may_wait]):
-            waiters = groups[may_wait & (table["site"] == site)]
-            found |= {int(waiters.min()), int(waiters.max())}
-        yield from ((polls.ordering.launch, group) for group in sorted(found, reverse=True))
+    """Launches and groups: of those that poll, each line's first and last. Only an atomic can end a wait soundly."""
+    for index, launch in enumerate(run.launches):
+        if launch.atomics and not launch.grid_syncs:
+            groups = {group for ends in launch.pollers.values() for group in ends}
+            yield from ((index, group) for group in sorted(groups, reverse=True))
 
 
 def last_poll(run: Recording, item: int) -> np.void | None:
@@ -69,18 +53,9 @@ def last_poll(run: Recording, item: int) -> np.void | None:
     return alike[-1] if len(alike) > 1 and np.ptp(alike["bits"]) == 0 else None
 
 
-def lock_step_notes(run: Recording) -> list[str]:
-    """A warp in lock step leaves a loop only as a whole, so a lane must not wait there for what another does after it.
-
-    Under other schedules, a lane may just as well be waiting for what comes before the loop.
-    """
-    if not run.schedule.together or run.schedule.interleaved:
-        return []
-    notes = {}
-    for polls in _polls(run):
-        for poll, release in _waits_within_a_warp(polls):
-            notes[run.sites[poll["site"]]] = _lock_step_note(run, poll, release)
-    return list(notes.values())
+def wait_within_a_warp(run: Recording) -> tuple[np.void, np.void] | None:
+    """In the last launch: a poll, and the change that it awaits, which a lane of the same warp makes after the loop."""
+    return next(_waits_within_a_warp(_Polls(run, len(run.launches) - 1)), None)
 
 
 def _waits_within_a_warp(polls: _Polls) -> Iterator[tuple[np.void, np.void]]:
@@ -113,7 +88,7 @@ def _is_repeated(polls: _Polls, rows: Array, after: Array) -> Array:
     return repeated
 
 
-def _lock_step_note(run: Recording, poll: np.void, release: np.void) -> str:
+def lock_step_note(run: Recording, poll: np.void, release: np.void) -> str:
     waiter, holder = (who(run, poll["launch"], row["item"], group_known=True) for row in (poll, release))
     return (
         f"On {on_line(run, poll['site'])}, {waiter} waits for {run.regions[poll['region']].cell(poll['offset'])}, "

@@ -53,6 +53,11 @@ class Instruction:
         """The registers that it reads."""
         return [register for name in self._reads for register in _registers_in(getattr(self, name))]
 
+    @property
+    def is_shared(self) -> bool:
+        """It is an atomic or a volatile read, by which a work-item can learn what another has done."""
+        return isinstance(self, Atomic) or (isinstance(self, Load) and self.volatile)
+
     def substitute(self, others: dict[Register, Operand]) -> None:
         """Makes it read other operands in place of these registers."""
         for name in self._reads:

@@ -1,21 +1,26 @@
-"""Runs a plan for its outputs and its hazards, and keeps only as much of a recording as they need."""
+"""Runs a plan for its outputs and its hazards, and keeps only as much of a recording as they need.
+
+A large plan first runs with no rows kept. That shows its faults, its garbage and its contested cells. Only if there
+are any does it run again, to keep the rows that bear on them. The rules then read those as they read a whole recording.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
+from lab import limits
 from lab.analysis import provenance
 from lab.analysis.findings import Finding
-from lab.analysis.hazards import hazards
+from lab.analysis.hazards import guilty_groups, hazards
+from lab.analysis.selection import Contests, Groups
 from lab.analysis.swallowing import swallowing_notes
 from lab.analysis.warnings import compiler_notes
 from lab.plan import Array, Plan
 from lab.runs.deadlock import deadlocks
-from lab.simulator import Recording, Schedule, record
-from lab.simulator.recording import Access
+from lab.simulator import Recording, Schedule, SourceError, TraceTooLong, fits_a_recording, record
+from lab.simulator.run import contained, skim
 
 _DEFAULT = Schedule()
 
@@ -36,17 +41,40 @@ class Observed:
     @cached_property
     def depth(self) -> int:
         """The longest chain of combinations in which both operands hold input."""
+        if not self.run.is_whole:
+            first = self.run.first_node
+            return max((int(tags.max(initial=first)) for tags in self.run.final_tags.values()), default=first) - first
         return int(provenance.depths(self.run).max(initial=0))
 
     @property
     def atomics(self) -> int:
         """How many atomic operations ran."""
-        return int(np.count_nonzero(self.run.accesses["kind"] >= Access.ATOMIC))
+        return sum(launch.atomics for launch in self.run.launches)
 
 
 def observe(plan: Plan, schedule: Schedule = _DEFAULT, *, ticks: int | None = None) -> Observed:
     """Runs a plan of any size that the simulator takes. `ticks` limits each launch."""
-    return examine(record(plan, schedule, ticks=ticks))
+    return contained(_observe, plan, schedule, ticks)
+
+
+def _observe(plan: Plan, schedule: Schedule, ticks: int | None) -> Observed:
+    if fits_a_recording(plan, limits.PICTURE_ELEMENTS):  # At such a size, keeping all is quicker than running twice.
+        with suppress(TraceTooLong):
+            return examine(record(plan, schedule, ticks=ticks))
+    run = skim(plan, schedule, ticks)
+    guilty = guilty_groups(run)
+    if guilty or any(launch.contested for launch in run.launches):
+        first = replace(run, memory={}, final_tags={})
+        del run
+        run = skim(plan, schedule, ticks, (Contests if first.finished else Groups)(first, guilty))
+    seen = examine(run)
+    if run.is_cut and not seen.findings and any(launch.contested for launch in run.launches):
+        raise SourceError(
+            "step-limit",
+            f"more than {limits.KEPT_ROWS:,} accesses touch cells that are shared without a barrier, which is the "
+            "lab's limit. The first of them do not race. Try a smaller size.",
+        )
+    return seen
 
 
 def examine(run: Recording) -> Observed:

@@ -7,4 +7,14 @@ from lab.simulator.recording import Recording
 from lab.simulator.run import execute, fits_a_recording, record
 from lab.simulator.schedule import Schedule
 
-__all__ = ["Recording", "Schedule", "Selection", "Site", "SourceError", "TraceTooLong", "execute", "fits_a_recording", "record"]
+__all__ = [
+    "Recording",
+    "Schedule",
+    "Selection",
+    "Site",
+    "SourceError",
+    "TraceTooLong",
+    "execute",
+    "fits_a_recording",
+    "record",
+]

@@ -31,6 +31,8 @@ class Schedule:
     """Whether work-items overtake one another at every atomic and volatile access, at random from `seed`."""
     contested: bool = False
     """Whether the losers of a compare-and-swap always retry together, so that the last of n loses n - 1 times."""
+    reconverges: bool = False
+    """Whether a warp leaves a loop only as a whole. Otherwise a lane that polls lets the others of its warp go on."""
 
     def __post_init__(self) -> None:
         if self.warp_width not in WARP_WIDTHS:
@@ -55,6 +57,8 @@ class Schedule:
             items = f"work-items {mixed}" if self.together else f"{items} and {mixed}"
         if self.contested:
             items += " that retry their compare-and-swaps together"
+        if self.reconverges:
+            items += " that leave a loop only as a whole warp"
         return items, f"groups {groups}", order[self.order]
 
     def unlike(self, other: Schedule) -> str:

@@ -153,9 +153,14 @@ def gather(c: ActiveLanes, register: ir.Register, found: list[tuple[Any, Any, An
     c.set(register, all_values, all_tags if c.recorder.tracing else 0)
 
 
-def bind_load(i: ir.Load) -> instructions.Bound:
+def bind_load(i: ir.Load, is_guess: bool) -> instructions.Bound:
+    """The first guess of a compare-and-swap is recorded as a volatile read, which no atomic races with."""
     scalars = [(to, to.dtype, to.dtype.itemsize, offset) for to, offset in zip(i.to, i.offsets, strict=True)]
-    pointer, volatile, kind = i.pointer, i.volatile, int(Access.VOLATILE_READ if i.volatile else Access.READ)
+    pointer, volatile, kind = (
+        i.pointer,
+        i.volatile,
+        int(Access.VOLATILE_READ if i.volatile or is_guess else Access.READ),
+    )
 
     def load(c: ActiveLanes) -> None:
         if i.align > 1:

@@ -148,7 +148,9 @@ def _update(c: ActiveLanes, queue: _Queue, operation: str) -> Tagged:
     _, high = ordered(queue.held_tags, queue.running(np.maximum, operand_tags))
     tags = where(low < 0, low, high)
     if not c.recorder.is_whole:  # Each input that joins the cell's first one makes the chain longer.
-        joined = queue.running(np.add, where(operand_tags >= FIRST_INPUT, _ONE, _ZERO)) - (queue.held_tags < FIRST_INPUT)
+        joined = queue.running(np.add, where(operand_tags >= FIRST_INPUT, _ONE, _ZERO)) - (
+            queue.held_tags < FIRST_INPUT
+        )
         return after, where(tags >= FIRST_INPUT, ordered(tags, tracked(c.recorder.first_node))[1] + joined, tags)
     if anywhere(some := tags >= FIRST_INPUT):
         which = part(queue.which, some)

@@ -163,5 +163,7 @@ def _joined(entries: list[Any]) -> Array:
     kinds = set(map(type, entries))
     if np.ndarray not in kinds:
         return np.array(entries, np.int64)
-    joined: Array = entries[0] if len(entries) == 1 else np.concatenate(entries) if len(kinds) == 1 else np.hstack(entries)
+    joined: Array = (
+        entries[0] if len(entries) == 1 else np.concatenate(entries) if len(kinds) == 1 else np.hstack(entries)
+    )
     return joined

@@ -13,6 +13,7 @@ from lab import limits
 from lab.plan import Array, Launch
 from lab.program import instructions as ir
 from lab.program.elementwise import EVERY, anywhere, everywhere, ordered, part, where
+from lab.program.guesses import first_guesses
 from lab.program.ordering import Scope, SyncKind
 from lab.sandbox import Progress, tell
 from lab.simulator.machine.memory import Cells
@@ -87,7 +88,16 @@ class Running:
 
     @cached_property
     def polling_sites(self) -> frozenset[int]:
-        return frozenset().union(*self.recorder.launches[-1].polling_loops)
+        """Those within a loop at which an atomic or volatile access gives a value that is used."""
+        code, in_loops = self.kernel.instructions, set().union(*self.kernel.polling_loops)
+        used = {register for i in code for register in i.operands} if in_loops else set()
+        return frozenset(
+            self.first_site + i.site for i in code if i.site in in_loops and i.is_shared and used & {*i.results}
+        )
+
+    @cached_property
+    def guesses(self) -> set[ir.Load]:
+        return first_guesses(self.kernel)
 
     @cached_property
     def group_size(self) -> int:
@@ -294,7 +304,11 @@ class ActiveLanes:
         tags = ordered(high, tracked(self.recorder.first_node))[1]
         if kind == NodeKind.COMBINE:
             tags = tags + (low >= _FIRST_INPUT)
-        return tags if type(tags) is np.ndarray or (which is EVERY and self.single) else np.full(len(self.lanes[which]), tags)
+        return (
+            tags
+            if type(tags) is np.ndarray or (which is EVERY and self.single)
+            else np.full(len(self.lanes[which]), tags)
+        )
 
     def combined(self, symbol: str, value: Any, left: Tagged, right: Tagged, which: Any = EVERY) -> Any:
         """The tag of a combination, which gets a node wherever an operand holds input and none is undefined."""

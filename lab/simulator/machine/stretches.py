@@ -41,7 +41,7 @@ class Stretches(dict[ir.Block, Stretch]):
         first_site, tracing, code = self.running.first_site, self.running.recorder.tracing, block.instructions
         body = [(first_site + i.site, tracing and not i.quiet, _bind(i, self.running)) for i in code[:-1]]
         sites = tuple(first_site + site for site in block.sites)
-        shared = [k for k, i in enumerate(code) if _is_shared(i)] if self.running.schedule.interleaved else []
+        shared = [k for k, i in enumerate(code) if i.is_shared] if self.running.schedule.interleaved else []
         stretch = None
         for start, stop in reversed(list(pairwise([0, *sorted({*shared, *(k + 1 for k in shared)}), len(code)]))):
             stretch = Stretch(block, body[start:stop], sites[start:stop], stretch)
@@ -58,12 +58,8 @@ def _bind(instruction: ir.Instruction, running: Running) -> instructions.Bound:
         case ir.Compute():
             return instructions.bind_compute(instruction, site)
         case ir.Load():
-            return access.bind_load(instruction)
+            return access.bind_load(instruction, instruction in running.guesses)
         case ir.Store():
             return access.bind_store(instruction)
     run = _RUN[type(instruction)]
     return lambda c: run(c, instruction)
-
-
-def _is_shared(instruction: ir.Instruction) -> bool:
-    return isinstance(instruction, ir.Atomic) or (isinstance(instruction, ir.Load) and instruction.volatile)

@@ -10,6 +10,7 @@ from numpy import ndarray
 from lab.plan import Array
 from lab.program import instructions as ir
 from lab.program.elementwise import anywhere, everywhere, where
+from lab.simulator.machine.collectives import teams
 from lab.simulator.machine.interleaving import CONTESTED_SWAPS, Interleaver
 from lab.simulator.machine.loops import LoopWatch
 from lab.simulator.machine.meetings import Meetings, Waiting, united
@@ -50,7 +51,8 @@ class Wave:
                 self._run_block(block, lanes)
             elif self.ready:
                 order = min(self.ready)
-                self._run_block(self.blocks[order], united(self.ready.pop(order)))
+                if len(lanes := self._hold_back(order, united(self.ready.pop(order)))):
+                    self._run_block(self.blocks[order], lanes)
             elif self.interleaver and paused:
                 self._run_on(*self.interleaver.resume())
             elif self.turns:
@@ -77,6 +79,20 @@ class Wave:
             if len(own := lanes[local_ids == local_id]):
                 self.turns.append((order, own))
 
+    def _hold_back(self, order: int, lanes: Array) -> Array:
+        """Where warps reconverge, a lane that has left a loop stays put while another of its warp still polls there."""
+        if not self.running.schedule.reconverges:
+            return lanes
+        left = {top.order for top, _, loop in self.running.kernel.loops() if loop.end.order <= order}
+        pollers = [some for top, parts in self.polling.items() if top in left for some in parts]
+        warps, busy = (
+            teams(self.resident, some, "sub_group")[0] for some in (lanes, np.concatenate([lanes[:0], *pollers]))
+        )
+        if (held := np.isin(warps, busy)).any():
+            self.polling.setdefault(order, []).append(lanes[held])
+        free: Array = lanes[~held]
+        return free
+
     def _run_block(self, block: ir.Block, lanes: Array) -> None:
         self._run_on(self.stretches[block], ActiveLanes(self.resident, lanes))
 
@@ -85,6 +101,8 @@ class Wave:
         horizon = min(self.ready, default=len(self.blocks))
         if self.retries:
             horizon = min(horizon, self.retries[0][1])
+        if self.running.schedule.reconverges:
+            horizon = 0
         while target := self._run_stretch(stretch, active):
             if target.order >= horizon:
                 self.ready.setdefault(target.order, []).append(active.lanes)
@@ -170,7 +188,7 @@ class Wave:
         Whoever keeps losing is waiting for a lock, and polls like everyone else.
         """
         resident, lanes = self.resident, active.lanes
-        if active.recorder.tracing:
+        if resident.record.pollers:
             active.may_wait()
         if self.running.schedule.contested or not anywhere(resident.lost[active.index]):
             self.polling.setdefault(top.order, []).append(lanes)
