@@ -38,7 +38,7 @@ from lab.strategies import list_strategies
 
 Rows = dict[str, tuple[Answer, ...]]
 Wanted = tuple[Settings, str | None, Device]
-_MARKS = {"pass": "✓", "no guarantee": "?", "not checked": "·", "fail": "✗"}
+_MARKS = {"pass": "✓", "no guarantee": "?", "not checked": "·", "incomplete": "…", "fail": "✗"}
 _RULE = (
     "Integers must equal the reference. A float may be off by as much as its depth of rounding explains, which is the "
     "tolerance. Where that is as large as the result itself, nothing is proved: the verdict is 'no guarantee'."
@@ -94,7 +94,7 @@ class VerdictsPage(pn.viewable.Viewer):
 
     def _label(self, name: str) -> str:
         is_current = name.partition(" ")[0] == self._state.strategy.name
-        return f"<code class='{'current' * is_current}'>{escape(name)}</code>"
+        return f"<code class='{'current' if is_current else ''}'>{escape(name)}</code>"
 
     @property
     def _is_open(self) -> bool:
@@ -125,7 +125,7 @@ class VerdictsPage(pn.viewable.Viewer):
     async def _fill_once(self, wanted: Wanted) -> None:
         (settings, edit, device), cases = wanted, self._cases()
         current, rows = settings.strategy, Rows()
-        entries = [(f"{current.name} (your edit, simulated)", current, edit)] * (edit is not None)
+        entries = [(f"{current.name} (your edit, simulated)", current, edit)] if edit is not None else []
         entries += [(strategy.name, strategy, None) for strategy in list_strategies(current.family)]
         self._table.object, drawn = "", 0.0
         for label, strategy, text in entries:
@@ -137,8 +137,8 @@ class VerdictsPage(pn.viewable.Viewer):
                     verdicts, strategy.name, tuple(c.settings for c in cases), device, text
                 )
             except LabError as error:
-                is_at_fault = text is not None and isinstance(error, WorkerStopped)
-                answer = Verdict([Finding("step-limit", None, str(error))]) if is_at_fault else str(error)
+                is_stopped = text is not None and isinstance(error, WorkerStopped)
+                answer = Verdict([Finding("step-limit", None, str(error))]) if is_stopped else str(error)
                 rows[label] = (answer,) * len(cases)
             if wanted != self._wanted or not self._is_open:
                 return
