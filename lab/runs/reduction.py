@@ -97,7 +97,7 @@ class Reduction(Expectation):
         if not self._is_numpys:
             return compare(value, self.expected, of_unknown_operator(problem.inputs_per_result, self.fold.value_dtype))
         is_counted = run is not None and any(map(rounds, self.fold.members))
-        counted = int(provenance.depths(run).max(initial=0)) if run and is_counted else None
+        counted = provenance.deepest(run) if run and is_counted else None
         if self.result.dtype in HALVES:  # A kernel that stores halves may well compute in them.
             part = replace(self.fold.part, operand_dtype=self.result.dtype)
             problem = replace(problem, fold=replace(self.fold, part=part))

@@ -120,7 +120,7 @@ class Search:
         """The run, if it shows a fault. Nobody asked for this launch, so where it cannot be run it is left out."""
         assert case.stretch
         condition, ticks = case.stretch
-        case, own = trials.on_telling_data(case, self.schedule.seed), replace(self, ticks=ticks, coverage=Coverage())
+        case, own = trials.on_telling_data(case, self.schedule.seed), Search(self.schedule, ticks)
         try:
             trace = own.failure(case)
         except SourceError as error:

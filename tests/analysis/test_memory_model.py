@@ -225,6 +225,7 @@ def test_the_barrier_of_a_sub_group_hands_on_nothing_to_the_next(reader, is_orde
 def test_a_barrier_with_a_mask_orders_only_the_lanes_that_it_names(mask, is_ordered):
     run = recorded(f"{only(1, WRITE)} {SUB_GROUP_BARRIER} {only(2, READ)}")
     run.syncs["mask"] = mask
+    run.launches[0].contested = {int(region): None for region in run.accesses["region"]}  # As the mask would have it.
     assert bool(hazards(run)[0]) != is_ordered
 
 

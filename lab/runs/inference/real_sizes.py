@@ -142,9 +142,7 @@ def _allowed(read_with: Callable[[int], Reading], size: int) -> Reading | None:
 def _has_narrow_type(reading: Reading) -> bool:
     """A variable of 16 bits fails only at a size that is worth a longer wait."""
     registers = (register for one in reading.kernel.instructions for register in one.results)
-    return any(
-        register.dtype in HALVES or (register.name and register.dtype.itemsize == 2) for register in registers
-    )
+    return any(register.dtype in HALVES or (register.name and register.dtype.itemsize == 2) for register in registers)
 
 
 def _stretched(reading: Reading, n: int, groups: int, condition: str) -> Case | None:
