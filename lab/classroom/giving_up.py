@@ -7,6 +7,7 @@ wait, and makes the kernel fail once somebody does. A kernel that has a right wa
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -18,8 +19,8 @@ from lab.plan import Plan, Source
 from lab.runs.case import Case
 from lab.runs.checker import Report
 from lab.runs.search import Search
-from lab.runs.trace import Trace
-from lab.simulator import Schedule, record
+from lab.runs.verdict import Coverage
+from lab.simulator import Schedule, SourceError, record
 
 _FEW_ATTEMPTS = 3
 """Enough for a work-item that has no rival, even if its first guess is wrong."""
@@ -38,11 +39,12 @@ def giving_up(case: Case, source: Source, search: Search) -> Report | None:
         lowered = replace(source, text=_lowered(source.text, constants, value))
         launches = tuple(replace(launch, source=lowered) for launch in case.plan.launches)
         impatient = replace(case, plan=replace(case.plan, launches=launches))
-        schedule = next((schedule for schedule in _CROWDED if not search.seems_right(impatient, schedule)), None)
-        if schedule and _act_alike(case.plan, impatient.plan, search.ticks):
-            report = Report.of(Trace.of(impatient, schedule, search.watch, search.ticks))
-            if report.findings:
-                return replace(report, findings=[_finding(limits[value], source, report.findings[0])])
+        trial = replace(search, coverage=Coverage())  # It is not the student's kernel that these runs cover.
+        with suppress(SourceError):  # The lowered number may have been the size of an array.
+            trace = next(filter(None, (trial.failure(impatient, schedule) for schedule in _CROWDED)), None)
+            if trace and _act_alike(case.plan, impatient.plan, search.ticks):
+                findings = [_finding(limits[value], source, trace.findings[0])]
+                return replace(Report.of(trace), findings=findings, coverage=search.coverage)
     return None
 
 

@@ -1,11 +1,14 @@
-"""The runs that a statement does not list. Every seed gives the same kinds of them, with other sizes and values."""
+"""Picks the runs that a statement does not list, from what it allows. The checker's search runs and judges them.
+
+Every seed gives the same kinds of them, with other sizes and values.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,97 +29,53 @@ from lab.classroom.runs import FaultyExercise, Launches
 from lab.classroom.templates import Run
 from lab.errors import LabError
 from lab.plan import Array, Buffer, Source
+from lab.runs import patterns
 from lab.runs.case import Case
 from lab.runs.checker import Report
+from lab.runs.patterns import RANDOM, Pattern
 from lab.runs.search import Search
-from lab.runs.trace import Trace
 from lab.runs.trials import with_data
-from lab.runs.verdict import Coverage
 from lab.simulator import Recording, Schedule
 from lab.simulator.recording import Access
 
 TASK_INPUT = "input"
 """What [values] calls the input of a task, whose name is the student's to choose."""
 
-Arrange = Callable[[Array, Any, Any], Array]
-"""Makes an input from random values, and the lowest and the highest that are allowed."""
-
-
-def _as_drawn(values: Array, low: Any, high: Any) -> Array:
-    return values
-
-
-def _low(values: Array, low: Any, high: Any) -> Array:
-    return np.full_like(values, low)
-
-
-def _high(values: Array, low: Any, high: Any) -> Array:
-    return np.full_like(values, high)
-
-
-def _peak(share: float) -> Arrange:
-    return lambda values, low, high: np.where(np.arange(len(values)) == int(share * (len(values) - 1)), high, low)
-
-
-def _dip(share: float) -> Arrange:
-    return lambda values, low, high: _peak(share)(values, high, low)
-
-
-def _seesaw(values: Array, low: Any, high: Any) -> Array:
-    return np.resize(np.array([high, low], values.dtype), len(values))
-
-
-class Data(NamedTuple):
-    title: str
-    first: Arrange
-    others: Arrange
-    """The other inputs stay level where the first has a deciding value."""
-    kind: float = 0.5
-    """Where an input has several kinds of values: 0 for the lowest, and 1 for the highest."""
-    is_near_zero: bool = False
-
 
 class Trial(NamedTuple):
+    """How to pick the sizes of a run, and its data."""
+
     pick: Pick
     pick_last: Pick
-    data: Data
-    is_recorded: bool = False
-    """Only a recording shows a hazard that leaves the result right, and it takes longer."""
+    pattern: Pattern
+    kind: float = 0.5
+    """Where an input has several kinds of values: 0 for the lowest, and 1 for the highest."""
     pick_first: Pick | None = None
 
 
-_RANDOM = Data("random data", _as_drawn, _as_drawn)
-_LOWEST = Data("the lowest value throughout", _low, _low, 0)
-_HIGHEST = Data("the highest value throughout", _high, _high, 1)
-_RISING = Data("rising values", lambda values, *_: np.sort(values), _low)
-_FALLING = Data("falling values", lambda values, *_: np.sort(values)[::-1], _high)
-_CANCELLING = Data("high and low values in turn", _high, _seesaw)
+_TIES = RANDOM._replace(title="small values with ties")
 _TRIALS = (
-    Trial(highest, highest, _RANDOM, pick_first=lowest),
-    Trial(lowest, lowest, _LOWEST, pick_first=above_the_lowest(1)),
-    Trial(lowest, lowest, _HIGHEST, pick_first=above_the_lowest(1)),
-    Trial(highest, lowest, _RANDOM._replace(kind=0), is_recorded=True),
-    Trial(highest, one_short, _LOWEST),
-    Trial(past_a_power, one_short, _HIGHEST),
-    Trial(past_a_power, past_a_power, _RISING),
-    Trial(past_a_power, past_a_power, _FALLING),
-    Trial(past_a_power, highest, Data("data whose first value is the highest", _peak(0), _low, 0)),
-    Trial(at_random, at_random, Data("data whose first value is the lowest", _dip(0), _high, 1)),
-    Trial(at_random, highest, Data("data whose last value is the highest", _peak(1), _low, 1)),
-    Trial(highest, one_short, Data("data whose last value is the lowest", _dip(1), _high, 0)),
-    Trial(at_random, at_random, Data("small values with ties", _as_drawn, _as_drawn, is_near_zero=True)),
-    Trial(at_random, at_random, _RANDOM._replace(kind=1), is_recorded=True),
-    Trial(highest, highest, _RANDOM),
-)
-_COSTLY = tuple(
-    Data(f"data with one high value {where}", _peak(share), _peak(share))
-    for where, share in (("at its start", 0), ("near its start", 0.1), ("at its end", 1))
+    Trial(highest, highest, RANDOM, pick_first=lowest),
+    Trial(lowest, lowest, patterns.LOWEST, 0, above_the_lowest(1)),
+    Trial(lowest, lowest, patterns.HIGHEST, 1, above_the_lowest(1)),
+    Trial(highest, lowest, RANDOM, 0),
+    Trial(highest, one_short, patterns.LOWEST, 0),
+    Trial(past_a_power, one_short, patterns.HIGHEST, 1),
+    Trial(past_a_power, past_a_power, patterns.RISING),
+    Trial(past_a_power, past_a_power, patterns.FALLING),
+    Trial(past_a_power, highest, patterns.HIGHEST_FIRST, 0),
+    Trial(at_random, at_random, patterns.LOWEST_FIRST, 1),
+    Trial(at_random, highest, patterns.HIGHEST_LAST, 1),
+    Trial(highest, one_short, patterns.LOWEST_LAST, 0),
+    Trial(at_random, at_random, _TIES),
+    Trial(at_random, at_random, RANDOM, 1),
+    Trial(highest, highest, RANDOM),
 )
 _SMALL = tuple((above_the_lowest(k), last) for k in (0, 1, 2, 4, 8) for last in (lowest, above_the_lowest(k))[: k + 1])
-_FOR_CONSTANTS = (Trial(above_the_lowest(2), above_the_lowest(18), _RANDOM), Trial(lowest, lowest, _RANDOM))
-_CROWD = Trial(highest, highest, _RISING, pick_first=above_the_lowest(3))
+_FOR_CONSTANTS = (Trial(above_the_lowest(2), above_the_lowest(18), RANDOM), Trial(lowest, lowest, RANDOM))
+_CROWD = Trial(highest, highest, patterns.RISING, pick_first=above_the_lowest(3))
 """Many groups that are not large."""
-_FOR_RETRIES = (_CROWD, Trial(highest, highest, _FALLING._replace(others=_low), pick_first=lowest))
+_FOR_RETRIES = (_CROWD, Trial(highest, highest, patterns.FALLING_BESIDE_LOW, pick_first=lowest))
 """A maximum by compare-and-swap retries most on rising values, and one by exchange on falling values."""
 
 _MOST_CONSTANTS = 24
@@ -152,34 +111,40 @@ class HiddenRuns:
     """Of the last listed run. It tells whether the kernel waits or retries."""
 
     def first_failure(self) -> Failure | None:
-        searches = (self._awkward, self._own_constants, self._cancelling, self._large, self._giving_up)
-        return next((failure for search in searches for failure in search()), None)
+        kinds = (self._awkward, self._own_constants, self._cancelling, self._large, self._giving_up)
+        return next((failure for kind in kinds for failure in kind()), None)
 
     def costly(self, run: Run) -> Iterator[Report]:
         """The run on which cost is counted, with the data that makes a kernel go the longest way."""
-        for data in _COSTLY if self.allowed.values else ():
-            made = self._made(run, data, np.random.default_rng(self.seed))
-            yield _recorded(made.case, self.search)
+        for pattern in patterns.ONE_HIGH_VALUE if self.allowed.values else ():
+            case = self._made(run, pattern, np.random.default_rng(self.seed)).case
+            yield Report.of(self.search.first_failure([case]) if case.free else self.search.recorded(case))
+
+    def _failures(self, made: _Made, search: Search | None = None, schedule: Schedule | None = None) -> list[Failure]:
+        """One, or none. The listed runs have tried other orders. An input without [values] gets the checker's data."""
+        search, case = search or self.search, made.case
+        trace = search.first_failure([case]) if case.free else search.failure(case, schedule)
+        return [(made.run, Report.of(trace))] if trace and trace.findings else []
 
     def _awkward(self) -> Iterator[Failure]:
         """A failure is the smallest that was found with that kind of data."""
         for number, trial in enumerate(_TRIALS):
             made = self._drawn(number, trial)
-            for failure in _failures(made, self.search, trial.is_recorded):
+            for failure in self._failures(made):
                 for pick, pick_last in _SMALL:
-                    small = self._drawn(number, Trial(pick, pick_last, trial.data))
+                    small = self._drawn(number, Trial(pick, pick_last, trial.pattern, trial.kind))
                     if small.size < made.size:
-                        yield from _failures(small, self.search)
+                        yield from self._failures(small)
                 yield failure
 
     def _own_constants(self) -> Iterator[Failure]:
         """A number that stands for "no value yet" may also be an input. A very large one fits only a short sum."""
         sizes = [self._drawn(0, trial) for trial in _FOR_CONSTANTS]
         for key in self.allowed.values:
-            values = _as_inputs(self._numbers, self._buffer(sizes[0].case, key).dtype)
+            values = patterns.as_inputs(self._numbers, self._buffer(sizes[0].case, key).dtype)
             fitting = filter(None, (self._holding(value, key, sizes) for value in values))
             for made in chain.from_iterable(islice(fitting, _MOST_CONSTANTS)):
-                yield from _failures(made, self.search)
+                yield from self._failures(made)
 
     def _holding(self, value: float, key: str, sizes: list[_Made]) -> list[_Made]:
         """Runs at the first size at which this input may hold the value. The other inputs are neutral."""
@@ -189,7 +154,7 @@ class HiddenRuns:
             return []
         buffers = {name: self._buffer(case, name) for name in self.allowed.values}
         title, found = f"data that holds {value:.12g}, a number from the kernel itself", []
-        for places, rest, neutral in _placings(value, buffers[key].elements):
+        for places, rest, neutral in patterns.placings(value, buffers[key].elements):
             inputs = {
                 buffer.name: np.full(buffer.elements, self.allowed.nearest(name, run, share, neutral))
                 for name, buffer in buffers.items()
@@ -201,10 +166,9 @@ class HiddenRuns:
     def _cancelling(self) -> Iterator[Failure]:
         """A cell that changes and then changes back fools a compare-and-swap whose new value used another read."""
         if self._retries:
-            data = _CANCELLING if len(self.allowed.values) > 1 else _CANCELLING._replace(first=_seesaw)
-            made = self._drawn(0, _CROWD._replace(data=data))
+            made = self._drawn(0, _CROWD._replace(pattern=patterns.cancelling(len(self.allowed.values))))
             for seed in range(_INTERLEAVINGS):
-                yield from _failures(made, replace(self.search, schedule=Schedule(seed=seed, interleaved=True)))
+                yield from self._failures(made, schedule=Schedule(seed=seed, interleaved=True))
 
     def _large(self) -> Iterator[Failure]:
         """A loop with a fixed number of turns has that number in its text, and the runs reach past it.
@@ -214,16 +178,16 @@ class HiddenRuns:
         bound = max((number for number in self._numbers if number <= REACHES[-1]), default=0)
         reach = next(reach for reach in REACHES if reach >= bound)
         search = self._patient(max(_PATIENCE, reach // 32))
-        search = replace(search, schedule=replace(search.schedule, contested=self._retries))
-        for run, data in product(self.allowed.large_runs(self.chosen, reach), (_RISING, _FALLING)):
-            yield from _failures(self._made(run, data, np.random.default_rng(self.seed)), search)
+        schedule = replace(search.schedule, contested=self._retries)
+        for run, pattern in product(self.allowed.large_runs(self.chosen, reach), (patterns.RISING, patterns.FALLING)):
+            yield from self._failures(self._made(run, pattern, np.random.default_rng(self.seed)), search, schedule)
 
     def _giving_up(self) -> Iterator[Failure]:
         polls = any(launch.polling_loops for launch in self.usual.launches)
         for trial in _FOR_RETRIES if polls else ():
             made = self._drawn(0, trial)
             if report := giving_up(made.case, self.source, self._patient(_PATIENCE)):
-                yield made.run, replace(report, coverage=self.search.coverage)
+                yield made.run, report
 
     @property
     def _numbers(self) -> list[float]:
@@ -242,16 +206,16 @@ class HiddenRuns:
             run = self.allowed.run(self.chosen, random, trial.pick, trial.pick_last, trial.pick_first)
         except LabError as error:
             raise FaultyExercise(str(error)) from None
-        return self._made(run, trial.data, random)
+        return self._made(run, trial.pattern, random, trial.kind)
 
-    def _made(self, run: Run, data: Data, random: np.random.Generator) -> _Made:
+    def _made(self, run: Run, pattern: Pattern, random: np.random.Generator, kind: float = 0.5) -> _Made:
         case = next(iter(self.launches.job(run, self.seed).cases(self.source)))
         inputs: dict[str, Array] = {}
         for key in self.allowed.values:
             buffer = self._buffer(case, key)
-            sample = self.allowed.sample(key, run, data.kind, buffer.elements, random, data.is_near_zero)
-            inputs[buffer.name] = (data.others if inputs else data.first)(*sample)
-        return _Made(run, _with_inputs(case, data.title, inputs) if inputs else case)
+            sample = self.allowed.sample(key, run, kind, buffer.elements, random, pattern is _TIES)
+            inputs[buffer.name] = (pattern.others if inputs else pattern.first)(*sample)
+        return _Made(run, _with_inputs(case, pattern.title, inputs) if inputs else case)
 
     def _buffer(self, case: Case, key: str) -> Buffer:
         """The input that [values] calls so."""
@@ -260,56 +224,8 @@ class HiddenRuns:
         return case.plan.buffer(key)
 
 
-def _as_inputs(numbers: list[float], dtype: np.dtype[Any]) -> list[float]:
-    """Each with either sign, as a cell of this type would hold it. The small values with ties have tried 1 and 2."""
-    signed = [number * sign for number in numbers for sign in (-1, 1)]
-    if dtype.kind in "iu":
-        info = np.iinfo(dtype)
-        whole = (int(number) for number in signed if number.is_integer() and abs(number) < 2**info.bits)
-        signed = [(number - info.min) % 2**info.bits + info.min for number in whole]
-    return [number + 0 for number in dict.fromkeys(signed) if number not in (-2, 1, 2)]
-
-
-def _placings(value: float, size: int) -> Iterator[tuple[Array, float, float]]:
-    """Where the value stands, what stands between, and what the other inputs hold.
-
-    It is every input, then the largest, then the smallest, and then the sum of each prefix.
-    """
-    scattered = np.random.default_rng(0).random(size) < 1 / 3
-    scattered[-1], scattered[0] = False, True
-    yield np.full(size, True), value, 1
-    yield scattered, value - 1, 1
-    yield scattered, value + 1, 1
-    yield np.arange(size) == 0, 0, 0
-
-
 def _with_inputs(case: Case, title: str, inputs: dict[str, Array]) -> Case:
     free = {name: bounds for name, bounds in case.free.items() if name not in inputs}
     if (other := with_data(replace(case, free=free), title, inputs)) is None:
         raise FaultyExercise("[expect] has values for one set of data only, so it cannot have [values].")
     return other
-
-
-def _failures(made: _Made, search: Search, is_recorded: bool = False) -> Iterator[Failure]:
-    """One, or none."""
-    case, schedule = made.case, search.schedule
-    if not is_recorded and not case.free:
-        _covered(case, search)
-        if search.seems_right(case, schedule):
-            return
-    if schedule.interleaved or schedule.contested:
-        case = replace(case, data=f"{case.data or 'the given data'}, with {schedule.unlike(Schedule())}")
-    if not (report := _recorded(case, search)).ok:
-        yield made.run, report
-
-
-def _recorded(case: Case, search: Search) -> Report:
-    """The listed runs have tried other schedules. An input without [values] gets the checker's own data."""
-    if case.free:
-        return Report.of(search.first_failure([case]))
-    report = Report.of(Trace.of(case, search.schedule, search.watch, search.ticks))
-    return replace(report, coverage=_covered(case, search))
-
-
-def _covered(case: Case, search: Search) -> Coverage:
-    return search.coverage.add(case.plan, case.data, str(search.schedule), search.schedule.warp_width)

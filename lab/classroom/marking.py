@@ -15,7 +15,7 @@ from lab.classroom.exercise import Checks, Exercise, Question
 from lab.classroom.loading import as_exercise
 from lab.classroom.marks import Criterion, Mark, earned, unmarked
 from lab.classroom.prediction import mark_prediction
-from lab.classroom.runs import FaultyExercise
+from lab.classroom.runs import FaultyExercise, blaming_the_author
 from lab.classroom.templates import run_title
 from lab.classroom.texts import as_text, is_untouched
 from lab.errors import LabError
@@ -71,7 +71,8 @@ def _mark(exercise: Exercise, source: Source, seed: int, watch: bool, is_brief: 
     if isinstance(checks, Question):
         return mark_prediction(exercise, checks, source.text)
     try:
-        attempts = attempt(exercise.name, checks, source, seed, watch, is_brief)
+        with blaming_the_author():
+            attempts = attempt(exercise.name, checks, source, seed, watch, is_brief)
     except FaultyExercise:
         raise
     except BadChoice as error:
@@ -80,11 +81,19 @@ def _mark(exercise: Exercise, source: Source, seed: int, watch: bool, is_brief: 
         return unmarked(exercise, f"{error} Mark it by hand.", is_incomplete=True)
     except LabError as error:
         return unmarked(exercise, f"{error} Keep the names and the parameters of the starter's kernels.")
+    for report in attempts.reports:
+        _hold_to_the_ticks(report)
     verdict = _verdict(exercise, checks, attempts)
     if objection := _objection(exercise, checks, source, attempts.reports):
         criteria = (*verdict.criteria, replace(objection, detail=""))
         verdict = replace(verdict, score=0, summary=objection.detail, criteria=criteria, is_incomplete=False)
     return replace(verdict, criteria=tuple(criterion.in_dialect(source.language) for criterion in verdict.criteria))
+
+
+def _hold_to_the_ticks(report: Report) -> None:
+    """A run that was stopped has met the exercise's limit on work. That is a rule, and no limit of the lab's."""
+    if report.trace and not report.trace.recording.finished:
+        report.findings[:] = [replace(own, is_endless=own.kind == "step-limit") for own in report.findings]
 
 
 def _verdict(exercise: Exercise, checks: Checks, attempts: Attempts) -> Mark:

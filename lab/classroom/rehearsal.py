@@ -8,8 +8,10 @@ from lab.classroom.exercise import Exercise, Question
 from lab.classroom.loading import Edition, blaming, solution, solution_file
 from lab.classroom.marking import mark
 from lab.classroom.prediction import true_answer
-from lab.classroom.runs import FaultyExercise
-from lab.classroom.templates import worked_out
+from lab.classroom.runs import FaultyExercise, blaming_the_author
+from lab.classroom.templates import describe, worked_out
+from lab.plan import Source
+from lab.sandbox import isolated
 
 
 def rehearse(exercises: Sequence[Exercise], seed: int = 0) -> Iterator[str]:
@@ -29,9 +31,10 @@ def _try_checks(exercise: Exercise, seed: int) -> None:
         if isinstance(personal := Edition(variant=seed).read(exercise.folder).checks, Question):
             true_answer(personal)
         return
-    if reference := checks.launches.reference:
-        chosen = {name: values[0] for name, values in checks.choices.items()}
-        for run in checks.runs:
-            reference.expectation(checks.launches.template, worked_out(run, chosen), seed)
+    chosen = {name: values[0] for name, values in checks.choices.items()}
+    for run in checks.runs if checks.launches.has_reference else ():
+        description = describe(checks.launches.template, worked_out(run, chosen), seed)
+        with blaming_the_author():
+            isolated(description.expected, Source(exercise.file_name, exercise.starter))
     if not (verdict := mark(exercise, exercise.starter, seed)).criteria:
         raise FaultyExercise(f"starter.cl does not fit exercise.toml. {verdict.trouble}")

@@ -15,10 +15,11 @@ from lab.classroom.allowed import REACHES, Allowed, derived_seed, highest, lowes
 from lab.classroom.costs import COSTS, LIBRARY_RULES, USUALLY_ALLOWED
 from lab.classroom.exercise import Checks, Question
 from lab.classroom.hidden import TASK_INPUT
-from lab.classroom.runs import TASK_FIELDS, Launches, Reference
+from lab.classroom.runs import TASK_FIELDS, Launches
 from lab.classroom.templates import Run, describe, draws, worked_out
 from lab.classroom.texts import read_file
 from lab.errors import LabError
+from lab.plan import Source
 from lab.runs.description.buffers import numbers
 from lab.runs.formulas import filled
 from lab.runs.section import Section
@@ -170,7 +171,10 @@ def _described(top: Table, folder: Path, runs: list[Run], starter: str) -> Launc
     table = top.table("reference", "args, global_size, tolerance, relative_tolerance")
     launch = {"args": table.get("args", list), "global_size": table.get("global_size", int | str, 1), "group_size": 1}
     tolerance = Tolerance(table.number("tolerance", 0), relative=table.number("relative_tolerance", 0))
-    return Launches({}, template, Reference(read_file(folder / "reference.cl"), launch, tolerance), starter)
+    reference = {"file": Source("reference.cl", read_file(folder / "reference.cl")), "launches": [launch]}
+    outputs = (name for name, fields in template["buffers"].items() if fields["role"] in ("output", "in-place"))
+    expect = [{"reference": reference, "output": name, "tolerance": tolerance} for name in outputs]
+    return Launches({}, {**template, "expect": expect}, True, starter)
 
 
 def read_question(top: Table, folder: Path, variant: int | None) -> tuple[Question, Run]:

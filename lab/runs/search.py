@@ -68,7 +68,6 @@ class Search:
             _add_to_first(trace, f" The smallest launch tried that fails is {title}.")
         if _shows_nothing(trace):
             trace.findings.append(Finding("unsupported", None, _DID_NOTHING, file=trace.plan.launches[0].source.name))
-        self.coverage.skipped |= trace.verdict.coverage.skipped
         trace.verdict.coverage = self.coverage
         return trace
 
@@ -76,7 +75,7 @@ class Search:
         """One run, with all of its recording if that fits."""
         schedule = schedule or self.schedule
         self.coverage.add(case.plan, case.data, str(schedule), schedule.warp_width)
-        return Trace.of_any_size(case, schedule, self.watch, self.ticks)
+        return self._traced(case, schedule)
 
     def failure(self, case: Case, schedule: Schedule | None = None, like: Recording | None = None) -> Trace | None:
         """One run, which is recorded only if it fails. `like` is a recording of the same launches, if there is one."""
@@ -86,8 +85,15 @@ class Search:
             return None
         if schedule != self.schedule:
             case = replace(case, data=f"{case.data or 'the given data'}, with {schedule}")
-        trace = Trace.of_any_size(case, schedule, self.watch, self.ticks)
+        trace = self._traced(case, schedule)
         return trace if trace.findings else None
+
+    def _traced(self, case: Case, schedule: Schedule) -> Trace:
+        """Its verdict covers all that was tried."""
+        trace = Trace.of_any_size(case, schedule, self.watch, self.ticks)
+        self.coverage.skipped |= trace.verdict.coverage.skipped
+        trace.verdict.coverage = self.coverage
+        return trace
 
     def _try(self, case: Case, allowance: Allowance) -> Trace:
         require_room(sum(buffer.size * buffer.dtype.itemsize for buffer in case.plan.buffers))

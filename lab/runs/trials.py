@@ -11,6 +11,7 @@ import numpy as np
 from lab.floats import HALVES, is_float
 from lab.plan import Array, Buffer
 from lab.problem import Fold
+from lab.runs import patterns
 from lab.runs.case import AllOf, Bounds, Case
 from lab.runs.reduction import Reduction
 
@@ -77,9 +78,12 @@ def between(bounds: Bounds, dtype: np.dtype[Any], size: int, random: np.random.G
 
 def _within(bounds: Bounds, buffer: Buffer, random: np.random.Generator) -> Iterator[Trial]:
     size, (low, high) = buffer.elements, bounds
-    yield f"values from {low} to {high}", between(bounds, buffer.dtype, size, random)
-    yield f"data that is {high} throughout", np.full(size, high, buffer.dtype)
-    yield f"data that is {low} throughout", np.full(size, low, buffer.dtype)
+    values = between(bounds, buffer.dtype, size, random)
+    yield f"values from {low} to {high}", values
+    for end, pattern in ((high, patterns.HIGHEST), (low, patterns.LOWEST)):
+        yield f"data that is {end} throughout", pattern.first(values, low, high)
+    for pattern in (patterns.RISING, patterns.FALLING):
+        yield pattern.title, pattern.first(values, low, high)
 
 
 def _for_any_kernel(buffer: Buffer, random: np.random.Generator, with_limits: bool) -> Iterator[Trial]:

@@ -33,9 +33,13 @@ class Values(Expectation):
     tolerance: Tolerance | None
     """None allows for the rounding that the problem itself calls for."""
     rule: Rule | None = field(default=None, kw_only=True)
+    only: Buffer | None = field(default=None, kw_only=True)
+    """The one output that is compared, if not all are."""
 
     @property
     def _outputs(self) -> list[Buffer]:
+        if self.only:
+            return [self.only]
         return [buffer for buffer in self.plan.buffers if buffer.is_output and buffer.name in self.expected]
 
     def on(self, inputs: Mapping[str, Buffer]) -> Expectation | None:

@@ -129,7 +129,9 @@ def test_work_that_cannot_be_launched_is_not_marked_and_is_told_why():
 def test_a_faulty_reference_is_the_authors_fault_and_costs_no_marks():
     exercise = load_exercise("count-above")
     launches = exercise.checks.launches
-    broken = replace(launches, reference=replace(launches.reference, text="}"))
+    (expect,) = launches.template["expect"]
+    reference = expect["reference"] | {"file": replace(expect["reference"]["file"], text="}")}
+    broken = replace(launches, template=launches.template | {"expect": [expect | {"reference": reference}]})
     with pytest.raises(FaultyExercise, match=r"count-above is at fault\. reference\.cl"):
         mark(replace(exercise, checks=replace(exercise.checks, launches=broken)), solution(exercise))
 

@@ -109,7 +109,10 @@ class Description:
         if self.expectation:
             source = with_operator(source, self.expectation.fold)
         plan = Plan(self.buffers, tuple(launch.of(source) for launch in self.launches))
-        parts = [one if isinstance(one, Expectation) else one(source) for one in self.expectations]
         implied = any(name not in self.with_data for name in self.bounds)
         data = "the given data" if self.has_own_data else None if self.expectation or implied else ""
-        return [Case(plan, AllOf.of(parts), data=data, free=self._free)]
+        return [Case(plan, self.expected(source), data=data, free=self._free)]
+
+    def expected(self, source: Source) -> Expectation | None:
+        """A reference kernel is run now. It is in `source`, unless it has a file of its own."""
+        return AllOf.of([one if isinstance(one, Expectation) else one(source) for one in self.expectations])

@@ -20,13 +20,13 @@ from lab.runs.description.buffers import numbers, path_beside
 from lab.runs.description.launches import Host
 from lab.runs.kernel import TASKS, fold_of, in_single_precision
 from lab.runs.reduction import Reduction
+from lab.runs.reference_kernel import ReferenceKernel, blaming_the_reference, reference_outputs
 from lab.runs.section import Section
 from lab.runs.selection import SELECTIONS, TIES, Selection
 from lab.runs.sources import load_source
 from lab.runs.terms import Elementwise, Formula, Histogram, Terms, names_in
 from lab.runs.tolerance import Tolerance
 from lab.runs.values import Remembered, Rule, Values, as_stored, inputs_of
-from lab.simulator import execute
 
 _SHARED = "output, at, tolerance"
 _REDUCTION = f"task, op, input, axis, box, factors, map, shape, start, ties, partials_axis, {_SHARED}"
@@ -55,10 +55,15 @@ class Expect:
         self.bounds: dict[str, Bounds] = {}
         """The ranges that follow from it, for inputs that state none."""
         self.result = self._output()
+        self.tolerance = self._tolerance()
+
+    def _tolerance(self) -> Tolerance | None:
+        if isinstance(given := self.section.content.get("tolerance"), Tolerance):  # An exercise states its own.
+            return given
         relative = self.section.get("tolerance", int | float, None)
         if relative is not None and not 0 <= relative < 1:
             raise self.section.error(f"has tolerance = {relative}. Give a relative error below 1, such as 0.001")
-        self.tolerance = None if relative is None else Tolerance(relative=relative)
+        return None if relative is None else Tolerance(relative=relative)
 
     def read(self) -> Expectation | Later:
         kinds: dict[str, Callable[[], Expectation | Later]] = {
@@ -114,10 +119,10 @@ class Expect:
 
     def _reference(self) -> Later:
         reference = Section(self.section.get("reference", Mapping), "the reference", "file, launches")
-        file, host = reference.get("file", str, None), Host(dict(self.host.buffers), self.host.names)
+        file, host = reference.get("file", str | Source, None), Host(dict(self.host.buffers), self.host.names)
         host.run(reference)
-        source = None if file is None else load_source(path_beside(reference, file, self.folder))
-        return _ByKernel(host, source, self._by_rule(execute))
+        source = load_source(path_beside(reference, file, self.folder)) if isinstance(file, str) else file
+        return _ByKernel(host, source, self.result, self.tolerance)
 
     def _formula(self, key: str, default: str, dtype: np.dtype[Any]) -> Formula:
         """`x` is the input, if there is only one or `input` names it. Each input has its own name too."""
@@ -238,26 +243,14 @@ class _ByKernel:
 
     host: Host
     source: Source | None
-    values: _ByRule
+    result: Buffer
+    tolerance: Tolerance | None
 
     def __call__(self, source: Source) -> Expectation:
-        try:
+        with blaming_the_reference():
             launches = tuple(launch.of(self.source or source) for launch in self.host.launches)
-            rule = _Run(Plan(tuple(self.host.buffers.values()), launches), self.values.result.name)
-            return replace(self.values, rule=rule).expectation()
-        except LabError as error:
-            raise LabError(f"The reference kernel cannot be run: {error}") from None
-
-
-@dataclass(frozen=True)
-class _Run:
-    plan: Plan
-    output: str
-
-    def __call__(self, plan: Plan) -> Outputs:
-        data = {buffer.name: buffer.data for buffer in plan.buffers if buffer.is_input}
-        buffers = tuple(replace(buffer, data=data.get(buffer.name, buffer.data)) for buffer in self.plan.buffers)
-        return {self.output: execute(replace(self.plan, buffers=buffers))[self.output]}
+        plan = Plan(tuple(self.host.buffers.values()), launches)
+        return ReferenceKernel(plan, reference_outputs(plan), self.tolerance, rule=reference_outputs, only=self.result)
 
 
 def _problem(section: Section, data: Array, fold: Fold) -> Problem:
