@@ -338,16 +338,22 @@ class Kernel:
         return [(jump.target, block, jump.loop) for block, jump in ends if isinstance(jump, Jump) and jump.loop]
 
     @cached_property
-    def polling_loops(self) -> list[set[int]]:
-        """The sites of each loop that polls. What can only lead out of it, as to a `break`, is no part of it."""
+    def polling_bodies(self) -> list[set[Block]]:
+        """The blocks of each loop that polls. What can only lead out of it, as to a `break`, is no part of it."""
         found = []
         for top, bottom, loop in self.loops():
             if loop.polls:
                 body, within = {bottom}, self.blocks[top.order : bottom.order]
                 while leading_in := {other for other in within if body & other.successors} - body:
                     body |= leading_in
-                found.append({i.site for block in body for i in block.instructions if not isinstance(i, Jump)})
+                found.append(body)
         return found
+
+    @cached_property
+    def polling_loops(self) -> list[set[int]]:
+        """Their sites."""
+        codes = ((i for block in body for i in block.instructions) for body in self.polling_bodies)
+        return [{i.site for i in code if not isinstance(i, Jump)} for code in codes]
 
 
 @cache

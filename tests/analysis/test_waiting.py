@@ -3,7 +3,8 @@
 
 import pytest
 
-from tests.analysis.racing import LOCAL, analysed, fence
+from lab.runs.observing import examine
+from tests.analysis.racing import LOCAL, fence, recorded
 from tests.kernels import summary, traced
 
 ID, TICKET = "get_group_id(0)", "atomic_inc(out + 7)"
@@ -75,13 +76,20 @@ LOCKS = {
 
 
 @pytest.mark.parametrize("name", LOCKS)
-def test_a_lock_that_is_fought_over_within_a_warp_is_a_note(name):
+def test_a_lock_that_is_fought_over_within_a_sub_group_is_a_deadlock(name):
     body, hangs = LOCKS[name]
-    findings, notes = analysed(f"s[l] = 0; {LOCAL}\n{body}", size=8)
-    assert findings == []
-    assert [note.startswith("On line 3,") and "after that loop, on line 4." in note for note in notes] == [True] * hangs
+    seen = examine(recorded(f"s[l] = 0; {LOCAL}\n{body}", size=8))
+    assert [(found.kind, found.line, found.related_lines) for found in seen.findings] == [("deadlock", 3, (4,))] * hangs
+    assert seen.notes == []
+
+
+def test_a_lane_that_gives_up_on_the_lock_does_not_hang():
+    body = f"int k = 0; while (k < 50 && atomic_xchg(s, 1)) k++;\nif (k < 50) {{ {GUARDED} }}"
+    seen = examine(recorded(f"s[l] = 0; {LOCAL}\n{body}", size=8))
+    assert (seen.findings, seen.notes) == ([], [])
 
 
 def test_a_lane_that_waits_for_what_comes_before_its_loop_gets_no_note():
     body = f"s[l] = 0; {LOCAL}\nif (l == 3) atomic_inc(s);\nwhile (!atomic_or(s, 0)) {{}}"
-    assert analysed(body, together=False) == analysed(body) == ([], [])
+    for seen in (examine(recorded(body, together=False)), examine(recorded(body))):
+        assert (seen.findings, seen.notes) == ([], [])

@@ -24,11 +24,14 @@ _OF_EVENTS = {"copy": SyncKind.COPY, "wait": SyncKind.WAIT}
 
 def teams(resident: ResidentGroups, lanes: Array, scope: str) -> tuple[Array, Array]:
     """For each lane, the first lane of its team, and the team's size."""
-    size = resident.running.group_size
-    width = size if scope == "work_group" else resident.running.warp_width
-    local_ids = resident.local_ids[lanes]
-    place = local_ids - local_ids // width * width  # NumPy divides by a constant far quicker than it takes `%`.
-    return lanes - place, np.minimum(size - local_ids + place, width)
+    if scope not in resident.teams:
+        size = resident.running.group_size
+        width = size if scope == "work_group" else resident.running.warp_width
+        firsts = np.arange(size) // width * width
+        leaders = (resident.lanes[::size, None] + firsts).ravel()
+        resident.teams[scope] = leaders, np.tile(np.minimum(size - firsts, width), resident.count // size)
+    leaders, sizes = resident.teams[scope]
+    return (leaders, sizes) if lanes is resident.lanes else (leaders[lanes], sizes[lanes])
 
 
 def name_of(sync: ir.Sync) -> str:
@@ -47,7 +50,7 @@ def _meet(c: ActiveLanes, i: ir.Sync, mask: int | None) -> None:
     if i.operation == "barrier" and not c.recorder.tracing:
         return
     leaders, sizes = teams(c.resident, c.lanes, i.scope)
-    starts = np.flatnonzero(np.diff(leaders, prepend=-1))
+    starts = np.flatnonzero(np.append(True, leaders[1:] != leaders[:-1]))
     present = np.diff(starts, append=c.count)
     is_cuda = c.resident.running.kernel.language == "cuda"
     if mask is not None and len(unnamed := np.flatnonzero(mask >> c.lanes - leaders & 1 == 0)):

@@ -18,7 +18,9 @@ Waiting = dict[int, list[Array]]
 """Lanes, by the order of the block at which they stand."""
 
 
-def united(parts: list[Array]) -> Array:
+def united(resident: ResidentGroups, parts: list[Array]) -> Array:
+    if sum(map(len, parts)) == resident.count:
+        return resident.lanes
     return parts[0] if len(parts) == 1 else np.sort(np.concatenate(parts), kind="stable")
 
 
@@ -30,7 +32,7 @@ class Meetings:
 
     def release(self, polling: Waiting) -> bool:
         """Lets teams pass that have met. Failing that, a team for which nobody else can come passes or diverges."""
-        self.parked = {order: [united(parts)] for order, parts in sorted(self.parked.items())}
+        self.parked = {order: [united(self.resident, parts)] for order, parts in sorted(self.parked.items())}
         passed = [
             self._pass(order, self._complete(order)) if self._sync(order).mask is None else self._pass_masked([order])
             for order in list(self.parked)

@@ -13,7 +13,7 @@ clashes with each of them. A count that wraps around can only make a cell contes
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,8 @@ def _one(field: int) -> int:
     return field & -field
 
 
-_LANE, _WARP_BARRIERS, _WARP, _BARRIERS, _GROUP = map(_field, (0, 7, 13, 25, 36), (7, 6, 12, 11, 27))
+_LANE, _WARP_BARRIERS, _WARP, _BARRIERS, _GROUP = map(_field, (0, 7, 13, 25, 36), (7, 5, 12, 10, 27))
+"""Above each count lies a spare bit, which takes its carry."""
 _WHO, _WHEN = _LANE | _WARP | _GROUP, _WARP_BARRIERS | _BARRIERS
 _MOST_PENDING = 32_768
 """Accesses are stamped in batches, because a call of NumPy costs more than a few of them do."""
@@ -60,26 +61,25 @@ class Shadow:
         cells = positions >> self.unit.bit_length() - 1
         if (pieces := size // self.unit) > 1:
             cells, stamps = (cells[:, None] + np.arange(pieces)).ravel(), np.repeat(stamps, pieces)
-        contested = [cells[self._stamp(kind, cells, stamps)]] if kind == Access.WRITE else []
-        if kind != Access.WRITE:
-            self._stamp(kind, cells, stamps)
+        alike = self._stamp(kind, cells, stamps)
+        contested = alike if kind in RIVALS[kind] else []
         for rival, held in self.stamps.items():
             if rival != kind and rival in RIVALS[kind]:
                 contested.append(cells[_clashes(held.take(cells), stamps)])
         return np.concatenate([cells[:0], *contested]) * self.unit
 
-    def _stamp(self, kind: int, cells: Array, stamps: Array) -> Array:
-        """Returns which accesses clash with another of their kind, be it an earlier one or one of these."""
+    def _stamp(self, kind: int, cells: Array, stamps: Array) -> list[Array]:
+        """Returns the cells at which an access clashes with another of their kind, be it an earlier one or one of these."""
         if kind not in self.stamps:
             self.stamps[kind] = np.zeros(self.size // self.unit, np.int64)
         held = self.stamps[kind]
         before = held.take(cells)
         held[cells] = stamps
-        clashing = np.zeros(len(cells), bool)
+        clashing = []
         for others in (before, held.take(cells)):
             if (others != stamps).any() and (clash := _clashes(others, stamps)).any():
-                clashing |= clash
                 shared, differences = cells[clash], others[clash] ^ stamps[clash]
+                clashing.append(shared)
                 for field in (_LANE, _WARP, _GROUP):
                     held[shared[differences >= _one(field)]] |= field
         return clashing
@@ -101,6 +101,8 @@ class Screen:
         self.pending: dict[tuple[Cells, int, int], list[Any]] = defaultdict(list)
         """For a region, a kind of access and its size: lanes and positions, in turn."""
         self.count = 0
+        self.meetings: Counter[int] = Counter()
+        """For each field of barriers, at least as many as anybody has passed."""
 
     def note(self, cells: Cells, kind: int, size: int, lanes: Any, positions: Any, count: int) -> None:
         self.pending[cells, kind, size] += lanes, positions
@@ -146,7 +148,10 @@ class Screen:
             if np.any(counts):
                 passing: Any = lanes if np.all(counts) else lanes[np.repeat(counts, present)]
                 passing = slice(None) if len(passing) == len(stamps) else passing
-                stamps[passing] = stamps[passing] & ~field | stamps[passing] + _one(field) & field
+                stamps[passing] += _one(field)
+                self.meetings[field] += 1
+                if self.meetings[field] >= field // _one(field):
+                    stamps[passing] &= ~(field + _one(field))
 
     def meet_grid(self) -> None:
         self.flush()

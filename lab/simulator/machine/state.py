@@ -116,8 +116,8 @@ class ResidentGroups:
         size = running.group_size
         self.count = len(groups) * size
         self.lanes = np.arange(self.count)
-        self.slots, self.local_ids = np.divmod(self.lanes, size)
-        self.groups = groups[self.slots]
+        self.slots, self.local_ids = np.repeat(np.arange(len(groups)), size), np.tile(np.arange(size), len(groups))
+        self.groups = np.repeat(groups, size)
         self.items = (self.groups * size + self.local_ids).astype(np.int32)
         self.steps = np.zeros(self.count, np.int32)
         self.laps = np.zeros(self.count, np.int32)
@@ -132,6 +132,7 @@ class ResidentGroups:
         self.owned: set[ir.Register] = set()
         """Registers whose arrays nothing else refers to, so that they can be changed in place."""
         self.queries: dict[tuple[str, int], Any] = {}
+        self.teams: dict[str, tuple[Array, Array]] = {}
         self.memory = dict(running.shared)
         for index in running.own_regions:
             region = self.recorder.regions[index]
@@ -160,8 +161,8 @@ class ActiveLanes:
         self.tracing = self.recorder.tracing
         """False inside `combine`, too."""
         self.steps: Any = 0
-        if self.tracing:
-            steps = resident.steps[lanes]
+        if self.tracing and self.recorder.keeps_rows:
+            steps = resident.steps.copy() if self.whole else resident.steps[lanes]
             self.steps = int(steps[0]) if self.count == 1 or everywhere(steps == steps[0]) else steps
         self._flushed_steps = self.steps
         self.items = resident.items if self.whole else resident.items[lanes]
@@ -223,7 +224,7 @@ class ActiveLanes:
         for register, (value, tag) in self.changed.items():
             self._keep(register, value, tag)
         self.changed.clear()
-        if self.steps is not self._flushed_steps:
+        if self.steps is not self._flushed_steps and self.recorder.keeps_rows:
             self.resident.steps[self.index] = self._flushed_steps = self.steps
 
     def _keep(self, register: ir.Register, value: Any, tag: Any) -> None:

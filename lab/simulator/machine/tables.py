@@ -73,12 +73,16 @@ class Table:
     def join(self) -> Array:
         self._merge_short()
         table = np.empty(self.length, self.dtype)
-        columns = [table[name] for name in self.names]
+        columns, rows = [table[name] for name in self.names], table.view(f"V{self.dtype.itemsize}")
         stop = self.length
         while self.chunks:
             start = self.starts.pop()
-            for column, values, is_bits in zip(columns, self.chunks.pop(), self.are_bits, strict=True):
-                column[start:stop] = _stored(values, is_bits)
+            stored = list(map(_stored, self.chunks.pop(), self.are_bits))
+            if stop - start > _SHORT_ROWS:  # One pass over whole rows is quicker than one for each column.
+                rows[start:stop] = np.array(tuple(0 if np.ndim(v) else v for v in stored), self.dtype).view(rows.dtype)
+            for column, values in zip(columns, stored, strict=True):
+                if stop - start <= _SHORT_ROWS or type(values) is np.ndarray:
+                    column[start:stop] = values
             stop = start
         return table
 

@@ -51,7 +51,7 @@ class Wave:
                 self._run_block(block, lanes)
             elif self.ready:
                 order = min(self.ready)
-                if len(lanes := self._hold_back(order, united(self.ready.pop(order)))):
+                if len(lanes := self._hold_back(order, united(self.resident, self.ready.pop(order)))):
                     self._run_block(self.blocks[order], lanes)
             elif self.interleaver and paused:
                 self._run_on(*self.interleaver.resume())
@@ -80,14 +80,14 @@ class Wave:
                 self.turns.append((order, own))
 
     def _hold_back(self, order: int, lanes: Array) -> Array:
-        """Where warps reconverge, a lane that has left a loop stays put while another of its warp still polls there."""
+        """Where warps reconverge, a lane that has left a loop stays put while another of its warp is still in there."""
         if not self.running.schedule.reconverges:
             return lanes
-        left = {top.order for top, _, loop in self.running.kernel.loops() if loop.end.order <= order}
-        pollers = [some for top, parts in self.polling.items() if top in left for some in parts]
-        warps, busy = (
-            teams(self.resident, some, "sub_group")[0] for some in (lanes, np.concatenate([lanes[:0], *pollers]))
-        )
+        bodies = [{block.order for block in body} for body in self.running.kernel.polling_bodies]
+        left = {inside for body in bodies if min(body) < order and order not in body for inside in body}
+        others = [some for queue in (self.ready, self.polling) for at in left for some in queue.get(at, ())]
+        others += [some for top, _, some in self.retries if top.order in left]
+        warps, busy = (teams(self.resident, some, "sub_group")[0] for some in (lanes, np.hstack([lanes[:0], *others])))
         if (held := np.isin(warps, busy)).any():
             self.polling.setdefault(order, []).append(lanes[held])
         free: Array = lanes[~held]
