@@ -16,6 +16,9 @@ from lab.program.ordering import SyncKind
 from lab.simulator import Recording, Selection
 from lab.simulator.recording import WORD_BYTES, Access
 
+_FEW_ATOMICS = 2**18
+"""Without a fence they order nothing. So many are kept all the same, to tell which fence is missing."""
+
 
 class Groups(Selection):
     """All that some groups do. Each is given by its launch and its number."""
@@ -60,7 +63,7 @@ class Contests(Groups):
             for region, contested in launch.contested.items():
                 self.open[first.regions[region].space][index][region] = contested
         self.signals = [
-            launch.atomic_regions if launch.has_chains and contested else set()
+            launch.atomic_regions if contested and (launch.has_chains or launch.atomics < _FEW_ATOMICS) else set()
             for launch, contested in zip(first.launches, self.open["global"], strict=True)
         ]
         """For each launch, the regions through which one group can hand data to another."""

@@ -33,7 +33,10 @@ def notes(file: CudaFile, key: str, kernel: Function, program: Expanded) -> tupl
     of_host = [function for function in functions if function not in on_device]
     found = [] if file.expanded.main.endswith(".hip") else list(_gone(file, sorted(reached)))
     if of_host or "std" in file.words:
-        calls = (*_named_calls(file, on_device, of_host), *_Calls(file, program, of_host).in_(kernel, file.site_of(key)))
+        calls = (
+            *_named_calls(file, on_device, of_host),
+            *_Calls(file, program, of_host).in_(kernel, file.site_of(key)),
+        )
         found += [_host_call(site, name) for site, name in calls]
     return tuple({warning.site: warning for warning in reversed(found)}.values())[::-1]
 
@@ -64,7 +67,9 @@ def _named_calls(file: CudaFile, callers: list[Declaration], of_host: list[Decla
         is_of_std = words[k - 2 : k] == ["std", "::"] and words[k - 4 : k - 2] != ["cuda", "::"]
         if words[k] == "numeric_limits" and is_of_std and words[end + 1 : end + 4 : 2] == ["::", "("]:
             yield file.site_at(k), f"std::numeric_limits::{words[end + 2]}"
-        is_plain = words[k - 1] not in (".", "->", "::") and (words[k - 1] == "return" or not words[k - 1].isidentifier())
+        is_plain = words[k - 1] not in (".", "->", "::") and (
+            words[k - 1] == "return" or not words[k - 1].isidentifier()
+        )
         if words[k] in free and is_plain and words[end + 1] == "(":
             yield file.site_at(k), words[k]
 
