@@ -69,7 +69,7 @@ class Shadow:
         return np.concatenate([cells[:0], *contested]) * self.unit
 
     def _stamp(self, kind: int, cells: Array, stamps: Array) -> list[Array]:
-        """Returns the cells at which an access clashes with another of their kind, be it an earlier one or one of these."""
+        """Returns the cells at which an access clashes with another of its kind, be it earlier or one of these."""
         if kind not in self.stamps:
             self.stamps[kind] = np.zeros(self.size // self.unit, np.int64)
         held = self.stamps[kind]
