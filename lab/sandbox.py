@@ -39,7 +39,6 @@ _TELLING_SECONDS = 0.25
 class Progress(NamedTuple):
     """Of a launch on the simulator."""
 
-    kernel: str
     groups_done: int
     groups: int
     ticks: int

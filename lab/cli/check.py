@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from lab.classroom.loading import hand_out_of
 from lab.classroom.texts import read_file
 from lab.classroom.work import work_file
 from lab.cli import EXIT_STATUS, SUCCESS, options
+from lab.cli.progress import showing_progress
 from lab.errors import LabError
 from lab.files.writing import write_file
 from lab.runs.checker import Report, check
@@ -71,7 +73,8 @@ def _argument(text: str) -> tuple[str, Any]:
 
 def run(arguments: argparse.Namespace) -> int:
     options.require_outputs(arguments.file, arguments.html)
-    result = _report(arguments) if arguments.exercise is None else _verdict(arguments)
+    with showing_progress():
+        result = _report(arguments) if arguments.exercise is None else _verdict(arguments)
     if arguments.describe and isinstance(result, Report) and result.description:
         print(json.dumps(result.description, indent=2))
         return SUCCESS
@@ -118,6 +121,7 @@ def _report(arguments: argparse.Namespace) -> Report:
         include_dirs=arguments.include_dirs or (),
         undefines=arguments.undefines or (),
         std=arguments.std,
+        seconds=math.inf,
         **{name: value for name in names if (value := getattr(arguments, name)) is not None},
     )
 

@@ -74,7 +74,7 @@ class Running:
     groups_done: int = 0
 
     def tell_progress(self) -> None:
-        tell(Progress(self.kernel.name, self.groups_done, math.prod(self.grid), self.recorder.tick))
+        tell(Progress(self.groups_done, math.prod(self.grid), self.recorder.tick))
 
     @cached_property
     def scopes(self) -> dict[int, int]:
