@@ -119,7 +119,7 @@ def of_any_arithmetic(result: Buffer, inputs: int, run: Recording | None) -> Tol
     if run is None:
         return Tolerance(relative=relative, widest_relative=growth(4 * inputs, result.dtype))
     tags = run.final_tags[result.name][result.cells().ravel()]
-    depth = min(int(provenance.depths(run).max(initial=0)) + 2, USUAL_DEPTH)
+    depth = min(provenance.deepest(run) + 2, USUAL_DEPTH)
     of_the_problem = growth(depth, result.dtype) * sensitivity(run, tags)
     return Tolerance(2 * np.minimum(carried_error(run, tags), of_the_problem), relative=relative)
 
