@@ -21,12 +21,13 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
 from lab import limits
+from lab.capacity import worker_count
 from lab.errors import LabError
 
 Result = TypeVar("Result")
 
 _INSIDE = "REDUCTION_LAB_WORKER"
-_KEPT_WARM = max(os.cpu_count() or 1, 2)
+_KEPT_WARM = max(worker_count(), 2)
 _MOST_BUSY = 2 * _KEPT_WARM + 2
 _HAS_TIMER = sys.platform != "win32"
 _idle: list[subprocess.Popen[bytes]] = []
@@ -150,6 +151,12 @@ def _kill_when_due(
             return worker.kill()
 
 
+def warm_up(module: str) -> None:
+    """Starts a worker that imports this module, while the caller goes on with its own start."""
+    if not _idle:
+        _idle.append(_start(capped=True, module=module))
+
+
 def _take() -> subprocess.Popen[bytes]:
     while True:
         try:
@@ -161,9 +168,9 @@ def _take() -> subprocess.Popen[bytes]:
         _stop(worker)
 
 
-def _start(capped: bool) -> subprocess.Popen[bytes]:
+def _start(capped: bool, module: str = "lab") -> subprocess.Popen[bytes]:
     # -P keeps the current folder off the path: a student's `numpy.py` there must not be imported.
-    command = [sys.executable, "-P", "-c", f"from lab.sandbox import _serve; _serve({capped})"]
+    command = [sys.executable, "-P", "-c", f"import {module}; from lab.sandbox import _serve; _serve({capped})"]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)

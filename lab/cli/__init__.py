@@ -10,6 +10,7 @@ from importlib import import_module
 
 from lab.cli.pipes import outlive_readers
 from lab.errors import LabError
+from lab.sandbox import warm_up
 from lab.version import __version__
 
 COMMANDS = {
@@ -40,6 +41,8 @@ def show_status(text: str) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["check"]:
+        warm_up("lab.runs.checker")
     parser = argparse.ArgumentParser(prog="lab", description="Reduction Lab: parallel reductions and scans.")
     parser.add_argument("--version", action="version", version=f"lab {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

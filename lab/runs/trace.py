@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
@@ -47,8 +47,6 @@ class Trace:
     first_picture: Any = field(default=None, init=False)
     """The `Picture` on which a view opens, if a worker has drawn it ahead."""
 
-    draw: ClassVar[Callable[[Trace], Any]]
-    """Makes the picture for a notebook. The pictures are a later stage, so `lab/__init__.py` supplies it."""
 
     @classmethod
     def of(cls, case: Case, schedule: Schedule, watch: bool = False, ticks: int | None = None) -> Trace:
@@ -128,7 +126,7 @@ class Trace:
         return f"Trace({self.strategy or self.plan.launches[0].kernel}, value={_brief(self.value)})"
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        return Trace.draw(self)._repr_mimebundle_(include, exclude)
+        return resolve_name("lab.views.trace_view:show")(self)._repr_mimebundle_(include, exclude)
 
 
 def _brief(value: Any) -> str:

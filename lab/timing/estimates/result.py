@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, NamedTuple
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from lab.analysis.findings import Finding
 from lab.files.spreadsheet import csv_text
@@ -93,8 +94,6 @@ class Estimate:
     language: Language = "opencl"
     """Sentences use its words. The names of the causes do not change."""
 
-    draw: ClassVar[Callable[[Estimate], str]]
-    """Makes the picture for a notebook. The pictures are a later stage, so `lab/__init__.py` supplies it."""
 
     @property
     def seconds(self) -> float:
@@ -247,7 +246,7 @@ class Estimate:
         }
 
     def _repr_html_(self) -> str:
-        return Estimate.draw(self)
+        return str(resolve_name("lab.views.estimates:details")(self))
 
     def __str__(self) -> str:
         return "\n".join([self.headline, *self.explanation, *self.warnings])
