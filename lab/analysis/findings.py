@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from lab.report import join, plain, say
+from lab.plan import Language
+from lab.report import Voice, join, plain, say, worded
 from lab.simulator import Recording, SourceError
 
 HAZARDS = (
@@ -50,6 +51,9 @@ class Finding:
     @property
     def title(self) -> str:
         return self.kind if self.line is None else f"{self.kind}, line {self.line}"
+
+    def worded(self, voice: Voice | Language) -> Self:
+        return replace(self, message=worded(self.message, voice))
 
     def __str__(self) -> str:
         return f"{self.title}: {self.message}"

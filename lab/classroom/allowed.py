@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.random import Generator
 
-from lab.classroom.templates import Run, draw_values, run_title, worked_out
+from lab.classroom.templates import Run, draw_values, formula_title, worked_out
 from lab.errors import LabError
 from lab.plan import Array
 from lab.runs.formulas import filled
@@ -116,8 +116,8 @@ class Allowed:
 
     def describe(self) -> list[str]:
         lines = [f"`{name}`: {_in_words(kind)}" for name, kind in (*self.sizes.items(), *self.values.items())]
-        large = [f"and a large run with {run_title(run)}".replace("*", "×") for run in self.large]
-        if any("reach" in line for line in large):
+        large = ["and a large run with " + formula_title(run) for run in self.large]
+        if any("reach" in str(value) for run in self.large for value in run.values()):
             large.append(f"reach is {REACHES[0]} to {REACHES[-1]:,}. It grows with the numbers in your kernel")
         return lines + large
 

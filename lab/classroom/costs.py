@@ -9,27 +9,39 @@ from lab.analysis.requests import classes, in_space
 from lab.floats import dtype_of
 from lab.plan import Array, Language, lab_headers
 from lab.program.ordering import SyncKind
+from lab.report import either, say, worded
 from lab.runs.deadlock import deadlocks
 from lab.runs.trace import Trace
 from lab.simulator.recording import Access, NodeKind, Recording, numbers
 
 COSTS = {name: text for name, text in DEFINITIONS.items() if name not in ("lane_use", "least_work")} | {
-    "most_accesses": "The most reads, writes and atomics, global or local, that one work-item makes in a launch.",
-    "most_inputs": "The most cells of the input that one work-item reads in a launch. It is low if all share the work.",
-    "passed_through_memory": "Values that one work-item leaves in memory and another reads, in the same launch. "
-    "An atomic does both, and a shuffle neither.",
+    "most_accesses": say(
+        "The most reads, writes and atomics, global or local, that one <work-item> makes in a launch."
+    ),
+    "most_inputs": say(
+        "The most cells of the input that one <work-item> reads in a launch. It is low if all share the work."
+    ),
+    "passed_through_memory": say(
+        "Values that one <work-item> leaves in memory and another reads, in the same launch. An atomic does both, and "
+        "a shuffle neither."
+    ),
     "rewrites": "Writes and atomics to a cell of the output that has been written before.",
-    "local_bytes": "Bytes of local memory that a group uses.",
-    "waits": "1 if a group waits for another that need not have started, and otherwise 0.",
+    "local_bytes": say("Bytes of <local memory> that a <group> uses."),
+    "waits": say("1 if a <group> waits for another that need not have started, and otherwise 0."),
     "global_atomics": "Atomic operations on global memory, failed ones included.",
     "wide_combines": "Combinations in a 64-bit type. A constant such as 0.5 is a double, and 0.5f is a float.",
 }
 """Less is better for each."""
 
 LIBRARY_RULES = {
-    "collectives": "the built-in reductions and scans (`work_group_*`, `sub_group_reduce_*`, `sub_group_scan_*`)",
-    "headers": "functions from the lab's headers other than `operator.h`",
-    "float_atomics": "a built-in atomic addition of floats",
+    "collectives": either(
+        "the built-in reductions and scans (`work_group_*`, `sub_group_reduce_*`, `sub_group_scan_*`)",
+        cuda="the built-in reductions and scans (`__reduce_*_sync`, and those of CUB and `cooperative_groups`)",
+    ),
+    "headers": either(
+        "functions from the lab's headers other than `operator.h`", cuda="functions from the lab's headers"
+    ),
+    "float_atomics": either("a built-in atomic addition of floats", cuda="`atomicAdd` on a float"),
 }
 """Each would do a whole exercise in one call."""
 
@@ -38,15 +50,9 @@ USUALLY_ALLOWED = ("float_atomics",)
 
 _STORES = (Access.WRITE, Access.ATOMIC)
 
-_IN_CUDA = {
-    "collectives": "the built-in reductions and scans (`__reduce_*_sync`, and those of CUB and `cooperative_groups`)",
-    "headers": "functions from the lab's headers",
-    "float_atomics": "`atomicAdd` on a float",
-}
-
 
 def banned(rule: str, language: Language) -> str:
-    return (_IN_CUDA if language == "cuda" else LIBRARY_RULES)[rule]
+    return worded(LIBRARY_RULES[rule], language)
 
 
 def cost(trace: Trace, name: str) -> float:

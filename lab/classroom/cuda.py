@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from lab.analysis.wording import in_dialect
 from lab.classroom.exercise import Exercise, Question
 from lab.classroom.texts import read_file, split_hints
 from lab.translation import to_cuda
+from lab.translation.prose import prose_in_cuda
 
 OWN_STATEMENT, OWN_HINTS = "statement.cuda.md", "hints.cuda.md"
 """For the few exercises whose task differs in CUDA."""
@@ -28,7 +28,7 @@ def exercise_in_cuda(exercise: Exercise) -> Exercise:
     checks = exercise.checks
     return replace(
         exercise,
-        title=in_dialect(exercise.title, "cuda"),
+        title=prose_in_cuda(exercise.title),
         statement=statement,
         hints=hints,
         starter=exercise.starter_in("cuda"),
@@ -44,7 +44,7 @@ def markdown_in_cuda(text: str) -> str:
 
 
 def _paragraph(text: str) -> str:
-    return "".join(_code(part) if k % 2 else in_dialect(part, "cuda") for k, part in enumerate(_CODE.split(text)))
+    return "".join(_code(part) if k % 2 else prose_in_cuda(part) for k, part in enumerate(_CODE.split(text)))
 
 
 def _code(text: str) -> str:

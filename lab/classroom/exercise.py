@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from lab.analysis.findings import listing
-from lab.analysis.wording import in_dialect
 from lab.classroom.allowed import Allowed
 from lab.classroom.costs import COSTS, LIBRARY_RULES, banned
 from lab.classroom.runs import Launches
-from lab.classroom.templates import Run, run_title
+from lab.classroom.templates import Run, formula_title
 from lab.errors import LabError
 from lab.plan import Language
+from lab.report import join, plain, worded
 from lab.translation import to_cuda
 
 KINDS = {
@@ -63,19 +63,19 @@ class Checks:
             f"**Your choice.** Define `{name}` as one of {listing(own, 20)}.\n" for name, own in self.choices.items()
         ]
         lines += ["**Runs.** Each needs the right answer on seeded data, and no finding.\n"]
-        lines += [f"- {run_title(run)}".replace("*", "×") for run in self.runs]
+        lines += ["- " + formula_title(run) for run in self.runs]
         if self.hidden:
             lines += ["- hidden runs, with awkward sizes and values. Your own check tries such runs too\n"]
             lines += ["<details><summary>What the hidden runs are drawn from</summary>\n"]
-            lines += [*(f"- {line}" for line in self.hidden.describe()), "\n</details>"]
+            lines += [*("- " + line for line in self.hidden.describe()), "\n</details>"]
         counted = "the last listed run" + ", with its worst data" * bool(self.hidden and self.budget)
         for title, limits in (("Budget", self.budget), ("Rules", self.rules)):
             if limits:
                 lines += [f"\n**{title}**, counted on {counted}:\n"]
-                lines += [f"- `{name}` at most {limit:,}. {COSTS[name]}" for name, limit in limits.items()]
+                lines += [f"- `{name}` at most {limit:,}. " + COSTS[name] for name, limit in limits.items()]
         if barred := [banned(rule, language) for rule in LIBRARY_RULES if rule not in self.allowed]:
             lines += [f"\nWrite it without {' or '.join(barred)}."]
-        return in_dialect("\n".join(lines), language)
+        return plain(worded(join("\n", lines), language))
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Question:
         if not self.counts:
             return f"**Answer** with the values of `{self.array}`, first to last, with spaces between them."
         form = "one number" if len(self.counts) == 1 else f"{len(self.counts)} numbers, in this order"
-        counts = (f"- `{name}`. {in_dialect(COSTS[name], language)}" for name in self.counts)
+        counts = (f"- `{name}`. {worded(COSTS[name], language)}" for name in self.counts)
         return "\n".join([f"**Answer** with {form}:\n", *counts])
 
 

@@ -15,6 +15,7 @@ from lab.analysis.findings import Finding
 from lab.classroom.constants import Constant, constants_of
 from lab.errors import LabError
 from lab.plan import Plan, Source
+from lab.report import say
 from lab.runs.case import Case
 from lab.runs.checker import Report
 from lab.runs.search import Search
@@ -74,8 +75,12 @@ def _act_alike(plan: Plan, other: Plan, ticks: int | None) -> bool:
 
 def _finding(limit: Constant, source: Source, effect: Finding) -> Finding:
     number = " ".join(source.text[limit.start : limit.end].split())
-    message = (
-        f"the number {number} makes a work-item give up waiting or retrying. On a busy device no number of attempts "
-        f"is sure to be enough, so go on until it succeeds. With {_FEW_ATTEMPTS} in its place, this happens: {effect}"
+    message = say(
+        "the number {number} makes a <work-item> give up waiting or retrying. On a busy device no number of attempts "
+        "is sure to be enough, so go on until it succeeds. With {few} in its place, this happens: {title}: {effect}",
+        number=number,
+        few=_FEW_ATTEMPTS,
+        title=effect.title,
+        effect=effect.message,
     )
-    return Finding("wrong-value", limit.line, message, file=source.name)
+    return Finding("wrong-value", limit.line, message, file=source.name).worded(source.language)

@@ -19,8 +19,9 @@ from lab.classroom.runs import FaultyExercise
 from lab.classroom.templates import run_title
 from lab.classroom.texts import as_text, is_untouched
 from lab.errors import LabError
-from lab.plan import Source
+from lab.plan import Language, Source
 from lab.program.errors import SimulatorFault
+from lab.report import say, worded
 from lab.runs.checker import Report
 from lab.runs.trace import Trace
 from lab.runs.values import short_inputs
@@ -69,7 +70,7 @@ def _mark_briefly(exercise: Exercise, source: Source, seed: int) -> Mark:
 def _mark(exercise: Exercise, source: Source, seed: int, watch: bool, is_brief: bool = False) -> Mark:
     checks = exercise.checks
     if isinstance(checks, Question):
-        return mark_prediction(exercise, checks, source.text)
+        return _worded(mark_prediction(exercise, checks, source.text), checks.language)
     try:
         attempts = attempt(exercise.name, checks, source, seed, watch, is_brief)
     except FaultyExercise:
@@ -84,7 +85,11 @@ def _mark(exercise: Exercise, source: Source, seed: int, watch: bool, is_brief: 
     if objection := _objection(exercise, checks, source, attempts.reports):
         criteria = (*verdict.criteria, replace(objection, detail=""))
         verdict = replace(verdict, score=0, summary=objection.detail, criteria=criteria, is_incomplete=False)
-    return replace(verdict, criteria=tuple(criterion.in_dialect(source.language) for criterion in verdict.criteria))
+    return _worded(verdict, source.language)
+
+
+def _worded(mark: Mark, language: Language) -> Mark:
+    return replace(mark, criteria=tuple(criterion.worded(language) for criterion in mark.criteria))
 
 
 def _verdict(exercise: Exercise, checks: Checks, attempts: Attempts) -> Mark:
@@ -134,9 +139,9 @@ def _answers(attempts: Attempts) -> list[Criterion]:
         if news := [finding for finding in findings if (finding.kind, finding.line) not in told]:
             lines = [str(finding) for finding in news]
         told |= {(finding.kind, finding.line) for finding in findings}
-        criteria.append(Criterion(f"Right with {run_title(run)}", report.ok, "\n".join(lines)))
+        criteria.append(Criterion("Right with " + run_title(run), report.ok, "\n".join(lines)))
     untried = attempts.runs[len(attempts.listed) :]
-    return criteria + [Criterion(f"Right with {run_title(run)}", False, "Not tried.") for run in untried]
+    return criteria + [Criterion("Right with " + run_title(run), False, "Not tried.") for run in untried]
 
 
 def _hidden(attempts: Attempts) -> Criterion:
@@ -148,9 +153,10 @@ def _hidden(attempts: Attempts) -> Criterion:
     told = "\n".join(map(str, report.findings[:_SHOWN_FINDINGS]))
     inputs = short_inputs(report.trace.plan) if report.trace else ""
     data = report.trace.case.data if report.trace else ""
-    where = f"{run_title(run)}, on {data}" if data and data not in told else run_title(run)
+    data = worded(data, report.coverage.language) if data else ""
+    where = run_title(run) + ", on " + data if data and data not in told else run_title(run)
     what = "It could not be run" if report.outcome == "incomplete" else "It fails"
-    return Criterion(title, False, f"{what} with {where}.\n{told}{'' if inputs in told else inputs}")
+    return Criterion(title, False, f"{what} with " + where + f".\n{told}{'' if inputs in told else inputs}")
 
 
 def _limits(kind: str, most: Mapping[str, float], traces: list[Trace]) -> list[Criterion]:
@@ -164,9 +170,10 @@ def _limits(kind: str, most: Mapping[str, float], traces: list[Trace]) -> list[C
             criteria.append(Criterion(title, True, f"Counted {round(counted, 2):,}."))
         else:
             worst = traces[costs.index(counted)]
-            data = f", on {worst.case.data}" if costs[0] < counted else ""
+            data = say(", on {data}", data=worst.case.data) if costs[0] < counted else ""
             place = f" Look at line {line} first." if (line := costliest_line(worst, name)) else ""
-            criteria.append(Criterion(title, False, f"Counted {round(counted, 2):,}{data}. {COSTS[name]}{place}"))
+            detail = say("Counted {count:,}{data}. ", count=round(counted, 2), data=data) + COSTS[name] + place
+            criteria.append(Criterion(title, False, detail))
     return criteria
 
 

@@ -7,9 +7,9 @@ from html import escape
 from typing import Any
 
 from lab.analysis.findings import Finding
-from lab.analysis.wording import in_dialect
 from lab.classroom.exercise import Exercise
 from lab.plan import Language
+from lab.report import plain, worded
 from lab.runs.trace import Trace
 from lab.runs.verdict import Outcome, Verdict
 from lab.views import style
@@ -24,8 +24,8 @@ class Criterion:
     met: bool
     detail: str = ""
 
-    def in_dialect(self, language: Language) -> Criterion:
-        return Criterion(in_dialect(self.title, language), self.met, in_dialect(self.detail, language))
+    def worded(self, language: Language) -> Criterion:
+        return Criterion(plain(worded(self.title, language)), self.met, plain(worded(self.detail, language)))
 
 
 @dataclass(frozen=True, eq=False)

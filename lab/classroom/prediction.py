@@ -17,6 +17,7 @@ from lab.classroom.texts import is_untouched
 from lab.errors import LabError
 from lab.files import read_numbers
 from lab.plan import Array, Source
+from lab.report import join, say
 from lab.runs.checker import described_plan
 from lab.runs.trace import Trace, trace
 from lab.simulator import record
@@ -137,9 +138,9 @@ def _count_criteria(
     for name, given, true, is_right in zip(names, guess, answer, right, strict=True):
         advice = ["That is not the count."]
         if groups > 1 and given * groups == true:
-            advice.append(f"That is one group's share, and there are {groups} groups.")
+            advice.append(say("That is one <group>'s share, and there are {groups} <groups>.", groups=groups))
         elif name in _ALIKE and (others := [other for other in _ALIKE if cost(traced, other) == given]):
             advice.append(f"That would be right for {others[0]}.")
         if lines := sorted({line for (_, line), row in traced.counts.by_line.items() if row.get(name)}):
-            advice.append(f"This count arises on line{'s' * (len(lines) > 1)} {listing(lines)}.")
-        yield Criterion(f"{name} = {given}", bool(is_right), "" if is_right else " ".join(advice))
+            advice.append(f"This count arises on line{'s' if len(lines) > 1 else ''} {listing(lines)}.")
+        yield Criterion(f"{name} = {given}", bool(is_right), "" if is_right else join(" ", advice))

@@ -9,6 +9,7 @@ import numpy as np
 
 from lab.plan import Array
 from lab.problem import PATTERNS, sample
+from lab.report import join, say
 from lab.runs.description import Description
 from lab.runs.formulas import filled
 from lab.runs.section import Section
@@ -18,8 +19,18 @@ Run = Mapping[str, Any]
 
 
 def run_title(run: Run) -> str:
-    names = (name if name.isupper() else name.replace("_", " ") for name in run)
-    return ", ".join(f"{name} = {str(value).strip('{}')}" for name, value in zip(names, run.values(), strict=True))
+    return join(", ", (_size_title(name) + f" = {str(value).strip('{}')}" for name, value in run.items()))
+
+
+def formula_title(run: Run) -> str:
+    """For Markdown, where a star would begin italics."""
+    return run_title({name: str(value).replace("*", "×") for name, value in run.items()})
+
+
+def _size_title(name: str) -> str:
+    """Any other name is the author's own."""
+    launch = {"group_size": say("<group> size"), "groups": say("<groups>")}
+    return launch.get(name) or (name if name.isupper() else name.replace("_", " "))
 
 
 def worked_out(run: Run, chosen: Run) -> Run:

@@ -14,6 +14,7 @@ from pygments.lexers import CLexer
 
 from lab.analysis.counts import DEFINITIONS
 from lab.errors import LabError
+from lab.report import word
 from lab.runs.trace import Trace
 from lab.strategies import get_strategy
 from lab.tables import html_table, text_table
@@ -29,27 +30,28 @@ _LISTING = (
 )
 _LEFT = "<style>.lab-printout.lab-printout :is(th, td) { text-align: left; }</style>"
 """Jupyter aligns a cell to the right unless it is told otherwise."""
-_CUDA_IN_OPENCL = {
-    "thread": "work-item",
-    "warp": "sub-group",
-    "block": "work-group, or group",
-    "grid": "range; its size counts work-items, not groups",
-    "shared memory": "local memory",
-    "registers, local memory": "private memory",
-    "__global__": "kernel, with global before each pointer parameter",
-    "__shared__": "local",
-    "threadIdx": "get_local_id(dimension)",
-    "blockIdx": "get_group_id(dimension)",
-    "blockDim": "get_local_size(dimension)",
-    "gridDim": "get_num_groups(dimension)",
-    "warpSize": "get_max_sub_group_size()",
-    "__syncthreads": "barrier(CLK_LOCAL_MEM_FENCE)",
-    "__threadfence": "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)",
-    "__shfl_down_sync": "sub_group_shuffle_down(value, delta)",
-    "__shfl_xor_sync": "sub_group_shuffle_xor(value, mask)",
-    "atomicAdd": "atomic_add for integers; a loop on atomic_cmpxchg for floats",
-    "atomicCAS": "atomic_cmpxchg",
+_GLOSSARY = {
+    "work-item": "",
+    "sub-group": "",
+    "work-group": ", or group",
+    "NDRange": "; its size counts work-items, not groups",
+    "local memory": "",
+    "private memory": ", which is CUDA's registers and local memory",
+    "kernel": ", with global before each pointer parameter",
+    "local": "",
+    "get_local_id(0)": "",
+    "get_group_id(0)": "",
+    "get_local_size(0)": "",
+    "get_num_groups(0)": "",
+    "get_max_sub_group_size()": "",
+    "barrier(CLK_LOCAL_MEM_FENCE)": "",
+    "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)": "",
+    "sub_group_shuffle_down": "(value, delta)",
+    "sub_group_shuffle_xor": "(value, mask)",
+    "atomic_add": " for integers; a loop on atomic_cmpxchg for floats",
+    "atomic_cmpxchg": "",
 }
+"""The commonest terms of the vocabulary, each with what more there is to say of it."""
 
 
 @dataclass(frozen=True)
@@ -119,4 +121,4 @@ def listing(source: str) -> Printout:
 
 def cuda_glossary() -> Printout:
     """CUDA's words and its commonest constructs, as OpenCL has them."""
-    return table({"CUDA": theirs, "OpenCL": ours} for theirs, ours in _CUDA_IN_OPENCL.items())
+    return table({"CUDA": word(name, "cuda"), "OpenCL": name + more} for name, more in _GLOSSARY.items())

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Number
 from typing import Any, Protocol
@@ -94,8 +94,8 @@ def capitalised(text: str) -> Text:
 
 def worded(text: str, voice: Voice | Language) -> Text:
     """The same message for this reader. A plain string stays as it is."""
-    phrase = text.phrase if isinstance(text, Text) else Joined("", (text,))
-    return Text(phrase, voice if isinstance(voice, Voice) else Voice(voice))
+    text = text if isinstance(text, Text) else join("", [text])
+    return Text(text.phrase, voice if isinstance(voice, Voice) else replace(text.voice, language=voice))
 
 
 def plain(text: str) -> str:
@@ -154,7 +154,7 @@ class Option:
         field = f"the field “{_with_terms(FIELDS[self.name], voice)}”"
         if self.value is None:
             return field if voice.in_page else f"--{self.name}"
-        shown = _with_terms(TASKS[self.value], voice) if self.name == "task" else self.value
+        shown = TASKS[self.value] if self.name == "task" else self.value
         return f"“{shown}” in {field}" if voice.in_page else f"--{self.name} {self.value}"
 
 

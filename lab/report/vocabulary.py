@@ -9,7 +9,6 @@ NOUNS = {
     "sub-group": "warp",
     "work-group": "block",
     "group": "block",
-    "range": "grid",
     "local id": "thread index",
     "global id": "index in the grid",
     "local memory": "shared memory",
@@ -26,7 +25,8 @@ NOUNS = {
 """They may begin with a capital, and end with the s of a plural."""
 
 CODE = {
-    "kernel void": "__global__ void",
+    "NDRange": "grid",
+    "kernel": "__global__",
     "local": "__shared__",
     "get_local_id(0)": "threadIdx.x",
     "get_group_id(0)": "blockIdx.x",

@@ -13,6 +13,7 @@ from lab.analysis.counts import Counts
 from lab.analysis.findings import Finding, from_error
 from lab.errors import LabError
 from lab.plan import Plan, Source
+from lab.report import worded
 from lab.runs.case import Case, Job
 from lab.runs.description import Description
 from lab.runs.search import Search
@@ -146,7 +147,10 @@ def check_job(source: Source, job: Job, search: Search) -> Report:
         return Report.of(search.first_failure(job.cases(source)))
     except SourceError as error:
         return not_compiled(source, error)
+    except LabError as error:
+        error.args = (worded(error.text, source.language),)
+        raise
 
 
 def not_compiled(source: Source, error: SourceError) -> Report:
-    return Report([from_error(error, source.name)])
+    return Report([from_error(error, source.name).worded(source.language)])

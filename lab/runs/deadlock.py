@@ -9,15 +9,16 @@ from dataclasses import replace
 
 from lab.analysis.findings import Finding, finding_at, on_line, who
 from lab.analysis.waiting import groups_that_may_wait, last_poll
+from lab.report import say
 from lab.simulator import Recording, record
 
 _SPARE_TICKS = 20_000
 """A group that runs alone gets so many instructions more than the whole run took."""
 
-_ADVICE = (
-    "A device may start groups in any order, and need not start another while this one waits, so this can hang. "
-    "Let each group draw a ticket with atomic_inc, use it in place of the group's id, and wait only for earlier "
-    "tickets. To wait for all groups, use a second launch."
+_ADVICE = say(
+    "A device may start <groups> in any order, and need not start another while this one waits, so this can hang. Let "
+    "each <group> draw a ticket with <atomic_inc>, use it in place of the <group>'s id, and wait only for earlier "
+    "tickets. To wait for all <groups>, use a second launch."
 )
 
 
@@ -29,10 +30,10 @@ def deadlocks(run: Recording) -> tuple[list[Finding], list[str]]:
         if stop is None or stop.launch != launch or (poll := last_poll(alone, stop.item)) is None:
             continue
         cell = alone.regions[poll["region"]].cell(poll["offset"])
-        wait = f"{who(alone, launch, poll['item'])} waits for another group to change {cell}"
+        wait = say("{who} waits for another <group> to change {cell}", who=who(alone, launch, poll["item"]), cell=cell)
         if not stop.details["repeats"]:
             return [], [f"On {on_line(alone, stop.site)}, {wait}, and had not given up when it was stopped. {_ADVICE}"]
-        message = f"{wait}, but that group need not have started. {_ADVICE}"
+        message = say("{wait}, but that <group> need not have started. {advice}", wait=wait, advice=_ADVICE)
         return [replace(finding_at(alone, "deadlock", stop, message, [poll["site"]]), step=None)], []
     return [], []
 

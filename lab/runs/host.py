@@ -65,7 +65,7 @@ def _changes(run: Recording, finding: Finding) -> Iterator[tuple[Plan, str]]:
             for position, value in suggest(run, k):
                 args = (*launch.args[:position], value, *launch.args[position + 1 :])
                 name = run.launches[k].parameters[position] or f"argument {position}"
-                where = f" of launch {k + 1}" * (len(launches) > 1)
+                where = f" of launch {k + 1}" if len(launches) > 1 else ""
                 change = f"with {value} instead of {launch.args[position]} for the parameter {name}{where}"
                 yield _with_launches(plan, k, replace(launch, args=args)), change
     if finding.repeated:  # To move a launch out of the way would hide that its work is done twice.

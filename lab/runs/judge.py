@@ -10,6 +10,7 @@ from lab.analysis.outputs import unwritten_outputs
 from lab.analysis.swallowing import swallowing_notes
 from lab.analysis.warnings import compiler_notes
 from lab.devices import Device
+from lab.report import say
 from lab.runs.case import Case, Outputs
 from lab.runs.deadlock import deadlocks
 from lab.runs.host import blame_host
@@ -35,13 +36,16 @@ def judge(case: Case, run: Recording) -> Verdict:
     findings = findings or list(unwritten_outputs(run))[:1]
     if not findings and case.expectation and comparison.wrong:
         finding = blame_host(case.expectation.explain(run, comparison), run, case.expectation)
-        findings = [replace(finding, message=f"on {case.data}, {finding.message}") if case.data else finding]
+        if case.data:
+            finding = replace(finding, message=say("on {data}, {message}", data=case.data, message=finding.message))
+        findings = [finding]
     coverage = Coverage().add(case.plan, case.data, str(run.schedule), run.schedule.warp_width)
     if case.assumed:
-        notes += case.assumed.doubts * bool(findings)
+        if findings:
+            notes += case.assumed.doubts
         coverage.skipped.update(case.assumed.left_out)
     assumed = case.assumed.sentence if case.assumed else ""
-    return Verdict(findings, notes, comparison=comparison, coverage=coverage, assumed=assumed).in_dialect(
+    return Verdict(findings, notes, comparison=comparison, coverage=coverage, assumed=assumed).worded(
         case.plan.language
     )
 
@@ -49,7 +53,7 @@ def judge(case: Case, run: Recording) -> Verdict:
 def judge_outputs(case: Case, outputs: Outputs, device: Device, like: Recording | None = None) -> Verdict:
     """A wrong result has no line and no cause here. With a recording `like` this run, it gets that one's tolerance."""
     comparison = _compare(case, outputs, like)
-    findings = [Finding("wrong-value", None, comparison.reason)] * (comparison.result == "wrong")
+    findings = [Finding("wrong-value", None, comparison.reason)] if comparison.result == "wrong" else []
     coverage = Coverage().add(case.plan, case.data, "the device's own", device.warp_width)
     return Verdict(findings, comparison=comparison, coverage=coverage, is_simulated=False)
 

@@ -19,6 +19,7 @@ from lab.floats import HALVES, is_float
 from lab.plan import Array, Buffer
 from lab.problem import Fold, Problem, has_reference, reference
 from lab.problem.reference import UFUNCS, rounds
+from lab.report import say
 from lab.runs.case import Expectation, Outputs
 from lab.runs.comparison import compare, compare_with_problem
 from lab.runs.tolerance import Depth, Tolerance, of_unknown_operator
@@ -139,9 +140,14 @@ class Reduction(Expectation):
         k, cells = wrong[0], self.cells(wrong[0])
         subject = f"{name_cells(self.result, cells)} is"
         if self.has_partials and cells[1:]:
-            which = f" {name_cells(self.result, cells)}" * (self.count > 1)
+            which = f" {name_cells(self.result, cells)}" if self.count > 1 else ""
             subject = f"the {len(cells)} partial results{which} combine to"
-        sentence = f"{subject} {self._shown(comparison.value, k)}, but should be {self._shown(comparison.expected, k)}"
+        sentence = say(
+            "{subject} {value}, but should be {expected}",
+            subject=subject,
+            value=self._shown(comparison.value, k),
+            expected=self._shown(comparison.expected, k),
+        )
         return k, sentence + (f" ({len(wrong):,} of {self.count:,} outputs are wrong)." if len(wrong) > 1 else ".")
 
     def explain(self, run: Recording, comparison: Comparison) -> Finding:

@@ -10,6 +10,7 @@ import numpy as np
 from lab.errors import LabError
 from lab.floats import is_float
 from lab.plan import Array
+from lab.report import say
 from lab.simulator import Recording, Schedule, execute, record
 from lab.simulator.recording import Undefined
 from lab.simulator.schedule import ORDERS
@@ -36,9 +37,15 @@ def two_answers(run: Recording) -> str:
             other = record(run.plan, schedule)
             # Garbage is no answer, so two kinds of it are not two answers.
             for cell in np.flatnonzero(differs & ((run.final_tags[name] >= 0) | (other.final_tags[name] >= 0)))[:1]:
-                return (
-                    f" The order matters: {name}[{cell}] is {_answer(run, name, cell)} with {base.unlike(schedule)}, "
-                    f"and {_answer(other, name, cell)} with {schedule.unlike(base)}."
+                return say(
+                    " The order matters: {name}[{cell}] is {answer} with {order}, and {other_answer} with "
+                    "{other_order}.",
+                    name=name,
+                    cell=cell,
+                    answer=_answer(run, name, cell),
+                    order=base.unlike(schedule),
+                    other_answer=_answer(other, name, cell),
+                    other_order=schedule.unlike(base),
                 )
     return ""
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lab.analysis import provenance
-from lab.analysis.wording import in_dialect
 from lab.errors import LabError
+from lab.report import say, worded
 from lab.runs import trials
 from lab.runs.allowance import Allowance
 from lab.runs.case import Case
@@ -24,9 +24,9 @@ from lab.simulator.schedule import ORDERS
 
 _MOST_TICKS_TO_REPEAT = 20_000
 _OTHER_WIDTHS = (64, 8)
-_FIXED_WIDTH = (
-    "Sub-groups have 8 to 32 lanes on Intel's devices, 32 on NVIDIA's and 32 or 64 on AMD's. Ask for their size with "
-    "get_max_sub_group_size(). If the kernel is meant for one width only, check it with --warp-width."
+_FIXED_WIDTH = say(
+    "<Sub-groups> have 8 to 32 lanes on Intel's devices, 32 on NVIDIA's and 32 or 64 on AMD's. Ask for their size "
+    "with <get_max_sub_group_size()>. If the kernel is meant for one width only, check it with <--warp-width>."
 )
 _STATE_A_RANGE = 'If the input never holds such values, give its buffer a "range" or "data" in the launch description.'
 
@@ -53,8 +53,9 @@ class Search:
             trace = smallest or trace
         if trace.findings and trace.case.title:
             title = (smallest or trace).case.title
-            _add_to_first(trace, f" This is at {trace.case.title}." * (title != trace.case.title))
-            _add_to_first(trace, f" The smallest launch tried that fails is {title}.")
+            if title != trace.case.title:
+                _add_to_first(trace, say(" This is at {title}.", title=trace.case.title))
+            _add_to_first(trace, say(" The smallest launch tried that fails is {title}.", title=title))
         self.coverage.skipped |= trace.verdict.coverage.skipped
         trace.verdict.coverage = self.coverage
         return trace
@@ -72,8 +73,15 @@ class Search:
             self._note(case, schedule := replace(self.schedule, warp_width=width))
             if (other_width := self._traced(case, schedule)).findings:
                 usual = self.schedule.warp_width
-                _add_to_first(other_width, f" This happens with sub-groups of {width} lanes, and not with {usual}.")
-                other_width.notes.append(_FIXED_WIDTH)
+                _add_to_first(
+                    other_width,
+                    say(
+                        " This happens with <sub-groups> of {width} lanes, and not with {usual}.",
+                        width=width,
+                        usual=usual,
+                    ),
+                )
+                other_width.notes.append(worded(_FIXED_WIDTH, case.plan.language))
                 return other_width
         if case.expectation is None:
             return self._first_failing(others) or first
@@ -86,7 +94,9 @@ class Search:
             if not self.seems_right(other, schedule, run):
                 if closer := self._first_failing([other]):
                     return closer
-                reordered = replace(other, data=f"{other.data or 'the given data'}, with {schedule}")
+                reordered = replace(
+                    other, data=say("{data}, with {schedule}", data=other.data or "the given data", schedule=schedule)
+                )
                 if (closer := self._traced(reordered, schedule)).findings:
                     return closer
         return first
@@ -100,8 +110,9 @@ class Search:
             self._note(case, self.schedule)
             if (trace := self._traced(case, self.schedule)).findings:
                 if trace.verdict.hazards:
-                    _add_to_first(trace, f" This happens on {case.data}.")
-                    trace.notes.extend([_STATE_A_RANGE] * (case.expectation is None))
+                    _add_to_first(trace, say(" This happens on {data}.", data=case.data))
+                    if case.expectation is None:
+                        trace.notes.append(_STATE_A_RANGE)
                 return trace
         return None
 
@@ -116,7 +127,7 @@ class Search:
                 if all(math.prod(launch.local_size) % width == 0 for launch in case.plan.launches):
                     yield width
                 else:
-                    self.coverage.skipped.add(f"warps of {width} lanes, which do not fill a group")
+                    self.coverage.skipped.add(say("warps of {width} lanes, which do not fill a <group>", width=width))
 
     def _note(self, case: Case, schedule: Schedule) -> None:
         self.coverage.add(case.plan, case.data, str(schedule), schedule.warp_width)
@@ -139,11 +150,11 @@ class Search:
         at_a_time = min(run.ticks * groups // _MOST_TICKS_TO_REPEAT + 1, max(groups // 2, 1))
         yield replace(run.schedule, order="reverse", resident=at_a_time)
         if at_a_time > 1:
-            self.coverage.skipped.add("groups one after another, which would take too long")
+            self.coverage.skipped.add(say("<groups> one after another, which would take too long"))
         if run.ticks * max(launch.group_size for launch in run.launches) < _MOST_TICKS_TO_REPEAT:
             yield replace(run.schedule, together=False)
         else:
-            self.coverage.skipped.add("work-items one after another, which would take too long")
+            self.coverage.skipped.add(say("<work-items> one after another, which would take too long"))
         # One seed deals small launches alike, so each size of a sweep gets its own.
         yield replace(run.schedule, interleaved=True, seed=run.schedule.seed + int(atomics))
 
@@ -156,7 +167,6 @@ def _shows_its_cause(trace: Trace) -> bool:
 
 
 def _add_to_first(trace: Trace, sentence: str) -> None:
-    sentence = in_dialect(sentence, trace.plan.language)
     trace.findings[0] = replace(trace.findings[0], message=trace.findings[0].message + sentence)
 
 

@@ -65,7 +65,8 @@ def _launches(plan: Plan, source: Source) -> Iterator[str]:
     for launch in plan.launches:
         call = f"{launch.kernel}({', '.join(map(_argument, launch.args))})"
         sizes = f"global size {list(launch.global_size)}, group size {list(launch.local_size)}"
-        sizes += f", {launch.shared_bytes} bytes of shared memory" * bool(launch.shared_bytes)
+        if launch.shared_bytes:
+            sizes += f", {launch.shared_bytes} bytes of shared memory"
         yield f"Launch {call}, {sizes}" + ("." if launch.source == source else ", built with other definitions.")
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence, Sized
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from lab.analysis.findings import HAZARDS, Finding, listing, plural
-from lab.analysis.wording import in_dialect
 from lab.plan import Language, Plan
+from lab.report import Voice, either, join, option, plain, say, worded
+from lab.report.form import CONFIRM
 
 Result = Literal["right", "wrong", "no guarantee", "not checked"]
 Outcome = Literal["finding", "incomplete", "no findings"]
@@ -36,7 +37,9 @@ class Guess:
     op: str
 
     def __str__(self) -> str:
-        return f"{self.sentence} To check that, give --task {self.task} --op {self.op}."
+        give = say("give {task} {op}", task=option("task", self.task), op=option("op", self.op))
+        press = f"press “{CONFIRM}” in the Edit tab"
+        return say("{sentence} To check that, {do}.", sentence=self.sentence, do=either(give, page=press))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +94,15 @@ class Coverage:
             "warp widths": self.warp_widths if self.language == "opencl" else (),
         }
         fixed = [name for name, tried in varied.items() if len(tried) == 1]
-        return [f"other {listing(fixed)}"] * bool(fixed) + sorted(
-            in_dialect(text, self.language) for text in self.skipped
-        )
+        skipped = self._worded(self.skipped)
+        return [f"other {listing(fixed)}", *skipped] if fixed else skipped
+
+    def _worded(self, texts: set[str]) -> list[str]:
+        return sorted(plain(worded(text, self.language)) for text in texts)
 
     def as_json(self) -> dict[str, Any]:
         tried = {name: sorted(values) for name, values in vars(self).items() if name not in ("skipped", "language")}
-        return tried | {"left_out": self.left_out}
+        return tried | {"data": self._worded(self.data), "orders": self._worded(self.orders), "left_out": self.left_out}
 
     def __str__(self) -> str:
         if not self.sizes:
@@ -106,13 +111,13 @@ class Coverage:
         if len(self.sizes) > 1:
             sizes = f"{len(self.sizes)} sizes from {min(self.sizes):,} to {sizes}"
         tried = [
-            f"{sizes}, in groups of {listing(sorted(self.group_sizes))}",
+            say("{sizes}, in <groups> of {group_sizes}", sizes=sizes, group_sizes=listing(sorted(self.group_sizes))),
             min(self.data) if len(self.data) == 1 else f"{len(self.data)} sets of data",
-            f"{plural(len(self.orders), 'order')} of groups and work-items",
+            say("{orders} of <groups> and <work-items>", orders=plural(len(self.orders), "order")),
             f"warps of {listing(sorted(self.warp_widths))} lanes",
         ]
         left_out = f". Left out: {'; '.join(self.left_out)}." if self.left_out else "."
-        return in_dialect("; ".join(tried), self.language) + left_out
+        return plain(worded(join("; ", tried), self.language)) + left_out
 
 
 @dataclass(eq=False, repr=False)
@@ -129,14 +134,15 @@ class Verdict:
     assumed: str = ""
     """How the kernel was launched, if the lab worked that out."""
 
-    def in_dialect(self, language: Language) -> Verdict:
-        """With all its text in that dialect's words."""
+    def worded(self, voice: Voice | Language) -> Self:
+        """With all its messages worded for this reader."""
         return replace(
             self,
-            findings=[replace(finding, message=in_dialect(finding.message, language)) for finding in self.findings],
-            notes=[in_dialect(note, language) for note in self.notes],
-            comparison=replace(self.comparison, reason=in_dialect(self.comparison.reason, language)),
-            assumed=in_dialect(self.assumed, language),
+            findings=[finding.worded(voice) for finding in self.findings],
+            notes=[worded(note, voice) for note in self.notes],
+            comparison=replace(self.comparison, reason=worded(self.comparison.reason, voice)),
+            coverage=replace(self.coverage, skipped={worded(text, voice) for text in self.coverage.skipped}),
+            assumed=worded(self.assumed, voice),
         )
 
     @property
@@ -191,10 +197,10 @@ class Verdict:
             "ok": self.ok,
             "outcome": self.outcome,
             "findings": [finding.as_json() for finding in self.findings],
-            "notes": self.notes,
+            "notes": [plain(note) for note in self.notes],
             "result": self.result,
             "coverage": self.coverage.as_json(),
-        } | ({"assumed": self.assumed} if self.assumed else {})
+        } | ({"assumed": plain(self.assumed)} if self.assumed else {})
 
     def __repr__(self) -> str:
         headline = [] if self.outcome == "finding" else [self.summary]

@@ -7,19 +7,12 @@ from functools import lru_cache
 
 from lab.plan import lab_headers
 from lab.translation.builtins import rewrite_builtins
+from lab.translation.prose import prose_in_cuda
 from lab.translation.signatures import mark_functions, rewrite_kernels, without_exchange
 from lab.translation.text import Hidden, realigned
 
 _TYPES = {"uchar": "unsigned char", "ushort": "unsigned short", "uint": "unsigned", "long": "long long"}
 _WIDE = "unsigned long long"
-_TERMS = {
-    r"barrier\(CLK_\w+\)": "__syncthreads()",
-    r"mem_fence(?:\(CLK_\w+\))?": "__threadfence()",
-    r"work-item": "thread",
-    r"sub-group \(CUDA's warp\)|sub-group": "warp",
-    r"work-group|group": "block",
-    r"local(?= (?:memory|array|atomic|cell))": "shared",
-}
 
 
 @lru_cache(maxsize=256)
@@ -66,10 +59,6 @@ def cuda_types(code: str) -> str:
 
 
 def _in_cudas_terms(comment: str) -> str:
-    for term, word in _TERMS.items():
-
-        def cased(found: re.Match[str], word: str = word) -> str:
-            return word.capitalize() if found[0][0].isupper() else word
-
-        comment = re.sub(rf"(?<![\w`])(?:{term})(?=s?(?![\w`]|\.h\b))", cased, comment, flags=re.IGNORECASE)
+    comment = re.sub(r"\bmem_fence\b(?:\(CLK_\w+\))?", "__threadfence()", comment)  # As the code is translated.
+    comment = prose_in_cuda(comment.replace("sub-group (CUDA's warp)", "sub-group"))
     return re.sub(r"\b\w+\.h\b", lambda found: header_name(found[0]), comment)

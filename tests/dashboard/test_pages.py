@@ -14,11 +14,11 @@ from lab.dashboard.app.alone import view
 from lab.dashboard.state import State
 from lab.dashboard.state.memory import in_words
 from lab.dashboard.state.simulation import check_kernel, simulate, verdicts
-from lab.dashboard.state.wording import in_the_form
 from lab.dashboard.tabs import load_tab
 from lab.dashboard.widgets.glossary import explained
 from lab.devices import SIMULATOR, execute
 from lab.plan import Source
+from lab.report import Voice, option, say, worded
 from lab.runs.awkward import awkward_variations
 from lab.runs.own_kernel import OwnKernel
 from lab.runs.rivals import like_task
@@ -119,15 +119,15 @@ def test_a_gpu_is_named_only_while_its_own_figures_are_counted():
 @pytest.mark.parametrize(
     ("advice", "in_the_page"),
     [
-        ("to see that, give --groups 2", "to see that, give “2” in the field “Blocks”"),
-        ("such as --arg scale=2.5.", "such as “scale=2.5” in the field “Other arguments”."),
-        ("give --task partials.", "give “one result for each group” in the field “It should compute”."),
-        ("(--group-size tries more)", "(the field “Block size” tries more)"),
+        (say("to see that, give <--groups 2>"), "to see that, give “2” in the field “Blocks”"),
+        (say("such as {arg}.", arg=option("arg", "scale=2.5")), "such as “scale=2.5” in the field “Other arguments”."),
+        (say("give <--task partials>."), "give “one result for each group” in the field “It should compute”."),
+        (say("(<--group-size> tries more)"), "(the field “Block size” tries more)"),
         ("`while (--n > 0)`", "`while (--n > 0)`"),
     ],
 )
 def test_advice_names_the_fields_of_the_form(advice, in_the_page):
-    assert in_the_form(advice, "cuda") == in_the_page
+    assert worded(advice, Voice("cuda", in_page=True)) == in_the_page
 
 
 def test_a_described_kernel_is_compared_on_its_own_problem():

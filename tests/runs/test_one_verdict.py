@@ -11,10 +11,10 @@ from lab.classroom.loading import solution
 from lab.cli import main
 from lab.dashboard.state import State
 from lab.dashboard.state.simulation import check_kernel, verdicts
-from lab.dashboard.state.wording import for_the_page
 from lab.dashboard.widgets.headline import headline
 from lab.devices import SIMULATOR
 from lab.plan import Source
+from lab.report import Voice
 from lab.runs.gallery import mistakes
 from lab.runs.settings import settle
 from lab.runs.task import Task
@@ -122,7 +122,7 @@ def test_python_the_command_line_and_the_page_agree_on_every_mistake(mistake, tm
     assert main(["check", str(path), "--json", *words]) == 1
     report, shown = lab.check(path, **keywords), check_kernel(own)
     assert json.loads(capsys.readouterr().out) == report.as_json()
-    assert shown.as_json() == for_the_page(report, own.source.language).as_json()
+    assert shown.as_json() == report.worded(Voice(own.source.language, in_page=True)).as_json()
     assert (shown.result, summary(shown)) == (report.result, summary(report))
 
 

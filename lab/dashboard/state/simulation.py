@@ -10,10 +10,10 @@ from typing import Any
 from lab.analysis.findings import Finding
 from lab.compiler import kernel_names
 from lab.dashboard.state.memory import Memory
-from lab.dashboard.state.wording import for_the_page, in_the_form
 from lab.devices import SIMULATOR, Device
 from lab.errors import LabError
 from lab.plan import Source
+from lab.report import Voice, worded
 from lab.runs.checker import Report, not_compiled
 from lab.runs.kernel import fold_of, with_operator
 from lab.runs.own_kernel import OwnKernel
@@ -35,10 +35,11 @@ _WATCHED_SIZE = 4096
 
 
 def check_kernel(kernel: OwnKernel) -> Report:
+    voice = Voice(kernel.source.language, in_page=True)
     try:
-        return for_the_page(_guarded(isolated, _check, kernel), kernel.source.language)
+        return _guarded(isolated, _check, kernel).worded(voice)
     except LabError as error:
-        raise LabError(in_the_form(str(error), kernel.source.language)) from None
+        raise LabError(worded(error.text, voice)) from None
 
 
 def kernels_in(source: Source) -> list[str]:

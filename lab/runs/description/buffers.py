@@ -104,7 +104,7 @@ def numbers(
             raise ValueError
         return values if values.ndim == 0 else values.reshape(shape)
     except (TypeError, ValueError, OverflowError):
-        others = f", a .npy file, or one of {', '.join(PATTERNS)}" * (key == "data")
+        others = f", a .npy file, or one of {', '.join(PATTERNS)}" if key == "data" else ""
         allowed = f", {math.prod(shape)} of them{others}" if shape else ""
         shown = f"{stated!r:.60}{held}"
         raise section.error(f"has {key} = {shown}. Give one number that {dtype} holds{allowed}") from None

@@ -13,6 +13,7 @@ from lab.plan import Array, Buffer, Plan
 from lab.problem import Problem
 from lab.problem.domain import as_domain
 from lab.problem.inputs import converted
+from lab.report import say
 from lab.runs.case import AllOf, Assumptions, Case
 from lab.runs.description.launches import DescribedLaunch
 from lab.runs.inference.assumed import sentence
@@ -43,7 +44,9 @@ def case_of(reading: Reading, n: int, groups: int, data: Any = None, explains: b
         reading.kernel.name, (groups * reading.group_size,), (reading.group_size,), None, args, reading.shared_bytes
     )
     plan = Plan(tuple(buffers.values()), (launch.of(reading.source),))
-    title = f"n = {n} in {plural(groups, 'group')} of {reading.group_size}"
+    title = say(
+        "n = {n} in {groups} of {group_size}", n=n, groups=plural(groups, say("<group>")), group_size=reading.group_size
+    )
     assumed = _assumptions(reading, buffers, launch, results) if explains else None
     if reading.task is None:
         what = "small whole numbers" if data is None else "the given data"
@@ -132,7 +135,7 @@ def _assumptions(
     }
     if expects := [_expect(reading, result, buffers[result.output]) for result in results]:
         content["expect"] = expects if expects[1:] else expects[0]
-    left_out = (f"other sizes than those that it takes: {reading.restriction}",) * bool(reading.restriction)
+    left_out = ("other sizes than those that it takes: " + reading.restriction,) if reading.restriction else ()
     return Assumptions(sentence(reading), content, reading.doubts, left_out)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lab.report import option, say
 from lab.runs.inference import parameters, shape
 from lab.runs.inference.probe import Probe, named, pointers
 from lab.runs.inference.reading import Number, Reading
@@ -28,20 +29,34 @@ def _of_count(reading: Reading) -> Iterator[str]:
     taken = len(shape.probe(reading, cut, 1).consumed(reading.inputs[0])) if cut < tile else cut
     if abs(taken - cut) <= 1:
         if shape.needs_a_power_of_two(reading):
-            yield f"If the host always gives it a power of two as its count, give one, as with --n {tile}."
+            yield say(
+                "If the host always gives it a power of two as its count, give one, as with {size}.",
+                size=option("n", tile),
+            )
         return
     doubtful = parameters.doubtful_counts(reading.numbers)
     for name in (name for name, role in reading.numbers.items() if role is Number.COUNT and name not in doubtful):
         slot = named(reading.kernel)[name]
         if taken == tile and is_used(reading.kernel, slot) and not is_a_guard(reading.kernel, slot):
-            yield f"{name} guards no load. If it counts the inputs of one group, give --arg {name}={tile}."
+            yield say(
+                "{name} guards no load. If it counts the inputs of one <group>, give {argument}.",
+                name=name,
+                argument=option("arg", f"{name}={tile}"),
+            )
             return
     yield (
-        "The kernel does not stop reading exactly at its count. If the host always gives it whole groups, "
-        f"give such a size, as with --n {tile * (1 if reading.is_one_group else 4)}."
+        say(
+            "The kernel does not stop reading exactly at its count. If the host always gives it whole <groups>, give "
+            "such a size, as with {size}.",
+            size=option("n", tile * (1 if reading.is_one_group else 4)),
+        )
     )
     for name in doubtful:
-        yield f"If {name} is not the number of inputs, give its value with --arg {name}=VALUE."
+        yield say(
+            "If {name} is not the number of inputs, give its value with {argument}.",
+            name=name,
+            argument=option("arg", f"{name}=VALUE"),
+        )
 
 
 def of_task(reading: Reading, trial: Probe) -> Iterator[str]:
@@ -49,13 +64,18 @@ def of_task(reading: Reading, trial: Probe) -> Iterator[str]:
     others = [name for name in pointers(reading.kernel) if name not in (*reading.inputs, reading.output)]
     if unfilled := [name for name in others if len(trial.read(name)) and not len(trial.written(name))]:
         yield (
-            f"The kernel reads {unfilled[0]}, which was given zeros. If an earlier launch fills it, describe both "
-            "launches, or check one group with --groups 1."
+            say(
+                "The kernel reads {unfilled}, which was given zeros. If an earlier launch fills it, describe both "
+                "launches, or check one <group> with <--groups 1>.",
+                unfilled=unfilled[0],
+            )
         )
     elif str(reading.task).endswith("scan") and not reading.block_totals and _groups_keep_apart(reading, trial):
         yield (
-            "No group reads anything of another's. If each is meant to scan only its own inputs, check one with "
-            '--groups 1, or all with "factors" in a launch description.'
+            say(
+                "No <group> reads anything of another's. If each is meant to scan only its own inputs, check one with "
+                '<--groups 1>, or all with "factors" in a launch description.'
+            )
         )
 
 

@@ -14,6 +14,7 @@ from lab.plan import Source
 from lab.program import cuda_limits
 from lab.program import instructions as ir
 from lab.program.errors import Site, SourceError
+from lab.report import option, say
 from lab.runs.inference.probe import named
 from lab.runs.inference.reading import Number, Reading
 from lab.runs.inference.shape import USUAL_GROUP
@@ -73,7 +74,9 @@ def with_built_in_share(reading: Reading, hints: Hints) -> Reading:
     for name, value in passed(kernel, hints).items():
         is_idle_count = reading.numbers.get(name) is Number.COUNT and not is_used(kernel, named(kernel)[name])
         if is_idle_count and value == hints.grid[0] * reading.tile:
-            reason = f"it never uses {name} and the launch on line {hints.line} gives it whole groups"
+            reason = say(
+                "it never uses {name} and the launch on line {line} gives it whole <groups>", name=name, line=hints.line
+            )
             return replace(reading, whole_groups_reason=reason)
     return reading
 
@@ -91,9 +94,11 @@ def with_shared_memory(reading: Reading, hints: Hints, scratch: int | None) -> R
         given = int(scratch) * cell if scratch else min(size * max(cell, element.size), most)
         if not scratch and reading.shared_bytes_filled > given:
             filled = -(-reading.shared_bytes_filled // element.size) * element.size
-            doubt = (
-                f"The kernel stores in {filled:,} bytes of dynamic shared memory, and was given one element a thread. "
-                f"If the host gives it that much, give --scratch {-(-filled // cell)}."
+            doubt = say(
+                "The kernel stores in {filled:,} bytes of dynamic shared memory, and was given one element a thread. "
+                "If the host gives it that much, give {scratch}.",
+                filled=filled,
+                scratch=option("scratch", -(-filled // cell)),
             )
             reading = reading.doubting(doubt)
         return replace(reading, shared_bytes=given)

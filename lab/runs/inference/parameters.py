@@ -10,6 +10,7 @@ from lab.analysis.findings import listing
 from lab.errors import LabError
 from lab.plan import Source
 from lab.program import instructions as ir
+from lab.report import option, say
 from lab.runs.inference.probe import Probe, named, pointers
 from lab.runs.inference.reading import Number
 from lab.runs.inference.uses import is_used
@@ -68,8 +69,14 @@ def read_numbers(
         found |= dict.fromkeys(alike, Number.COUNT)
     if len(counts) > 1:
         raise LabError(
-            f"The number of inputs of {kernel.name} could be {listing(counts).replace(' and ', ' or ')}. "
-            f"Give the value of each other one, such as --arg {counts[1]}=1, {_DESCRIBE}."
+            say(
+                "The number of inputs of {kernel} could be {counts}. Give the value of each other one, such as "
+                "{argument}, {describe}.",
+                kernel=kernel.name,
+                counts=listing(counts, last="or"),
+                argument=option("arg", f"{counts[1]}=1"),
+                describe=_DESCRIBE,
+            )
         )
     if counts and (rest := [name for name in unknown if name not in found]):
         for name in rest:  # While the count was 1, they could show nothing.
@@ -113,8 +120,15 @@ def _require_known(kernel: ir.Kernel, unknown: list[str]) -> None:
     if unknown:
         example = str(_zero(named(kernel)[unknown[0]]) or 1).replace(" ", "")
         raise LabError(
-            f"What {kernel.name} reads does not show the meaning of {listing(unknown)}. "
-            f"Give {'each' if unknown[1:] else 'it'} a value, such as --arg {unknown[0]}={example}, {_DESCRIBE}."
+            say(
+                "What {kernel} reads does not show the meaning of {unknown}. Give {what} a value, such as "
+                "{argument}, {describe}.",
+                kernel=kernel.name,
+                unknown=listing(unknown),
+                what="each" if unknown[1:] else "it",
+                argument=option("arg", f"{unknown[0]}={example}"),
+                describe=_DESCRIBE,
+            )
         )
 
 
@@ -129,7 +143,7 @@ def read_inputs(kernel: ir.Kernel, probe: Probe) -> list[str]:
     read_only = [name for name, cells in consumed.items() if cells and not len(probe.written(name))]
     most = max(consumed, key=lambda name: consumed[name])
     outweighs = consumed[most] > max([PROBED_GROUPS, *(2 * consumed[name] for name in read_only)])
-    return [most] * outweighs + [name for name in read_only if not outweighs or name != most]
+    return ([most] if outweighs else []) + [name for name in read_only if not outweighs or name != most]
 
 
 def the_input(kernel: ir.Kernel, probe: Probe) -> str:
@@ -139,8 +153,13 @@ def the_input(kernel: ir.Kernel, probe: Probe) -> str:
         return max(inputs, key=lambda name: len(probe.consumed(name)))
     if len(inputs) > 1:
         raise LabError(
-            f"{kernel.name} reads {listing(inputs)}, and a task has one input. If the others may hold zeros, choose "
-            f"it with --input {inputs[0]}. Otherwise describe the launch, where a map can combine several inputs."
+            say(
+                "{kernel} reads {inputs}, and a task has one input. If the others may hold zeros, choose it with "
+                "{input}. Otherwise describe the launch, where a map can combine several inputs.",
+                kernel=kernel.name,
+                inputs=listing(inputs),
+                input=option("input", inputs[0]),
+            )
         )
     return inputs[0] if inputs else min(pointers(kernel), key=lambda name: len(probe.written(name)) > 0)
 
@@ -169,7 +188,12 @@ def the_output(kernel: ir.Kernel, probe: Probe, task: str, source: str) -> str:
     best = (min if task == "total" else max)(written[name] for name in fitting)
     if len(fitting := [name for name in fitting if written[name] == best]) > 1:
         raise LabError(
-            f"The result of {kernel.name} could be in {listing(fitting).replace(' and ', ' or ')}. "
-            f"Say which, such as with --output {fitting[0]}, {_DESCRIBE}."
+            say(
+                "The result of {kernel} could be in {fitting}. Say which, such as with {output}, {describe}.",
+                kernel=kernel.name,
+                fitting=listing(fitting, last="or"),
+                output=option("output", fitting[0]),
+                describe=_DESCRIBE,
+            )
         )
     return fitting[0]

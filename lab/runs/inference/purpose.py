@@ -10,6 +10,7 @@ from lab.analysis import provenance
 from lab.analysis.findings import Finding, listing
 from lab.analysis.outputs import name_inputs
 from lab.plan import Array
+from lab.report import join, say
 from lab.runs.case import Case, Expectation, Outputs
 from lab.runs.verdict import Comparison, Guess
 from lab.simulator import Recording
@@ -31,7 +32,7 @@ class Unstated(Expectation):
         guesses = [guess for name in outputs if run and (guess := self._guess(run, name))]
         value = Case(run.plan).value(outputs) if run else None
         task = next((guess for guess in guesses if isinstance(guess, Guess)), None)
-        return Comparison("not checked", " ".join(["No task was given.", *map(str, guesses)]), value, guess=task)
+        return Comparison("not checked", join(" ", ["No task was given.", *map(str, guesses)]), value, guess=task)
 
     def explain(self, run: Recording, comparison: Comparison) -> Finding:
         raise AssertionError("A result that is not checked is never wrong.")
@@ -50,11 +51,12 @@ class Unstated(Expectation):
         is_plain = op and len(run.input_tags) == 1 and (max(held.values(), default=0) == 1 or op in ("min", "max"))
         if is_plain and (task := self._task(run, tags, cells)):
             noun = _NOUNS.get(str(op), str(op))
-            what = {"total": f"the {noun} of all inputs", "partials": f"the {noun} of each group's inputs"}.get(
-                task, f"the {task.replace('-', ' ')} of the inputs, as a running {noun}"
-            )
-            return Guess(f"{name} appears to get {what}.", task, str(op))
-        joined = f", combined with {listing(signs)}" * bool(signs)
+            what = {
+                "total": f"the {noun} of all inputs",
+                "partials": say("the {noun} of each <group>'s inputs", noun=noun),
+            }.get(task, f"the {task.replace('-', ' ')} of the inputs, as a running {noun}")
+            return Guess(say("{name} appears to get {what}.", name=name, what=what), task, str(op))
+        joined = f", combined with {listing(signs)}" if signs else ""
         return f"{name}[{cell}] is computed from {name_inputs(run, list(held)) or 'no input'}{joined}."
 
     def _task(self, run: Recording, tags: Array, cells: Array) -> str | None:

@@ -11,6 +11,7 @@ from lab.errors import LabError
 from lab.plan import Source
 from lab.problem import Fold
 from lab.program import instructions as ir
+from lab.report import say
 from lab.runs.inference.probe import named, pointers
 from lab.runs.kernel import fold_of
 from lab.runs.reduction import identity
@@ -24,10 +25,10 @@ class Number(Enum):
 
     COUNT = "the number of inputs"
     VECTORS = "the number of input vectors"
-    GROUP_SIZE = "the group size"
-    GROUPS = "the number of groups"
-    PER_ITEM = "the number of inputs of a work-item"
-    PER_GROUP = "the number of inputs of a group"
+    GROUP_SIZE = say("the <group> size")
+    GROUPS = say("the number of <groups>")
+    PER_ITEM = say("the number of inputs of a <work-item>")
+    PER_GROUP = say("the number of inputs of a <group>")
     IDENTITY = "the identity"
 
 
@@ -109,8 +110,13 @@ class Reading:
         if n is not None:
             if groups is None and n not in self._possible(n):
                 raise LabError(
-                    f"{self.kernel.name} cannot be given {n:,} inputs. It takes {self.restriction}. "
-                    "Choose such a size, or give --groups as well to run it all the same."
+                    say(
+                        "{kernel} cannot be given {n:,} inputs. It takes {restriction}. Choose such a size, or give "
+                        "<--groups> as well to run it all the same.",
+                        kernel=self.kernel.name,
+                        n=n,
+                        restriction=self.restriction,
+                    )
                 )
             return [(n, groups or self.groups_for(n))]
         most = self.tile * (groups or (1 if self.is_one_group and not self.loops else 5))
@@ -136,11 +142,11 @@ class Reading:
         """The sizes that it can take, in words. Empty if it takes any."""
         if reason := self.whole_groups_reason if self.has_count else "it has no count":
             if self.fixed_size or self.is_one_group:
-                return f"exactly {self.fixed_size or self.tile:,} inputs, as {reason}"
-            return f"multiples of {self.tile:,} inputs, as {reason}"
+                return say("exactly {size:,} inputs, as {reason}", size=self.fixed_size or self.tile, reason=reason)
+            return say("multiples of {tile:,} inputs, as {reason}", tile=self.tile, reason=reason)
         if self.is_one_group and not self.loops:
-            return f"at most {self.tile:,} inputs, as it is written for one group"
-        return f"multiples of {self.components} inputs, as it counts vectors" * (self.components > 1)
+            return say("at most {tile:,} inputs, as it is written for one <group>", tile=self.tile)
+        return f"multiples of {self.components} inputs, as it counts vectors" if self.components > 1 else ""
 
     def _awkward_sizes(self, most: int) -> list[int]:
         size, tile = self.group_size, self.tile

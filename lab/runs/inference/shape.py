@@ -9,6 +9,7 @@ import numpy as np
 from lab.errors import LabError
 from lab.plan import Array
 from lab.program.cuda_limits import most_threads
+from lab.report import option, say
 from lab.runs.inference.parameters import PROBED_GROUPS
 from lab.runs.inference.probe import Probe, named, pointers
 from lab.runs.inference.reading import Number, Reading
@@ -29,7 +30,7 @@ def probe(reading: Reading, n: int, groups: int = PROBED_GROUPS) -> Probe:
 def with_built_in_size(reading: Reading) -> Reading:
     """The group size that the kernel's local memory is made for, if it shows one."""
     if not queries(reading.kernel):
-        return replace(reading, group_size=1, size_reason=", as the kernel never asks which work-item it is")
+        return replace(reading, group_size=1, size_reason=say(", as the kernel never asks which <work-item> it is"))
     if not any(slot.space in ("local", "dynamic") for slot in (*reading.kernel.arrays, *reading.kernel.parameters)):
         return reading
     trial = probe(reading, 2 * reading.group_size, 1)
@@ -55,7 +56,7 @@ def _array_for_items(reading: Reading, trial: Probe) -> tuple[int, str] | None:
             if has_own_cells and len(writers) >= min(region.size, reading.group_size // 2) > 2:
                 for_items.append((region.size, reason))
             elif region.size < _WARP and len(set(writers // _WARP)) > 1 and len(set(writers % _WARP)) == 1:
-                for_warps.append((region.size * _WARP, f"{reason}, one for each warp"))
+                for_warps.append((region.size * _WARP, say("{reason}, one for each warp", reason=reason)))
     return max(for_items, default=None) or min(for_warps, default=None)
 
 
@@ -70,7 +71,9 @@ def _reach_of_a_tree(reading: Reading, trial: Probe) -> tuple[int, str] | None:
         if (cell := reach(trial, name)) >= reading.group_size:
             smaller = replace(reading, group_size=reading.group_size // 2)
             if reach(probe(smaller, smaller.tile, 1), name) == cell:
-                return 1 << cell.bit_length(), f", as the first of them uses {name}[{cell}] in a group of any size"
+                return 1 << cell.bit_length(), say(
+                    ", as the first of them uses {name}[{cell}] in a <group> of any size", name=name, cell=cell
+                )
     return None
 
 
@@ -80,9 +83,12 @@ def with_one_warp(reading: Reading) -> Reading:
     if reading.source.language != "cuda" or not uses_warps(kernel) or joins_warps(kernel):
         return reading
     if not reading.is_one_group:
-        doubt = f"Its warps pass nothing to one another. If each group is one warp, give --group-size {_WARP}."
+        doubt = say(
+            "Its warps pass nothing to one another. If each <group> is one warp, give {size}.",
+            size=option("group-size", _WARP),
+        )
         return reading.doubting(doubt)
-    reason = ", as its warps pass nothing to one another (--group-size tries more)"
+    reason = say(", as its warps pass nothing to one another (<--group-size> tries more)")
     size = min(_WARP, most_threads(kernel))
     return with_inputs_a_group(replace(reading, group_size=size, size_reason=reason, loops=False))
 
@@ -93,9 +99,14 @@ def with_large_built_in_length(reading: Reading, trial: Probe, n: int | None) ->
         return reading
     if n is None:
         raise LabError(
-            f"{reading.kernel.name} has no count, and its loop goes on past the {len(trial.consumed(name)):,} elements "
-            f"of {name} that a trial run read. If a large size is built in, make it about 1,000 or a parameter, "
-            "or state it with --n. If not, the loop does not stop where it should, which --n 1024 shows."
+            say(
+                "{kernel} has no count, and its loop goes on past the {count:,} elements of {name} that a trial run "
+                "read. If a large size is built in, make it about 1,000 or a parameter, or state it with <--n>. If "
+                "not, the loop does not stop where it should, which <--n 1024> shows.",
+                kernel=reading.kernel.name,
+                count=len(trial.consumed(name)),
+                name=name,
+            )
         )
     return replace(reading, fixed_size=n, is_one_group=_groups_do_the_same(reading, trial))
 
@@ -150,7 +161,10 @@ def with_count_of_a_group(reading: Reading) -> Reading:
     full, part = probe(reading, reading.tile, 1), probe(reading, reading.tile // 4 + 1, 1)
     if any(len(full.accesses(name)) != len(part.accesses(name)) for name in pointers(reading.kernel)):
         return reading
-    return replace(reading, whole_groups_reason=f"{counts[0]} guards no access to a buffer (--n tries another size)")
+    return replace(
+        reading,
+        whole_groups_reason=say("{count} guards no access to a buffer (<--n> tries another size)", count=counts[0]),
+    )
 
 
 def needs_a_power_of_two(reading: Reading) -> bool:
@@ -199,8 +213,10 @@ def with_places(reading: Reading, trial: Probe, groups: int) -> Reading:
         return replace(reading, place="first" if last == [groups - 1] else "tile")
     if reading.task == "total":
         if _is_range(written, groups) and groups > 1 and len(trial.read(output)) < groups:
-            doubt = (
-                f"Each group stores a value of its own in {output}. If the host combines them, give --task partials."
+            doubt = say(
+                "Each <group> stores a value of its own in {output}. If the host combines them, give "
+                "<--task partials>.",
+                output=output,
             )
             return reading.doubting(doubt)
         return replace(reading, output_is_workspace=len(written) > 1 and len(trial.read(output)) == len(written))

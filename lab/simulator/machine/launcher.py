@@ -122,7 +122,15 @@ def _bind(running: Running, parameter: ir.Slot, argument: Argument) -> list[Any]
     wanted = f"a value of {parameter.type.size} bytes"
     if is_pointer:
         wanted = say("<local memory>") if parameter.space == "local" else "a buffer"
-    raise LabError(f"The parameter {parameter.name} of {running.kernel.name} takes {wanted}, not {argument!r}.")
+    raise LabError(
+        say(
+            "The parameter {name} of {kernel} takes {wanted}, not {given}.",
+            name=parameter.name,
+            kernel=running.kernel.name,
+            wanted=wanted,
+            given=repr(argument),
+        )
+    )
 
 
 def _add_array(running: Running, array: ir.Slot) -> Any:

@@ -190,8 +190,8 @@ def _finished(excerpt: Excerpt) -> Excerpt:
     if run.finished:
         return excerpt
     kind = max(run.faults, key=lambda fault: fault.tick).kind
-    reason = next((str(finding) for finding in hazards(run)[0] if finding.kind == kind), kind)
-    raise LabError(say("There is no sound estimate for {kernel}. {reason}", kernel=excerpt.kernel.name, reason=reason))
+    findings = (finding.worded(run.plan.language) for finding in hazards(run)[0] if finding.kind == kind)
+    raise LabError(f"There is no sound estimate for {excerpt.kernel.name}. {next(findings, kind)}")
 
 
 def priced(name: str, plan: Plan, launches: Sequence[Demands], gpu: Gpu, constants: Constants = CONSTANTS) -> Estimate:

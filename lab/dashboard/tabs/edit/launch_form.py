@@ -8,10 +8,12 @@ from typing import Any
 
 import panel as pn
 
-from lab.dashboard.state.wording import BLANKS, MENUS, TASKS
 from lab.dashboard.widgets import look
 from lab.dashboard.widgets.parts import row
 from lab.errors import LabError
+from lab.plan import Language
+from lab.report import plain, say, worded
+from lab.report.form import FIELDS, TASKS
 from lab.runs.checker import Report
 from lab.runs.own_kernel import TASK_FIELDS
 
@@ -21,6 +23,7 @@ _TASKS = {
     **{words: task for task, words in TASKS.items()},
     "as a launch description says": DESCRIBED,
 }
+_BLANKS = ("input", "output", "dtype", "n", "group_size", "groups", "scratch", "warp_width", "args")
 _OPERATORS = ["sum", "prod", "min", "max", "bitand", "bitor", "bitxor", "compose"]
 _SMALL: dict[str, Any] = {"margin": (0, 8, 4, 0), "stylesheets": [look.CONTROL]}
 
@@ -41,13 +44,12 @@ class LaunchForm:
 
         self._is_filling, self._stated_for = False, ""
         self._just_changed: set[Any] = set()
-        self._kernel = field(pn.widgets.Select, "kernel", MENUS["kernel"], 232, options=[""])
+        self._kernel = field(pn.widgets.Select, "kernel", FIELDS["kernel"], 232, options=[""])
         self._template = field(pn.widgets.TextInput, "template", "Template arguments", 152)
-        self.task = field(pn.widgets.Select, "task", MENUS["task"], 232, options=_TASKS)
-        self._op = field(pn.widgets.Select, "op", MENUS["op"], 112, options=_OPERATORS)
+        self.task = field(pn.widgets.Select, "task", FIELDS["task"], 232, options=_TASKS)
+        self._op = field(pn.widgets.Select, "op", FIELDS["op"], 112, options=_OPERATORS)
         self._blanks = {
-            name: field(pn.widgets.TextInput, name, label, 232 if name == "args" else 112)
-            for name, label in BLANKS.items()
+            name: field(pn.widgets.TextInput, name, _label(name), 232 if name == "args" else 112) for name in _BLANKS
         }
         self.layout = row(self._kernel, self._template, self.task, self._op, *self._blanks.values())
         self.task.param.watch(lambda event: self._show_fields(), "value")
@@ -90,7 +92,9 @@ class LaunchForm:
         for name, typed in texts.items():
             if text := (typed or "").strip():
                 if TASK_FIELDS[name] is int and not (text.isdecimal() and len(text) < 10):
-                    raise LabError(f"{BLANKS[name]} cannot be {text!r}. Type a whole number, or leave it empty.")
+                    raise LabError(
+                        f"{self._blanks[name].label} cannot be {text!r}. Type a whole number, or leave it empty."
+                    )
                 yield name, TASK_FIELDS[name](text)
 
     def fill_in(self, task: Mapping[str, Any], is_described: bool = False) -> None:
@@ -109,13 +113,11 @@ class LaunchForm:
         with self.filling():
             self.task.value, self._op.value = task, op
 
-    def show_assumed(self, report: Report, is_cuda: bool) -> None:
+    def show_assumed(self, report: Report, language: Language) -> None:
         assumed = _assumed(report)
         for name, blank in self._blanks.items():
-            blank.placeholder = assumed.get(name, "")
-        self._template.param.update(placeholder=assumed.get("template", ""), disabled=not is_cuda)
-        self._blanks["group_size"].label = "Block size" if is_cuda else BLANKS["group_size"]
-        self._blanks["groups"].label = "Blocks" if is_cuda else BLANKS["groups"]
+            blank.param.update(placeholder=assumed.get(name, ""), label=_label(name, language))
+        self._template.param.update(placeholder=assumed.get("template", ""), disabled=language != "cuda")
         self._show_fields()
 
     def _show_fields(self) -> None:
@@ -124,6 +126,11 @@ class LaunchForm:
         self._op.visible = bool(self.task.value) and not self.is_described
         for name, blank in self._blanks.items():
             blank.visible = name == "warp_width" or not self.is_described
+
+
+def _label(name: str, language: Language = "opencl") -> str:
+    flag = {"args": "arg"}.get(name, name.replace("_", "-"))
+    return plain(worded(say(FIELDS[flag]), language))
 
 
 def _assumed(report: Report) -> dict[str, str]:

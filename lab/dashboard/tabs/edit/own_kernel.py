@@ -17,7 +17,6 @@ from lab.classroom.texts import decode
 from lab.dashboard.state import State
 from lab.dashboard.state.background import in_background
 from lab.dashboard.state.simulation import kernels_in
-from lab.dashboard.state.wording import CONFIRM
 from lab.dashboard.tabs.edit.launch_form import DESCRIBED, LaunchForm
 from lab.dashboard.widgets.editor import Draft, code_editor
 from lab.dashboard.widgets.findings_list import EditorVerdict
@@ -26,6 +25,7 @@ from lab.dashboard.widgets.parts import button, column, download, follow, headin
 from lab.dashboard.widgets.upload import Upload
 from lab.errors import LabError
 from lab.plan import Source
+from lab.report.form import CONFIRM
 from lab.runs.checker import Report
 from lab.runs.own_kernel import OwnKernel
 from lab.runs.standalone import one_file
@@ -181,7 +181,7 @@ class OwnKernelPage(pn.viewable.Viewer):
             is_current = kernel.source.text == self._kernel.text and kernel.launch in (None, self._launch.text)
             report, self._download.filename = state.report if is_current else report, kernel.source.name
             self._verdict.show(self._kernel, is_current)
-        self._form.show_assumed(report, kernel is not None and kernel.source.language == "cuda")
+        self._form.show_assumed(report, kernel.source.language if kernel else "opencl")
         assumed = f"<p><b>Assumed:</b> {escape(report.assumed)}</p>{note(_CORRECT)}" if report.assumed else ""
         self._assumed.object = note(_FORMAT) if self._form.is_described else assumed
         guess = report.comparison.guess
