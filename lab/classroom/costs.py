@@ -16,7 +16,7 @@ from lab.simulator.recording import Access, NodeKind, Recording, numbers
 
 COSTS = {name: text for name, text in DEFINITIONS.items() if name not in ("lane_use", "least_work")} | {
     "most_accesses": say(
-        "The most reads, writes and atomics, global or local, that one <work-item> makes in a launch."
+        "The most reads, writes and atomics, global or <local>, that one <work-item> makes in a launch."
     ),
     "most_inputs": say(
         "The most cells of the input that one <work-item> reads in a launch. It is low if all share the work."

@@ -9,6 +9,7 @@ NOUNS = {
     "sub-group": "warp",
     "work-group": "block",
     "group": "block",
+    "last-group": "last-block",
     "local id": "thread index",
     "global id": "index in the grid",
     "local memory": "shared memory",
