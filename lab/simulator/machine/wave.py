@@ -10,6 +10,7 @@ from numpy import ndarray
 from lab.plan import Array
 from lab.program import instructions as ir
 from lab.program.elementwise import anywhere, everywhere, where
+from lab.simulator.machine.collectives import teams
 from lab.simulator.machine.interleaving import CONTESTED_SWAPS, Interleaver
 from lab.simulator.machine.loops import LoopWatch
 from lab.simulator.machine.meetings import Meetings, Waiting, united
@@ -50,7 +51,8 @@ class Wave:
                 self._run_block(block, lanes)
             elif self.ready:
                 order = min(self.ready)
-                self._run_block(self.blocks[order], united(self.ready.pop(order)))
+                if len(lanes := self._hold_back(order, united(self.resident, self.ready.pop(order)))):
+                    self._run_block(self.blocks[order], lanes)
             elif self.interleaver and paused:
                 self._run_on(*self.interleaver.resume())
             elif self.turns:
@@ -77,6 +79,20 @@ class Wave:
             if len(own := lanes[local_ids == local_id]):
                 self.turns.append((order, own))
 
+    def _hold_back(self, order: int, lanes: Array) -> Array:
+        """Where warps reconverge, a lane that has left a loop stays put while another of its warp is still in there."""
+        if not self.running.schedule.reconverges:
+            return lanes
+        bodies = [{block.order for block in body} for body in self.running.kernel.polling_bodies]
+        left = {inside for body in bodies if min(body) < order and order not in body for inside in body}
+        others = [some for queue in (self.ready, self.polling) for at in left for some in queue.get(at, ())]
+        others += [some for top, _, some in self.retries if top.order in left]
+        warps, busy = (teams(self.resident, some, "sub_group")[0] for some in (lanes, np.hstack([lanes[:0], *others])))
+        if (held := np.isin(warps, busy)).any():
+            self.polling.setdefault(order, []).append(lanes[held])
+        free: Array = lanes[~held]
+        return free
+
     def _run_block(self, block: ir.Block, lanes: Array) -> None:
         self._run_on(self.stretches[block], ActiveLanes(self.resident, lanes))
 
@@ -85,6 +101,8 @@ class Wave:
         horizon = min(self.ready, default=len(self.blocks))
         if self.retries:
             horizon = min(horizon, self.retries[0][1])
+        if self.running.schedule.reconverges:
+            horizon = 0
         while target := self._run_stretch(stretch, active):
             if target.order >= horizon:
                 self.ready.setdefault(target.order, []).append(active.lanes)
@@ -170,6 +188,8 @@ class Wave:
         Whoever keeps losing is waiting for a lock, and polls like everyone else.
         """
         resident, lanes = self.resident, active.lanes
+        if resident.record.pollers:
+            active.may_wait()
         if self.running.schedule.contested or not anywhere(resident.lost[active.index]):
             self.polling.setdefault(top.order, []).append(lanes)
             return
