@@ -25,14 +25,19 @@ def out_of_bounds(run: Recording, fault: Fault) -> str:
         )
     region, offset = run.regions[details["region"]], details["offset"]
     if details.get("refused") == "constant":
-        return (
-            f"{subject} {details['verb']} {region.cell(offset)}, which is in constant memory. A kernel can only read "
-            "there. Keep what changes in global memory."
+        return say(
+            "{subject} {verb} {cell}, which is in constant memory. A kernel can only read there. Keep what changes "
+            "in global memory.",
+            subject=subject,
+            verb=details["verb"],
+            cell=region.cell(offset),
         )
     if details.get("refused") == "private":
-        return (
-            f"{subject} uses an atomic on {region.cell(offset)}, a private variable. Atomics work only on global and "
-            "local memory. No other work-item can see this variable, so a plain update will do."
+        return say(
+            "{subject} uses an atomic on {cell}, a <private variable>. Atomics work only on global and "
+            "<local memory>. No other <work-item> can see this variable, so a plain update will do.",
+            subject=subject,
+            cell=region.cell(offset),
         )
     if 0 <= offset <= region.size * region.dtype.itemsize - details["size"]:
         return say(
