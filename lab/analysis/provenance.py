@@ -42,6 +42,14 @@ def depths(run: Recording) -> Array:
     return _depths[run]
 
 
+def deepest(run: Recording) -> int:
+    """The longest such chain of a run. An abridged recording has it in the tags of its cells."""
+    if run.is_whole:
+        return int(depths(run).max(initial=0))
+    first = run.first_node
+    return max((int(tags.max(initial=first)) for tags in run.final_tags.values()), default=first) - first
+
+
 def _longest_chains(left: Array, right: Array, counts: Array) -> Array:
     """Operands are numbered from 1, and 0 is none. Many nodes whose operands are done are taken at once, and a few
     one by one, so that a wide tree and a long serial loop are both quick."""

@@ -8,10 +8,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from lab import limits
-from lab.analysis import provenance
 from lab.analysis.findings import Finding
 from lab.analysis.hazards import guilty_groups, hazards
 from lab.analysis.selection import Contests, Groups
@@ -37,14 +35,6 @@ class Observed:
     @property
     def outputs(self) -> dict[str, Array]:
         return self.run.outputs
-
-    @cached_property
-    def depth(self) -> int:
-        """The longest chain of combinations in which both operands hold input."""
-        if not self.run.is_whole:
-            first = self.run.first_node
-            return max((int(tags.max(initial=first)) for tags in self.run.final_tags.values()), default=first) - first
-        return int(provenance.depths(self.run).max(initial=0))
 
     @property
     def atomics(self) -> int:

@@ -33,9 +33,13 @@ class Values(Expectation):
     tolerance: Tolerance | None
     """None allows for the rounding that the problem itself calls for."""
     rule: Rule | None = field(default=None, kw_only=True)
+    only: Buffer | None = field(default=None, kw_only=True)
+    """The one output that is compared, if not all are."""
 
     @property
     def _outputs(self) -> list[Buffer]:
+        if self.only:
+            return [self.only]
         return [buffer for buffer in self.plan.buffers if buffer.is_output and buffer.name in self.expected]
 
     def on(self, inputs: Mapping[str, Buffer]) -> Expectation | None:
@@ -51,7 +55,7 @@ class Values(Expectation):
         got, wanted = outputs[buffer.name][cells], self.expected[buffer.name][cells]
         inputs = sum(other.elements for other in self.plan.buffers if other.is_input)
         comparison = compare(got, wanted, self.tolerance or of_any_arithmetic(buffer, inputs, None))
-        if comparison.result == "right" or self.tolerance or run is None:
+        if comparison.result == "right" or self.tolerance or run is None or not run.is_whole:
             return comparison
         return compare(got, wanted, of_any_arithmetic(buffer, inputs, run))
 
