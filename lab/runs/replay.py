@@ -39,7 +39,7 @@ def two_answers(run: Recording) -> str:
             other = record(run.plan, schedule)
             # Garbage is no answer, so two kinds of it are not two answers.
             for cell in np.flatnonzero(differs & ((run.final_tags[name] >= 0) | (other.final_tags[name] >= 0)))[:1]:
-                within = " within each group" if groups > 1 and schedule.resident != 1 else ""
+                within = say(" within each <group>") if groups > 1 and schedule.resident != 1 else ""
                 return say(
                     " The order matters: {name}[{cell}] is {answer} with {order}, and {other_answer} with "
                     "{other_order}{within}.",

@@ -31,9 +31,9 @@ _FIXED_WIDTH = say(
     "with <get_max_sub_group_size()>. If the kernel is meant for one width only, check it with <--warp-width>."
 )
 _STATE_A_RANGE = 'If the input never holds such values, give its buffer a "range" or "data" in the launch description.'
-_DID_NOTHING = (
-    "the lab found no launch in which the kernel touches a buffer, so the runs show nothing. "
-    "Give its numbers with --arg, or describe the launch."
+_DID_NOTHING = say(
+    "the lab found no launch in which the kernel touches a buffer, so the runs show nothing. Give its numbers with "
+    "<--arg>, or describe the launch."
 )
 
 
@@ -126,7 +126,7 @@ class Search:
                 if other is not case and schedule != self.schedule:  # The data alone may be enough.
                     failed = self.failure(other) or failed
                 if failed.verdict.hazards:
-                    _add_to_first(failed, f" This happens on {failed.case.data}.")
+                    _add_to_first(failed, say(" This happens on {data}.", data=failed.case.data))
                     if case.expectation is None and other is not case:
                         failed.notes.append(_STATE_A_RANGE)
                 return failed
@@ -144,7 +144,7 @@ class Search:
         else:
             why = trace and _why_no_fault(trace, is_smaller=_group_size(case) < max(self.coverage.group_sizes))
         if why:
-            self.coverage.skipped.add(f"{case.title}, which {why}")
+            self.coverage.skipped.add(say("{title}, which {why}", title=case.title, why=why))
             return None
         self.coverage.add(case.plan, case.data, str(self.schedule), self.schedule.warp_width)
         if trace:

@@ -21,6 +21,7 @@ from lab.problem import Problem, has_reference
 from lab.problem.reference import UFUNCS
 from lab.program import instructions as ir
 from lab.program.cuda_limits import most_threads
+from lab.report import say
 from lab.runs.case import Case, Stretch
 from lab.runs.inference import hints, shape
 from lab.runs.inference.cases import case_of
@@ -46,7 +47,7 @@ def more_inputs(reading: Reading, groups: int | None, left_out: set[str]) -> Ite
     most, tried = _most_inputs(reading, own, groups), SWEPT_GROUPS * reading.tile
     wanted = [(_MANY_INPUTS, f"more than {_MANY_INPUTS:,} inputs")]
     if groups is None:
-        wanted.append((reading.group_size * reading.tile, "more groups than a group has work-items"))
+        wanted.append((reading.group_size * reading.tile, say("more <groups> than a <group> has <work-items>")))
     if _has_narrow_type(reading):
         wanted.append((_PAST_HALF, f"more than {_PAST_HALF:,} inputs"))
     for edge, what in sorted(dict(wanted).items()):
@@ -71,12 +72,17 @@ def other_groups(reading: Reading, read_with: Callable[[int], Reading], left_out
             continue
         groups, size = _groups_of_the_host(other, own), other.group_size
         n = _size_from(other, 2 * other.tile + 7, _most_inputs(other, own, groups))
-        other = other.doubting(f"If the host never uses such groups, give theirs: --group-size {reading.group_size}.")
-        condition = f"with groups of {size:,} work-item{'s' if size > 1 else ''}"
+        other = other.doubting(
+            say(
+                "If the host never uses such <groups>, give theirs: <--group-size> {group_size}.",
+                group_size=reading.group_size,
+            )
+        )
+        condition = say("with <groups> of {size:,} <work-item>{what}", size=size, what="s" if size > 1 else "")
         if n and (case := _stretched(other, n, groups or other.groups_for(n), condition)):
             yield case
         else:
-            left_out.add(f"groups of {size:,}")
+            left_out.add(say("<groups> of {size:,}", size=size))
 
 
 def _groups_of_the_host(reading: Reading, own: Hints) -> int | None:
