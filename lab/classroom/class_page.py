@@ -40,7 +40,9 @@ def class_page(students: Sequence[Graded], links: Mapping[str, str], loose: Sequ
     ]
     doubts = [[link(graded), escape(text)] for graded in students for text in _doubts(graded)]
     doubts += [["Nobody", escape(f"{name} belongs to no student, and was not marked.")] for name in loose]
-    totals = [[link(graded), f"{graded.total:g}", "late" * graded.is_late, _strip(graded)] for graded in students]
+    totals = [
+        [link(graded), f"{graded.total:g}", ("late" if graded.is_late else ""), _strip(graded)] for graded in students
+    ]
     sections = {
         "The exercises": html_table(("Exercise", "Mean", "Full marks", legend), map(_exercise_row, columns)),
         "The commonest findings": faults and html_table(("Students", "Exercise", "Finding", "An example"), faults),

@@ -68,7 +68,7 @@ class Checks:
             lines += ["- hidden runs, with awkward sizes and values. Your own check tries such runs too\n"]
             lines += ["<details><summary>What the hidden runs are drawn from</summary>\n"]
             lines += [*("- " + line for line in self.hidden.describe()), "\n</details>"]
-        counted = "the last listed run" + ", with its worst data" * bool(self.hidden and self.budget)
+        counted = "the last listed run" + (", with its worst data" if self.hidden and self.budget else "")
         for title, limits in (("Budget", self.budget), ("Rules", self.rules)):
             if limits:
                 lines += [f"\n**{title}**, counted on {counted}:\n"]

@@ -41,7 +41,7 @@ def page(title: str, body: str) -> str:
 def remarks(graded: Graded) -> list[str]:
     """Plain sentences about what was handed in and not marked."""
     unread = f"These files were not marked, since they are named after no exercise: {listing(graded.unread, 20)}."
-    return [*graded.problems[:_SHOWN_PROBLEMS], *[unread] * bool(graded.unread)]
+    return [*graded.problems[:_SHOWN_PROBLEMS], *([unread] if graded.unread else [])]
 
 
 def is_feedback_page(path: Path) -> bool:
@@ -78,6 +78,6 @@ def _section(result: Marked) -> str:
     ]
     source = "\n".join(lines)
     return (
-        f"{heading}{verdict.html()}<details{' open' * bool(at_fault)}>"
+        f"{heading}{verdict.html()}<details{' open' if at_fault else ''}>"
         f"<summary>What you handed in</summary><pre>{source}</pre></details>\n"
     )

@@ -38,7 +38,9 @@ class Marked:
     def origin(self) -> str:
         if self.answer is None:
             return ""
-        return f"Marked: {self.answer.place}." + f" Passed over: {listing(self.passed_over)}." * bool(self.passed_over)
+        return f"Marked: {self.answer.place}." + (
+            f" Passed over: {listing(self.passed_over)}." if self.passed_over else ""
+        )
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def details_table(students: Sequence[Graded]) -> str:
         ["student", "id", "late", "exercise", "score", "points", "status", "marked", "summary"]
     ]
     for graded in students:
-        who = [graded.student.name, graded.student.id, "late" * graded.is_late]
+        who = [graded.student.name, graded.student.id, ("late" if graded.is_late else "")]
         for result in graded.results:
             mark, place = result.verdict, result.answer.place if result.answer else ""
             rows.append([*who, mark.exercise, mark.score, mark.points, result.status, place, mark.summary])

@@ -21,7 +21,7 @@ from lab.classroom.texts import as_text, is_untouched
 from lab.errors import LabError
 from lab.plan import Language, Source
 from lab.program.errors import SimulatorFault
-from lab.report import say, worded
+from lab.report import join, mentions, say
 from lab.runs.checker import Report
 from lab.runs.trace import Trace
 from lab.runs.values import short_inputs
@@ -159,13 +159,16 @@ def _hidden(attempts: Attempts) -> Criterion:
         is_tried = all(report.ok for report in attempts.listed)
         return Criterion(title, is_tried, "" if is_tried else "Tried once the listed runs are right.")
     run, report = attempts.hidden
-    told = "\n".join(map(str, report.findings[:_SHOWN_FINDINGS]))
-    inputs = short_inputs(report.trace.plan) if report.trace else ""
-    data = report.trace.case.data if report.trace else ""
-    data = worded(data, report.coverage.language) if data else ""
-    where = run_title(run) + ", on " + data if data and data not in told else run_title(run)
+    findings = report.findings[:_SHOWN_FINDINGS]
+    where, told = run_title(run), "\n".join(map(str, findings))
+    if trace := report.trace:
+        messages = join(" ", (finding.message for finding in findings))
+        if trace.case.data and not mentions(messages, trace.case.data):
+            where += say(", on {data}", data=trace.case.data)
+        if not mentions(messages, inputs := short_inputs(trace.plan)):
+            told += inputs
     what = "It could not be run" if report.outcome == "incomplete" else "It fails"
-    return Criterion(title, False, f"{what} with " + where + f".\n{told}{'' if inputs in told else inputs}")
+    return Criterion(title, False, say("{what} with {where}.\n{told}", what=what, where=where, told=told))
 
 
 def _limits(kind: str, most: Mapping[str, float], traces: list[Trace]) -> list[Criterion]:

@@ -61,7 +61,7 @@ def mutants(text: str) -> Iterator[Mutant]:
         label = changed.split("\n")[line].strip()
         if not label.startswith("#include"):
             seen[label] += 1
-            yield Mutant(line + 1, label + f" ({seen[label]})" * (seen[label] > 1), changed)
+            yield Mutant(line + 1, label + (f" ({seen[label]})" if seen[label] > 1 else ""), changed)
 
 
 def survivors(exercise: Exercise, seed: int = 0) -> list[Mutant]:

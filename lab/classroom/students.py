@@ -41,6 +41,7 @@ def with_distinct_names(submissions: Iterable[Submission]) -> list[Submission]:
         student = submission.student
         label = f"{student.name} ({student.id})" if names[student.name] > 1 and student.id else student.name
         labels[label] += 1
-        label += f" ({labels[label]})" * (labels[label] > 1)
+        if labels[label] > 1:
+            label += f" ({labels[label]})"
         found[place] = replace(submission, student=replace(student, name=label))
     return found

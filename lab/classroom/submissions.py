@@ -34,7 +34,7 @@ class Answer:
 
     @property
     def place(self) -> str:
-        return f"cell {self.cell} of " * (self.cell is not None) + "/".join(self.parts)
+        return (f"cell {self.cell} of " if self.cell is not None else "") + "/".join(self.parts)
 
     @property
     def language(self) -> str:

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     """The report goes to stderr, so that stdout is the script's alone. The findings were printed as they came."""
     options.require_outputs(Path(arguments.script), arguments.json, arguments.html)
     report, status = watch_script(arguments.script, arguments.arguments)
-    lines = [report.summary] * report.ok + report.lines
+    lines = ([report.summary] if report.ok else []) + report.lines
     if status:
         ending = f"exited with status {status}" if status > 0 else f"was ended by a signal: {signal.strsignal(-status)}"
         lines.insert(0, f"The script {ending}. This is the report up to there.")

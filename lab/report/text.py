@@ -98,6 +98,18 @@ def worded(text: str, voice: Voice | Language) -> Text:
     return Text(text.phrase, voice if isinstance(voice, Voice) else replace(text.voice, language=voice))
 
 
+def mentions(message: object, part: str) -> bool:
+    """Whether this is one of the arguments that a message was made from, at any depth."""
+    if isinstance(message, str) and worded(message, _USUAL) == worded(part, _USUAL):
+        return True
+    match getattr(message, "phrase", None):
+        case Sentence(arguments=arguments):
+            return any(mentions(argument, part) for argument in arguments.values())
+        case Joined(parts=parts):
+            return any(mentions(own, part) for own in parts)
+    return False
+
+
 def plain(text: str) -> str:
     """Only the words, for a file."""
     return str(text)

@@ -12,6 +12,7 @@ import numpy as np
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import wrong_value
 from lab.plan import Array, Buffer, Plan
+from lab.report import join
 from lab.runs.case import Expectation, Outputs
 from lab.runs.comparison import compare, worst
 from lab.runs.tolerance import Tolerance, of_any_arithmetic
@@ -87,7 +88,7 @@ def short_inputs(plan: Plan) -> str:
     inputs = inputs_of(plan)
     if any(values.size > _SHOWN_INPUTS for values in inputs.values()):
         return ""
-    return "".join(f" {name} was [{', '.join(map(str, values.ravel()))}]." for name, values in inputs.items())
+    return join("", (f" {name} was [{', '.join(map(str, values.ravel()))}]." for name, values in inputs.items()))
 
 
 def as_stored(buffer: Buffer, values: Array) -> Outputs:

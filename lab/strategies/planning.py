@@ -12,6 +12,7 @@ from lab.plan import Array, Plan
 from lab.problem import Problem, make_problem
 from lab.problem.inputs import is_whole
 from lab.problem.layout import all_but_variables
+from lab.report import either
 from lab.strategies.catalogue import choose_strategy, get_strategy, list_strategies
 from lab.strategies.duration import require_short_launches
 from lab.strategies.laws import require_laws
@@ -116,9 +117,11 @@ def _require_capacity(problem: Problem, device: Device) -> None:
 def _require_able(strategy: Strategy, problem: Problem, device: Device) -> None:
     if reason := strategy.refusal(problem, device):
         able = ", ".join(other.name for other in list_strategies() if not other.refusal(problem, device))
-        remedy = f"For this {problem.fold.name}, use one of {able}." if able else "No strategy takes this problem."
+        remedy = ". No strategy takes this problem."
+        if able:  # The page shows them in a table.
+            remedy = either(f". For this {problem.fold.name}, use one of {able}.", page="")
         is_up_to_device = not strategy.refusal(problem, SIMULATOR)
-        raise (DeviceError if is_up_to_device else LabError)(f"{reason}. {remedy}")
+        raise (DeviceError if is_up_to_device else LabError)(reason + remedy)
 
 
 def _group_size(strategy: Strategy, problem: Problem, device: Device, wanted: object) -> int:

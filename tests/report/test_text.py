@@ -13,7 +13,7 @@ import pytest
 import lab
 from lab.analysis.findings import Finding, listing, plural
 from lab.errors import LabError
-from lab.report import Voice, capitalised, either, join, option, say, term, worded
+from lab.report import Voice, capitalised, either, join, mentions, option, say, term, worded
 from lab.report.text import TERM
 from lab.report.vocabulary import IN_CUDA
 from tests.report.opencl_words import opencl_words
@@ -60,6 +60,13 @@ def test_a_finding_and_an_error_pickle_with_their_data():
     assert str(finding.worded("cuda")) == "race, line 7: block 3 gives 0.1"
     assert worded(error.text, "cuda") == "block 3 gives 0.1"
     assert json.loads(json.dumps(finding.as_json()))["message"] == "group 3 gives 0.1"
+
+
+def test_a_message_knows_its_arguments_whatever_its_words():
+    data = say("<groups> of ones")
+    message = worded(say("on {data}, it fails.", data=data) + " Try zeros.", "cuda")
+    assert mentions(message, data)
+    assert not mentions(message, "zeros")
 
 
 def test_a_misspelt_term_fails_in_opencl_too():

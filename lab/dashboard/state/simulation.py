@@ -13,7 +13,7 @@ from lab.dashboard.state.memory import Memory
 from lab.devices import SIMULATOR, Device
 from lab.errors import LabError
 from lab.plan import Source
-from lab.report import Voice, worded
+from lab.report import Voice, plain, worded
 from lab.runs.checker import Report, not_compiled
 from lab.runs.kernel import fold_of, with_operator
 from lab.runs.own_kernel import OwnKernel
@@ -118,8 +118,8 @@ def _one(name: str, settings: Settings, device: Device, edit: str | None) -> Ans
     try:
         case = settings.for_strategy(name, device).case(edit, device)
     except LabError as error:
-        return str(error).partition(". For this")[0]
+        return plain(worded(error.text, Voice(settings.language, in_page=True)))
     try:
         return run_case(case, device.with_warp_width(settings.warp_width))
     except LabError as error:
-        return Verdict([Finding(getattr(error, "kind", "wrong-value"), None, str(error))])
+        return Verdict([Finding(getattr(error, "kind", "wrong-value"), None, error.text)]).worded(settings.language)

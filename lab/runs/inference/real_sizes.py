@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from lab import limits
+from lab.analysis.findings import plural
 from lab.compiler import launch_hints
 from lab.compiler.cuda.hints import Hints
 from lab.errors import LabError
@@ -21,7 +22,7 @@ from lab.problem import Problem, has_reference
 from lab.problem.reference import UFUNCS
 from lab.program import instructions as ir
 from lab.program.cuda_limits import most_threads
-from lab.report import say
+from lab.report import option, say
 from lab.runs.case import Case, Stretch
 from lab.runs.inference import hints, shape
 from lab.runs.inference.cases import case_of
@@ -53,13 +54,13 @@ def more_inputs(reading: Reading, groups: int | None, left_out: set[str]) -> Ite
     for edge, what in sorted(dict(wanted).items()):
         n = _size_from(reading, edge + reading.tile + 7, most)
         if n <= edge:
-            left_out.add(f"{what}, which the file or the options rule out")
+            left_out.add(what + ", which the file or the options rule out")
         if n > tried:
             if case := _stretched(reading, n, groups or reading.groups_for(n), f"with {n:,} inputs"):
                 tried = n
                 yield case
             else:
-                left_out.add(f"{what}, which would take too long")
+                left_out.add(what + ", which would take too long")
 
 
 def other_groups(reading: Reading, read_with: Callable[[int], Reading], left_out: set[str]) -> Iterator[Case]:
@@ -74,11 +75,11 @@ def other_groups(reading: Reading, read_with: Callable[[int], Reading], left_out
         n = _size_from(other, 2 * other.tile + 7, _most_inputs(other, own, groups))
         other = other.doubting(
             say(
-                "If the host never uses such <groups>, give theirs: <--group-size> {group_size}.",
-                group_size=reading.group_size,
+                "If the host never uses such <groups>, give theirs: {size}.",
+                size=option("group-size", reading.group_size),
             )
         )
-        condition = say("with <groups> of {size:,} <work-item>{what}", size=size, what="s" if size > 1 else "")
+        condition = say("with <groups> of {items}", items=plural(size, say("<work-item>")))
         if n and (case := _stretched(other, n, groups or other.groups_for(n), condition)):
             yield case
         else:
