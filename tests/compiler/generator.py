@@ -119,6 +119,10 @@ class Generator:
         def a():
             return f"({self.integer(depth - 1)})"
 
+        def bound():
+            """A reference to a packed member would be misaligned."""
+            return f"+{text}" if "g." in (text := a()) else text
+
         kinds = [
             lambda: f"{a()} {pick(['&', '|', '^', '<', '<=', '>', '>=', '==', '!=', '&&', '||'])} {a()}",
             lambda: f"(ulong){a()} {pick('+-*')} {a()}",
@@ -140,7 +144,7 @@ class Generator:
         if self.is_cpp:
             kinds += [
                 lambda: f"folded<{pick(INTEGERS)}>({a()})",
-                lambda: f"{pick(['most', 'std::min', 'std::max'])}<{pick(INTEGERS)}>({a()}, {a()})",
+                lambda: f"{pick(['most', 'std::min', 'std::max'])}<{pick(INTEGERS)}>({bound()}, {bound()})",
                 lambda: f"all_of({a()}, {a()}, power<{pick('023')}>({a()}))",
                 lambda: f"[{pick('=&')}](auto y) {{ return y ^ m; }}({a()})",
                 lambda: f"std::make_pair({a()} + 0UL, made({a()})).second.half_",
