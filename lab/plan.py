@@ -115,6 +115,8 @@ class Buffer:
     """A flat array that OpenCL reads this output into, and a CPU works in directly. Any `data` must be this memory."""
     unwritten: NDArray[np.bool_] | None = None
     """For each cell of `data`, whether the simulator takes it as not written yet. None means that all are written."""
+    has_footprint: bool = False
+    """The simulator notes which of its bytes are read and written, in `Recording.footprints`."""
 
     @property
     def elements(self) -> int:

@@ -30,6 +30,7 @@ import numpy as np
 from lab.floats import dtype_of
 from lab.plan import Array, Plan
 from lab.program.errors import CompilerWarning, Site
+from lab.simulator.footprint import Footprint
 from lab.simulator.schedule import Schedule
 
 FIRST_INPUT = 1 << 20
@@ -219,6 +220,8 @@ class Recording:
     passes: Sequence[Pass]
     faults: list[Fault] = field(default_factory=list)
     printed: list[Printed] = field(default_factory=list)
+    footprints: dict[str, Footprint] = field(default_factory=dict)
+    """Of each buffer that asks for one."""
     finished: bool = True
     """False if a fault stopped the run."""
     is_whole: bool = True

@@ -13,6 +13,7 @@ from lab.plan import Array, Plan, Source
 from lab.program.errors import SourceError
 from lab.program.instructions import Kernel
 from lab.sandbox import isolated
+from lab.simulator.footprint import Footprint
 from lab.simulator.machine.launcher import run_launch
 from lab.simulator.machine.memory import Cells
 from lab.simulator.machine.recorder import Halt, Recorder
@@ -69,6 +70,8 @@ def simulate(
             buffers[index].fill(buffer.data, recorder.first_node if buffer.is_input else None)
         if buffer.unwritten is not None:
             buffers[index].forget(buffer.unwritten)
+        if buffer.has_footprint:
+            buffers[index].footprint = Footprint(buffers[index].size, buffers[index].grain)
         if buffer.is_input:
             input_tags[buffer.name] = range(recorder.first_node, recorder.first_node + buffer.size)
             recorder.first_node += buffer.size
@@ -84,6 +87,7 @@ def simulate(
         schedule,
         memory={cells.region.name: cells.contents() for cells in buffers},
         final_tags={cells.region.name: cells.cell_tags() for cells in buffers if tracing},
+        footprints={cells.region.name: cells.footprint for cells in buffers if cells.footprint},
         input_tags=input_tags,
         first_node=recorder.first_node,
         launches=recorder.launches,

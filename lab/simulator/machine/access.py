@@ -12,6 +12,7 @@ from numpy import ndarray
 from lab.plan import Array
 from lab.program import instructions as ir
 from lab.program.elementwise import EVERY, anywhere, ordered, part
+from lab.simulator.footprint import Verb
 from lab.simulator.machine import instructions
 from lab.simulator.machine.memory import Cells, region_of, split
 from lab.simulator.machine.recorder import REPORTED, UNWRITTEN
@@ -83,6 +84,9 @@ def _positions(c: ActiveLanes, cells: Cells, which: Any, offsets: Any) -> Any:
 def log(c: ActiveLanes, target: Target, kind: Any, values: Any, tags: Any) -> None:
     cells, recorder, offsets = target.cells, c.recorder, target.offsets
     count = c.count if target.which is EVERY else len(offsets)
+    if cells.footprint:
+        verb: Verb = "updates" if type(kind) is ndarray or kind > _WRITE else "writes" if kind == _WRITE else "reads"
+        cells.footprint.add(verb, offsets, values.dtype.itemsize, recorder.sites[c.site].main_line)
     if cells.is_logged:
         offsets = offsets if type(offsets) is int else offsets.astype(np.int32)
         dtype = values.dtype

@@ -10,6 +10,7 @@ from lab.errors import LabError
 from lab.floats import is_float
 from lab.plan import Array
 from lab.program.elementwise import anywhere, ordered, where
+from lab.simulator.footprint import Footprint
 from lab.simulator.machine.recorder import UNWRITTEN
 from lab.simulator.machine.tables import bits_of
 from lab.simulator.recording import Region
@@ -78,6 +79,7 @@ class Cells:
         self.tags = np.full(len(self.bytes) // self.grain if tracing else 0, UNWRITTEN, np.int32)
         self.atomic_steps: Array | None = None
         """For each word, the step of its last atomic update in this launch."""
+        self.footprint: Footprint | None = None
 
     def fill(self, data: Array, first_tag: int | None = None) -> None:
         self.bytes[: self.size] = np.ascontiguousarray(data).reshape(-1).view(np.uint8)
