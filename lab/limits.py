@@ -120,19 +120,8 @@ ARCHIVE_DEPTH = 3
 FOLDER_DEPTH = 32
 """Of archives, and of folders, inside one another in a student's work."""
 
-REPLAYED_WHOLE = 2**18
-"""A watched launch with more work-items than this, or more cells in one buffer, is sampled."""
-
-REPLAYED_BYTES = 128 * 1024**2
-REPLAYED_TICKS = 300_000
-"""Of one watched launch: the buffers above which it is skipped, and the instructions after which it is cut short."""
-
-KERNEL_REPLAY_ROWS = 10_000_000
-"""A watched kernel's allowance, in records of a trace. After it, only launches 2, 4, 8, 16 and so on are replayed."""
-
-FOLLOWED_BYTES = 8 * 1024**2
-ALL_FOLLOWED_BYTES = 64 * 1024**2
-"""Of one watched buffer whose cells are followed between launches, and of all of them."""
+REPLAY_SECONDS = 120.0
+"""Of processor time, for the replays of all the launches of one watched kernel."""
 
 LINEAGE_ROWS = 4_000_000
 """Combinations and cells that a watch keeps of its last launches, to tell where a value came from."""

@@ -13,7 +13,7 @@ from lab.simulator import Recording, SourceError
 
 HAZARDS = (
     "compile-error", "unsupported", "invalid-launch", "barrier-divergence", "step-limit", "out-of-bounds",
-    "shuffle-inactive-lane", "race", "uninitialised-read", "failed-assertion", "deadlock",
+    "invalid-access", "shuffle-inactive-lane", "race", "uninitialised-read", "failed-assertion", "deadlock",
 )  # fmt: skip
 """The kinds of finding that are faults whatever the kernel is meant to compute."""
 KINDS = (*HAZARDS, "missed-input", "repeated-input", "wrong-identity", "wrong-value")

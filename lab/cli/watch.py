@@ -8,7 +8,7 @@ import signal
 import sys
 from pathlib import Path
 
-from lab.cli import FINDINGS, options
+from lab.cli import EXIT_STATUS, options
 from lab.files.writing import write_file
 from lab.views.offline import verdict_html
 from lab.watching.script import watch_script
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     """The report goes to stderr, so that stdout is the script's alone. The findings were printed as they came."""
     options.require_outputs(Path(arguments.script), arguments.json, arguments.html)
     report, status = watch_script(arguments.script, arguments.arguments)
-    lines = [report.summary] * report.ok + report.lines
+    lines = report.lines if report.outcome == "finding" else [report.summary, *report.lines]
     if status:
         ending = f"exited with status {status}" if status > 0 else f"was ended by a signal: {signal.strsignal(-status)}"
         lines.insert(0, f"The script {ending}. This is the report up to there.")
@@ -36,4 +36,6 @@ def run(arguments: argparse.Namespace) -> int:
         write_file(arguments.json, json.dumps(report.as_json() | {"exit_status": status}) + "\n")
     if arguments.html:
         write_file(arguments.html, verdict_html(report, report.trace, report.drawn_finding))
-    return FINDINGS if report.findings else status if status >= 0 else _AFTER_A_SIGNAL - status
+    if report.outcome == "finding" or not status:
+        return EXIT_STATUS[report.outcome]
+    return status if status > 0 else _AFTER_A_SIGNAL - status

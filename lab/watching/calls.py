@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from lab import limits
 from lab.compiler import compile_kernel
-from lab.errors import LabError
 from lab.plan import NULL, Argument, Array, Buffer, Launch, Local, Plan, Source
 from lab.sandbox import isolated
-from lab.watching.shadow import UNWRITTEN, Span
+from lab.simulator.run import require_room
+from lab.watching.shadow import UNWRITTEN, Span, View
 
 _BYTE = np.dtype(np.uint8)
 
@@ -30,10 +28,9 @@ class Place(NamedTuple):
 
 
 class GlobalArgument(NamedTuple):
-    span: Span
+    view: View
     read: Callable[[], Array]
     """Fetches its bytes from the device."""
-    is_writable: bool
 
 
 class LocalArgument(NamedTuple):
@@ -56,8 +53,16 @@ class Call:
     """pyopencl wrote the kernel and launches it, so the user cannot change its barriers."""
 
     @property
-    def groups(self) -> int:
-        return math.prod(self.global_size) // math.prod(self.local_size)
+    def views(self) -> list[View]:
+        return [argument.view for argument in self.args if isinstance(argument, GlobalArgument)]
+
+    def named_views(self, parameters: list[Parameter]) -> dict[View, str]:
+        """Each with the first parameter that it is given for."""
+        named: dict[View, str] = {}
+        for parameter, argument in zip(parameters, self.args, strict=True):
+            if isinstance(argument, GlobalArgument):
+                named.setdefault(argument.view, parameter.name)
+        return named
 
 
 class Parameter(NamedTuple):
@@ -85,18 +90,16 @@ def plan_of(call: Call, parameters: list[Parameter]) -> tuple[Plan, dict[str, Sp
 
     Each buffer is an input and an output, because only later commands show which it is.
     """
-    given = {argument.span for argument in call.args if isinstance(argument, GlobalArgument)}
-    if sum(span.size for span in given) > limits.REPLAYED_BYTES:
-        raise LabError(f"its buffers take more than the limit of {limits.REPLAYED_BYTES // 1024**2} MiB")
+    require_room(sum(span.size for span in {view.span for view in call.views}))
     names: dict[Span, str] = {}
     buffers: list[Buffer] = []
     args: list[Argument] = []
     for (name, is_pointer, dtype), argument in zip(parameters, call.args, strict=True):
         if isinstance(argument, GlobalArgument):
-            if argument.span not in names:
-                names[argument.span] = name
-                buffers.append(_buffer(name, _cell_type(dtype, argument.span.size), argument))
-            args.append(names[argument.span])
+            if (span := argument.view.span) not in names:
+                names[span] = name
+                buffers.append(_buffer(name, _cell_type(dtype, span.size), argument))
+            args.append(names[span])
         elif isinstance(argument, LocalArgument):
             dtype = _cell_type(dtype, argument.size)
             args.append(Local(dtype, argument.size // dtype.itemsize))
@@ -117,6 +120,7 @@ def _cell_type(dtype: np.dtype[np.generic], size: int) -> np.dtype[np.generic]:
 
 def _buffer(name: str, dtype: np.dtype[np.generic], argument: GlobalArgument) -> Buffer:
     data = argument.read().view(dtype)
-    undefined = argument.span.cell_marks(dtype.itemsize) <= UNWRITTEN
-    unwritten = undefined if undefined.any() else None
-    return Buffer(name, dtype, len(data), data, is_input=True, is_output=True, unwritten=unwritten)
+    marks = argument.view.span.cell_marks(dtype.itemsize)
+    is_undefined = marks.values <= UNWRITTEN
+    unwritten = marks.with_values(is_undefined).mask(True) if is_undefined.any() else None
+    return Buffer(name, dtype, len(data), data, is_input=True, is_output=True, unwritten=unwritten, has_footprint=True)

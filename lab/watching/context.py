@@ -50,9 +50,9 @@ class Watch:
 
         `array` is a `pyopencl.array.Array` or a `Buffer`. A cell that went in more than once is listed twice.
         """
-        from lab.watching.transfers import Transfers
+        from lab.watching.transfers import view_of
 
-        span = Transfers(self._watcher).span(getattr(array, "base_data", array))
+        span = view_of(self._watcher.memory, getattr(array, "base_data", array)).span
         itemsize = span.shadow.itemsize
         if hasattr(array, "base_data"):
             span, itemsize = span.part(array.offset, array.nbytes), array.dtype.itemsize

@@ -11,48 +11,46 @@ import pyopencl._cl as native
 
 from lab.errors import LabError
 from lab.plan import Array
+from lab.watching import gaps
 from lab.watching.calls import Call, GlobalArgument, LocalArgument
-from lab.watching.patching import Patches, callers_place, is_called_by_pyopencl
+from lab.watching.patching import Listener, Patches, callers_place, is_called_by_pyopencl
 from lab.watching.programs import Programs, Shape, warp_width
-from lab.watching.transfers import Transfers
+from lab.watching.queues import Queues
+from lab.watching.shadow import View
+from lab.watching.transfers import Transfers, view_of
 from lab.watching.watcher import Watcher
 
 _HIDDEN_FROM_HOST = cl.mem_flags.HOST_NO_ACCESS | cl.mem_flags.HOST_WRITE_ONLY
 
 
 class _Handle(NamedTuple):
-    """Stands for a buffer among a kernel's arguments, without keeping it alive."""
+    """Stands for a buffer or an image among a kernel's arguments, without keeping it alive."""
 
     pointer: int
 
 
 def listen(watcher: Watcher) -> Patches:
     """From now until the result is closed, the watcher hears all that goes through pyopencl."""
-
-    def on_error(error: Exception) -> None:
-        watcher.so_far.coverage.skipped.add(f"a command that the watch could not follow ({error!r})")
-
-    patches, transfers = Patches(on_error), Transfers(watcher)
-    transfers.install(patches)
-    _Launches(watcher, transfers).install(patches)
+    patches = Patches(lambda error: watcher.miss(gaps.of_error(error), callers_place()))
+    queues = Queues(watcher.order)
+    for listeners in (queues, Transfers(watcher, queues), _Launches(watcher, queues)):
+        listeners.install(patches)
     return patches
 
 
 class _Launches:
-    def __init__(self, watcher: Watcher, transfers: Transfers) -> None:
-        self._watcher, self._transfers, self._programs = watcher, transfers, Programs()
-        self._user_events: list[Any] = []
+    def __init__(self, watcher: Watcher, queues: Queues) -> None:
+        self._watcher, self._queues, self._programs = watcher, queues, Programs()
         self._token = object()
 
     def install(self, patches: Patches) -> None:
-        patches.listen([cl.Program], "build", after=self._programs.built)
-        patches.listen([cl], "UserEvent", after=lambda event, *_, **__: self._user_events.append(event))
-        patches.listen([native, cl], "enqueue_nd_range_kernel", before=self._launch)
+        patches.listen(cl.Program, "build", after=self._programs.built)
+        patches.listen(native, "enqueue_nd_range_kernel", before=self._launch)
         for name in ("set_arg", "_set_arg_buf", "_set_arg_svm", "_set_arg_null"):
-            patches.listen([cl.Kernel], name, after=self._set)
+            patches.listen(cl.Kernel, name, after=self._set)
         for name in ("_set_arg_multi", "_set_arg_buf_multi"):
-            patches.listen([cl.Kernel], name, after=self._set_several)
-        patches.listen([cl.Kernel], "_set_arg_buf_pack_multi", after=self._set_packed)
+            patches.listen(cl.Kernel, name, after=self._set_several)
+        patches.listen(cl.Kernel, "_set_arg_buf_pack_multi", after=self._set_packed)
 
     def _arguments(self, kernel: Any) -> dict[int, Any]:
         """They are kept on the kernel, and so go when it goes. Those of an earlier watch may be out of date."""
@@ -81,44 +79,45 @@ class _Launches:
         wait_for: Any = None,
         g_times_l: bool = False,
         allow_empty_ndrange: bool = False,
-    ) -> None:
+    ) -> Listener:
         whole, group = _shapes(global_work_size, local_work_size, g_times_l)
-        if not all(whole):
-            return
-        given = self._arguments(kernel)
-        args = [
-            self._argument(queue, given.get(index, "its arguments were not seen")) for index in range(kernel.num_args)
-        ]
+        if not all(whole):  # pyopencl enqueues a marker instead.
+            return lambda event, *_, **__: self._queues.marker(event, queue, wait_for)
+        offset = None if global_work_offset is None else tuple(map(int, global_work_offset))
+        turn, place, given = self._queues.enqueue(queue, wait_for), callers_place(), self._arguments(kernel)
+        values = [given.get(index, "its arguments were set before the watch began") for index in range(kernel.num_args)]
+        memories = {
+            value: cl.MemoryObject.from_int_ptr(value.pointer) for value in values if isinstance(value, _Handle)
+        }
+        views = {handle: view_of(self._watcher.memory, memory) for handle, memory in memories.items()}
         try:
+            args = tuple(
+                _argument(queue, memories[value], views[value]) if value in views else value for value in values
+            )
             for reason in (argument for argument in args if isinstance(argument, str)):
                 raise LabError(reason)
-            self._wait(queue, wait_for)
-            source = self._programs.source(kernel, queue.device)
-            group = group or self._programs.group_shape(kernel, queue, source, whole)
-            offset = None if global_work_offset is None else tuple(map(int, global_work_offset))
-            width = warp_width(kernel, queue.device, source, group)
-            call = Call(source, kernel.function_name, whole, group, offset, width, tuple(args), is_called_by_pyopencl())
-            self._watcher.launch(call, callers_place())
+            if self._queues.may_be_held:  # Waiting for the queue could then hang the program.
+                self._watcher.skip(kernel.function_name, gaps.USER_EVENT, place, views.values())
+            else:
+                if wait_for:
+                    cl.wait_for_events(wait_for)
+                queue.finish()
+                self._watcher.launch(self._call(queue, kernel, whole, group, offset, args), turn, place)
         except Exception as error:
-            reason = f"because {error}" if isinstance(error, LabError) else f"because the watch failed with {error!r}"
-            spans = [argument.span for argument in args if isinstance(argument, GlobalArgument)]
-            self._watcher.skip(kernel.function_name, reason, spans)
+            self._watcher.skip(kernel.function_name, gaps.of_error(error), place, views.values())
+        return lambda event, *_, **__: self._queues.enqueued(turn, event)
 
-    def _argument(self, queue: Any, value: Any) -> Any:
-        if not isinstance(value, _Handle):
-            return value
-        memory: Any = cl.MemoryObject.from_int_ptr(value.pointer)
-        is_writable = not memory.flags & cl.mem_flags.READ_ONLY
-        return GlobalArgument(self._transfers.span(memory), partial(_contents, queue, memory), is_writable)
+    def _call(self, queue: Any, kernel: Any, whole: Shape, group: Shape, offset: Shape | None, args: Any) -> Call:
+        source = self._programs.source(kernel, queue.device)
+        group = group or self._programs.group_shape(kernel, queue, source, whole)
+        width = warp_width(kernel, queue.device, source, group)
+        return Call(source, kernel.function_name, whole, group, offset, width, args, is_called_by_pyopencl())
 
-    def _wait(self, queue: Any, events: Any) -> None:
-        """Until the launch could start. That may be never, if the program has yet to set an event of its own."""
-        self._user_events = [event for event in self._user_events if event.command_execution_status > 0]
-        if self._user_events:
-            raise LabError("it may be waiting for a user event")
-        if events:
-            cl.wait_for_events(events)
-        queue.finish()
+
+def _argument(queue: Any, memory: Any, view: View) -> GlobalArgument | str:
+    if memory.type != cl.mem_object_type.BUFFER:
+        return "the simulator takes no Image as an argument"
+    return GlobalArgument(view, partial(_contents, queue, memory))
 
 
 def _shapes(whole: Shape, group: Shape | None, in_groups: bool) -> tuple[Shape, Shape]:
@@ -137,7 +136,7 @@ def _frozen(value: Any) -> Any:
         return None
     if isinstance(value, cl.LocalMemory):
         return LocalArgument(value.size)
-    if isinstance(value, cl.MemoryObjectHolder) and value.type == cl.mem_object_type.BUFFER:
+    if isinstance(value, cl.MemoryObjectHolder):
         return _Handle(value.int_ptr)
     if isinstance(value, np.ndarray | np.generic):
         return value.tobytes()

@@ -6,25 +6,25 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from lab import limits
 from lab.analysis import provenance
 from lab.analysis.outputs import name_cells
-from lab.plan import Array, Buffer, Plan
+from lab.plan import Buffer, Plan
 from lab.simulator import Recording
-from lab.watching.shadow import HOST, UNTRACED, split_mark
+from lab.watching.ranges import Runs
+from lab.watching.shadow import HOST, UNTRACED, Shadow, split_mark
 
 
 class _Launch(NamedTuple):
     graph: Recording
     buffers: tuple[Buffer, ...]
-    before: dict[str, Array]
+    before: dict[str, Runs]
     """For each buffer, the marks that its cells had."""
+    shadows: list[Shadow]
 
     @property
     def size(self) -> int:
-        return len(self.graph.nodes) + sum(map(len, self.before.values()))
+        return len(self.graph.nodes) + sum(buffer.size for buffer in self.buffers)
 
 
 class Lineage:
@@ -32,21 +32,24 @@ class Lineage:
         self._launches: dict[int, _Launch] = {}
         self._size = 0
 
-    def add(self, number: int, plan: Plan, graph: Recording, before: dict[str, Array]) -> None:
+    def add(self, number: int, plan: Plan, graph: Recording, before: dict[str, Runs], shadows: list[Shadow]) -> None:
         shapes = tuple(replace(buffer, data=None, unwritten=None) for buffer in plan.buffers)
-        self._launches[number] = launch = _Launch(graph, shapes, before)
+        self._launches[number] = launch = _Launch(graph, shapes, before, shadows)
         self._size += launch.size
         while self._size > limits.LINEAGE_ROWS and len(self._launches) > 1:
-            self._size -= self._launches.pop(next(iter(self._launches))).size
+            forgotten = self._launches.pop(oldest := next(iter(self._launches)))
+            self._size -= forgotten.size
+            for shadow in forgotten.shadows:
+                shadow.forget(oldest)
 
-    def inputs(self, marks: Array) -> dict[Buffer, Counter[int]] | None:
+    def inputs(self, marks: Runs) -> dict[Buffer, Counter[int]] | None:
         """How often these values hold each cell of the host's data, up to twice. None if a step is unknown.
 
         The host's data is named after the parameter that it was first given for.
         """
         pending: dict[int, Counter[int]] = defaultdict(Counter)
         found: dict[Buffer, Counter[int]] = defaultdict(Counter)
-        for mark in marks[marks > 0].tolist():
+        for mark in marks.values[marks.values > 0].tolist():
             number, tag = split_mark(mark)
             pending[number][tag] += 1
         while number := max(pending, default=0):
@@ -55,20 +58,20 @@ class Lineage:
             held = provenance.inputs_of(launch.graph, list(pending.pop(number).elements()))
             for buffer in launch.buffers:
                 tags, before = launch.graph.input_tags[buffer.name], launch.before[buffer.name]
-                for tag in (tag for tag in held if tag in tags):
-                    mark = int(before[tag - tags.start])
+                own = [tag for tag in held if tag in tags]
+                for tag, mark in zip(own, before.at([tag - tags.start for tag in own]).tolist(), strict=True):
                     earlier, earlier_tag = split_mark(mark)
                     counts, key = (found[buffer], tag - tags.start) if mark == HOST else (pending[earlier], earlier_tag)
                     counts[key] = min(counts[key] + abs(held[tag]), 2)
         return None if pending[0][UNTRACED] else found
 
-    def sentence(self, marks: Array) -> str:
+    def sentence(self, marks: Runs) -> str:
         """`x[0..999]`, with what one value holds more than once. It is empty if nothing is known."""
         inputs = self.inputs(marks) or {}
         text = ", and ".join(name_cells(buffer, counts) for buffer, counts in inputs.items())
         numbers = {buffer: counts for buffer, counts in inputs.items() if buffer.dtype.names is None}
         repeated = {buffer: [cell for cell in counts if counts[cell] > 1] for buffer, counts in numbers.items()}
         again = ", and ".join(name_cells(buffer, cells) for buffer, cells in repeated.items() if cells)
-        if again and np.size(marks) == 1:
+        if again and marks.size == 1:
             text += ", each more than once" if again == text else f", with {again} more than once"
         return text

@@ -8,7 +8,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from lab.watching.calls import Place
@@ -85,29 +85,37 @@ class Patches(ExitStack):
         self._is_deaf = False
         self.callback(setattr, self, "_is_deaf", True)  # A program may have kept a patched name.
 
-    def listen(
-        self, owners: list[Any], name: str, before: Listener | None = None, after: Listener | None = None
-    ) -> None:
-        """Both listeners get the call's arguments, and `after` gets its result first."""
-        real = getattr(owners[0], name)
+    def listen(self, owner: Any, name: str, before: Listener | None = None, after: Listener | None = None) -> None:
+        """Both listeners get the call's arguments, and `after` gets its result first. `before` may return an `after`.
+
+        What a module holds is also heard where it has been imported by name, as in an earlier cell of a notebook.
+        """
+        real, owners = getattr(owner, name), [owner]
 
         def call(*args: Any, **keywords: Any) -> Any:
-            self._tell(before, *args, **keywords)
-            result = real(*args, **keywords)
-            self._tell(after, result, *args, **keywords)
+            then = self._tell(before, *args, **keywords) or after
+            result = real.__get__(*args) if isinstance(real, property) else real(*args, **keywords)
+            self._tell(then, result, *args, **keywords)
             return result
 
+        heard: Any = property(call) if isinstance(real, property) else call
+        if isinstance(owner, ModuleType):
+            modules = (module for module in list(sys.modules.values()) if type(module) is ModuleType)
+            owners = [module for module in modules if vars(module).get(name) is real]
+        if isinstance(real, type):
+            heard = _ClassStandIn(real, call)
+            owners = [module for module in owners if module.__name__ != real.__module__]
         for owner in owners:
             self.callback(setattr, owner, name, real)
-            setattr(owner, name, _ClassStandIn(real, call) if isinstance(real, type) else call)
+            setattr(owner, name, heard)
 
-    def _tell(self, listener: Listener | None, /, *args: Any, **keywords: Any) -> None:
+    def _tell(self, listener: Listener | None, /, *args: Any, **keywords: Any) -> Any:
         with self._lock:
             if listener is None or self._is_deaf:
-                return
+                return None
             self._is_deaf = True
             try:
-                listener(*args, **keywords)
+                return listener(*args, **keywords)
             except Exception as error:
                 self._on_error(error)
             finally:

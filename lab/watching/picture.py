@@ -7,7 +7,6 @@ from itertools import count
 from typing import NamedTuple
 
 from lab import limits
-from lab.analysis.findings import listing
 from lab.plan import Buffer, Launch, Plan
 from lab.simulator import Schedule
 from lab.watching.shadow import Shadow, Span
@@ -69,14 +68,12 @@ def joined(chain: Chain) -> Plan:
             if (span := link.spans[buffer.name]) not in buffers:
                 is_input = buffer.unwritten is None or not buffer.unwritten.all()
                 name = _unused(buffer.name, {other.name for other in buffers.values()})
-                buffer = replace(buffer, name=name, is_input=is_input, is_output=span in outputs)
+                buffer = replace(buffer, name=name, is_input=is_input, is_output=span in outputs, has_footprint=False)
                 buffers[span] = buffer if is_input else replace(buffer, data=None, unwritten=None)
         (launch,) = link.plan.launches
         args = tuple(buffers[link.spans[arg]].name if isinstance(arg, str) else arg for arg in launch.args)
         launches.append(replace(launch, args=args))
-    sample = launches[-1].sample
-    notes = {"sample": f"only groups {listing(sample)} were replayed, so the result is partial."} if sample else {}
-    return Plan(tuple(buffers.values()), tuple(launches), notes)
+    return Plan(tuple(buffers.values()), tuple(launches))
 
 
 def _unused(name: str, taken: set[str]) -> str:

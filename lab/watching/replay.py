@@ -1,98 +1,113 @@
-"""Replays one launch in a worker, and sends back only what later commands need of its recording."""
+"""Replays one launch in a worker, and sends back only what later commands need of its run."""
 
 from __future__ import annotations
 
-import math
+import time
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from lab import limits
 from lab.analysis.findings import Finding
 from lab.plan import Array, Buffer, Plan
-from lab.program.ordering import GLOBAL_FENCE, LOCAL_FENCE, SyncKind
+from lab.report import say
 from lab.runs.case import Case
 from lab.runs.judge import judge
+from lab.runs.observing import observe
 from lab.runs.verdict import Verdict
-from lab.sandbox import WorkerStopped, isolated
-from lab.simulator import Recording, Schedule, SourceError, record
-from lab.simulator.recording import Undefined
-from lab.watching.calls import Call
+from lab.simulator import Recording, Schedule
+from lab.simulator.footprint import Footprint, Verb
+from lab.simulator.recording import FIRST_INPUT, Undefined
+from lab.watching.ranges import Ranges, Runs
+from lab.watching.shadow import CONSTANT, UNTRACED, mark_of
 
-_ROWS_FOR_AN_INSTRUCTION = 20
-_ROWS_FOR_A_LAUNCH = 5_000
-"""What these cost, in terms of one record of a trace."""
+_FULL_BARRIERS = ("barrier(flags)", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
 
 Cell = tuple[str, int]
 
 
+class Touch(NamedTuple):
+    """What one line of the kernel did with a buffer."""
+
+    verb: Verb
+    line: int
+    where: Ranges
+
+
 @dataclass(eq=False)
 class Replay:
-    plan: Plan
     findings: list[Finding] = field(default_factory=list)
     garbage: list[Finding] = field(default_factory=list)
     """Why cells hold garbage afterwards. That is no fault until something uses them."""
     read_from: dict[Finding, Cell] = field(default_factory=dict)
     """For a finding about garbage that was in a buffer before the launch: its cell."""
     notes: list[str] = field(default_factory=list)
-    changed: dict[str, tuple[Array, Array]] = field(default_factory=dict)
-    """For each buffer, the cells that were written and their tags. Tag `-k - 1` stands for `garbage[k]`."""
+    touches: dict[str, list[Touch]] = field(default_factory=dict)
+    changed: dict[str, tuple[Ranges, Runs]] = field(default_factory=dict)
+    """For each buffer, the bytes that were written and their new marks."""
     graph: Recording | None = None
-    """The recording with its combinations alone. None unless all of the launch ran, to its end."""
+    """The recording with its combinations alone. None for a launch that is too large to trace."""
+    finished: bool = True
     is_cut_short: bool = False
     """It met the limit on instructions, which says nothing against the kernel."""
-    cost: int = _ROWS_FOR_A_LAUNCH
+    seconds: float = 0
+    """Of processor time."""
 
 
-def replay(plan: Plan, schedule: Schedule, call: Call) -> Replay:
-    """All of the launch if it is small enough, and else its first and last groups."""
-    (launch,), groups = plan.launches, call.groups
-    sample = tuple(sorted({0, 1, groups // 2, groups - 2, groups - 1})) if groups > 5 else None
-    sizes = [math.prod(launch.global_size), *(buffer.size for buffer in plan.buffers)]
-    if not sample or max(sizes) <= limits.REPLAYED_WHOLE:
-        try:
-            return replace(isolated(_replay, plan, schedule, call.is_generated), plan=plan)
-        except (SourceError, WorkerStopped):
-            if not sample:
-                raise
-    plan = replace(plan, launches=(replace(launch, sample=sample),))
-    return replace(isolated(_replay, plan, schedule, call.is_generated), plan=plan)
-
-
-def _replay(plan: Plan, schedule: Schedule, is_generated: bool) -> Replay:
-    is_whole = plan.launches[0].sample is None
-    run = record(plan, schedule, ticks=limits.REPLAYED_TICKS)
-    verdict, empty = _lenient_verdict(run) if is_generated else judge(Case(plan), run), Plan((), ())
-    findings = [finding for finding in verdict.hazards if finding.output is None]
-    result = Replay(empty, findings, [finding for finding in verdict.hazards if finding.output], notes=verdict.notes)
-    # A sampled group may be waiting for one that was left out.
-    if any(fault.kind == "step-limit" and not (is_whole and fault.details["repeats"]) for fault in run.faults):
+def replay(plan: Plan, schedule: Schedule, number: int, is_generated: bool) -> Replay:
+    """`number` is that of the launch, for the marks."""
+    start = time.process_time()
+    verdict, run = _verdict(plan, schedule)
+    if is_generated:
+        verdict, run = _with_liberties(verdict, run)
+    findings = [finding for finding in verdict.findings if finding.output is None]
+    garbage = [finding for finding in verdict.hazards if finding.output]
+    result = Replay(findings, garbage, notes=verdict.notes, finished=run.finished)
+    # A long loop of a real program may well end. Only one whose state comes round again is sure not to.
+    if any(fault.kind == "step-limit" and not fault.details["repeats"] for fault in run.faults):
         result.findings = [finding for finding in findings if finding.kind not in ("step-limit", "deadlock")]
         result.is_cut_short = True
     result.read_from = {finding: cell for finding in verdict.hazards if (cell := _read_from(run, finding, "global"))}
-    result.cost += len(run.accesses) + len(run.nodes) + _ROWS_FOR_AN_INSTRUCTION * run.passes[-1].tick
+    result.touches = {name: _touches(footprint) for name, footprint in run.footprints.items()}
     if run.finished:
-        result.changed = {buffer.name: _changed(run, buffer, result.garbage) for buffer in plan.buffers}
-    if run.finished and is_whole:
+        written = (buffer for buffer in plan.buffers if set(run.footprints[buffer.name].lines) - {"reads"})
+        result.changed = {buffer.name: _changed(run, buffer, garbage, number) for buffer in written}
+    if run.finished and run.is_whole:
         none = run.accesses[:0].copy()
-        result.graph = replace(run, plan=empty, memory={}, final_tags={}, accesses=none, syncs=none, passes=[])
+        bare = replace(run, plan=Plan((), ()), memory={}, final_tags={}, footprints={})
+        result.graph = replace(bare, accesses=none, syncs=none, passes=[])
+    result.seconds = time.process_time() - start
     return result
 
 
-def _lenient_verdict(run: Recording) -> Verdict:
+def _verdict(plan: Plan, schedule: Schedule) -> tuple[Verdict, Recording]:
+    seen = observe(plan, schedule)
+    return judge(Case(plan), seen.run), seen.run
+
+
+def _with_liberties(verdict: Verdict, run: Recording) -> tuple[Verdict, Recording]:
     """pyopencl's scans take two liberties, which no argument causes and no user can mend. They become notes."""
-    verdict, liberties = judge(Case(run.plan), run), []
+    liberties = []
     if raced := {finding.line for finding in verdict.findings if finding.kind == "race"}:
-        syncs = run.syncs.copy()
-        syncs["flags"][syncs["kind"] == SyncKind.BARRIER] |= LOCAL_FENCE | GLOBAL_FENCE
-        verdict = judge(Case(run.plan), replace(run, syncs=syncs))
+        (launch,) = run.plan.launches
+        source = replace(launch.source, defines=(*launch.source.defines, _FULL_BARRIERS))
+        verdict, run = _verdict(replace(run.plan, launches=(replace(launch, source=source),)), run.schedule)
         if raced - {finding.line for finding in verdict.findings}:
             liberties.append("relies on a barrier without CLK_GLOBAL_MEM_FENCE to order global memory")
     if tested := [found for found in verdict.findings if not found.output and _read_from(run, found, "local")]:
         verdict.findings = [finding for finding in verdict.findings if finding not in tested]
         liberties.append("tests local memory that nobody has written")
-    verdict.notes += [f"pyopencl's own code {liberty}. That is no fault of your program." for liberty in liberties]
-    return verdict
+    verdict.notes += [say("pyopencl's own code {does}. That is no fault of your program.", does=it) for it in liberties]
+    return verdict, run
+
+
+def _touches(footprint: Footprint) -> list[Touch]:
+    return [
+        Touch(verb, line, Ranges.where(lines == line, footprint.grain))
+        for verb, lines in footprint.lines.items()
+        for line in np.unique(lines).tolist()
+        if line
+    ]
 
 
 def _read_from(run: Recording, finding: Finding, space: str) -> Cell | None:
@@ -110,19 +125,19 @@ def _read_from(run: Recording, finding: Finding, space: str) -> Cell | None:
     return None
 
 
-def _changed(run: Recording, buffer: Buffer, garbage: list[Finding]) -> tuple[Array, Array]:
-    before = np.array(run.input_tags[buffer.name])
-    if buffer.unwritten is not None:
-        before[buffer.unwritten] = -1 - Undefined.UNWRITTEN
-    cells = np.flatnonzero(run.final_tags[buffer.name] != before)
-    tags = run.final_tags[buffer.name][cells]
+def _changed(run: Recording, buffer: Buffer, garbage: list[Finding], number: int) -> tuple[Ranges, Runs]:
+    footprint, itemsize = run.footprints[buffer.name], buffer.dtype.itemsize
+    written = np.logical_or.reduce([lines > 0 for verb, lines in footprint.lines.items() if verb != "reads"])
+    written = written.reshape(buffer.size, -1).any(axis=1)
+    tags = run.final_tags[buffer.name][written]
+    is_traced = run.is_whole and buffer.dtype.names is None
+    marks = np.where(tags < FIRST_INPUT, CONSTANT, mark_of(number, tags) if is_traced else UNTRACED)
+    # Garbage without a finding of its own has been reported already. A struct may have a field that nobody uses.
     spoilt = np.flatnonzero(tags < 0)
     causes = _causes(run, tags[spoilt])
-    # Garbage without a finding of its own has been reported already. A struct may have a field that nobody uses.
-    tags[spoilt] = 0
     for index, finding in enumerate(garbage if buffer.dtype.names is None else []):
-        tags[spoilt[causes == _causes(run, _final_tag(run, finding))]] = -index - 1
-    return cells, tags
+        marks[spoilt[causes == _causes(run, _final_tag(run, finding))]] = -mark_of(number, index)
+    return Ranges.where(written, itemsize), Runs.of(marks, itemsize)
 
 
 def _final_tag(run: Recording, finding: Finding) -> Array:

@@ -54,7 +54,7 @@ def _run() -> None:
             draft.replace(folder / name)
 
     def on_change(finding: WatchedFinding | None) -> None:
-        if finding:
+        if finding and not finding.is_incomplete:
             save(_PICTURE, watcher.so_far.picture)
         save(_REPORT, replace(watcher.so_far, picture=None))
         if finding:

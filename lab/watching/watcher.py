@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -12,17 +12,22 @@ import numpy as np
 
 from lab import limits
 from lab.analysis.findings import Finding
-from lab.analysis.outputs import name_cells
+from lab.analysis.outputs import name_ranges
 from lab.errors import LabError
-from lab.plan import Array, Buffer, Plan, Source
+from lab.plan import Plan, Source
+from lab.report import say
+from lab.sandbox import isolated
 from lab.simulator import Schedule
-from lab.simulator.recording import FIRST_INPUT
-from lab.watching import picture
-from lab.watching.calls import Call, GlobalArgument, Parameter, Place, parameters_of, plan_of
+from lab.watching import gaps, picture
+from lab.watching.calls import Call, Parameter, Place, parameters_of, plan_of
+from lab.watching.conflicts import Command, Conflict, Conflicts, Use
+from lab.watching.gaps import Gap
 from lab.watching.lineage import Lineage
+from lab.watching.order import Order, Turn
+from lab.watching.ranges import Ranges, Runs
 from lab.watching.replay import Replay, replay
-from lab.watching.report import WatchedFinding, WatchReport
-from lab.watching.shadow import CONSTANT, HOST, UNTRACED, UNWRITTEN, ShadowMemory, Span, mark_of
+from lab.watching.report import HostFinding, WatchedFinding, WatchReport
+from lab.watching.shadow import HOST, UNTRACED, UNWRITTEN, ShadowMemory, Span, View, mark_of
 
 _READS_EXPLAINED = 3
 
@@ -34,15 +39,17 @@ class _Fault(NamedTuple):
 
 class _Read(NamedTuple):
     place: Place
-    cells: str
-    marks: Array
+    name: str
+    first: int
+    marks: Runs
 
 
 class Watcher:
-    """It is told of each command. `on_change` hears of each new finding and, with None, of each launch."""
+    """It is told of each command. `on_change` hears of each new finding and, with None, of any other change."""
 
     def __init__(self, on_change: Callable[[WatchedFinding | None], object] = bool) -> None:
-        self.memory, self.lineage = ShadowMemory(), Lineage()
+        self.memory, self.lineage, self.order = ShadowMemory(), Lineage(), Order()
+        self.conflicts = Conflicts(self.order)
         self._on_change = on_change
         self.so_far = WatchReport()
         """The report without what `report` works out at the end."""
@@ -51,131 +58,169 @@ class Watcher:
         """By the mark that the garbage has."""
         self._told: set[object] = set()
         self._reads: deque[_Read] = deque(maxlen=_READS_EXPLAINED)
-        self._uses: Counter[object] = Counter()
-        self._costs: Counter[object] = Counter()
-        self._parameters = cache(_parameters_or_reason)
+        self._seconds_left: dict[object, float] = defaultdict(lambda: limits.REPLAY_SECONDS)
+        self._parameters = cache(_parameters_or_gap)
 
     def report(self) -> WatchReport:
-        sentences = ((read, self.lineage.sentence(read.marks)) for read in self._reads)
-        origins = [f"At {read.place}, {read.cells} came from {inputs}." for read, inputs in sentences if inputs]
+        origins = []
+        for place, name, first, marks in self._reads:
+            if inputs := self.lineage.sentence(marks):
+                cells = name_ranges(name, first + np.arange(marks.size))
+                origins.append(say("At {place}, {cells} came from {inputs}.", place=place, cells=cells, inputs=inputs))
         shown = self.so_far.picture or _picture(self._chain)
         return replace(self.so_far, origins=list(dict.fromkeys(origins)), picture=shown)
 
-    def launch(self, call: Call, place: Place) -> None:
-        key = call.source, call.kernel
-        self._uses[key] += 1
-        parameters = self._parameters(*key)
-        reason = parameters if isinstance(parameters, str) else ""
-        if self._costs[key] > limits.KERNEL_REPLAY_ROWS and self._uses[key].bit_count() > 1:
-            reason = "which had used up its allowance"
-        if not (reason or isinstance(parameters, str)):
-            try:
-                return self._replay(call, parameters, place)
-            except LabError as error:
-                reason = f"because {_clause(error)}"
-                self._costs[key] += limits.KERNEL_REPLAY_ROWS // 2
-        self.skip(call.kernel, reason, _writable(call))
+    def launch(self, call: Call, turn: Turn, place: Place) -> None:
+        key, parameters = (call.source, call.kernel), self._parameters(call.source, call.kernel)
+        if isinstance(parameters, Gap) or self._seconds_left[key] <= 0:
+            gap = parameters if isinstance(parameters, Gap) else gaps.out_of_time()
+            return self.skip(call.kernel, gap, place, call.views)
+        command = Command("launch", place, turn, call.kernel, self.so_far.launches + 1)
+        # If the program is ended during the replay, this is what its report must say.
+        findings, unfinished = self.so_far.findings, _incomplete(gaps.INTERRUPTED, call.kernel, command.launch, place)
+        findings.append(unfinished)
+        self._on_change(None)
+        try:
+            plan, spans = plan_of(call, parameters)
+            arguments = plan, Schedule(call.warp_width), command.launch, call.is_generated
+            result = isolated(replay, *arguments, seconds=self._seconds_left[key])
+        except Exception as error:
+            findings.remove(unfinished)
+            if gaps.is_slow(error):
+                self._seconds_left[key] = 0
+            return self.skip(call.kernel, gaps.of_error(error), place, call.views)
+        findings.remove(unfinished)
+        self._seconds_left[key] -= result.seconds
+        self._take(call, command, plan, spans, result)
 
-    def skip(self, kernel: str, reason: str, writable: Iterable[Span]) -> None:
+    def skip(self, kernel: str, gap: Gap, place: Place, views: Iterable[View]) -> None:
         """A launch that is not replayed may write any of its buffers."""
         self.so_far.coverage.launches += 1
-        self._leave_out(kernel, f"everything, {reason}", writable)
-        self._on_change(None)
+        self._leave_out(kernel, gap, place)
+        _may_be_written(views)
 
-    def host_reads(self, span: Span, place: Place, where: Array | None = None) -> None:
-        """`where` picks bytes of the span. Garbage that reaches the host is a fault."""
+    def miss(self, gap: Gap, place: Place) -> None:
+        """For a command that is no launch."""
+        self.so_far.coverage.skipped.add(gap.reason)
+        message = say("the lab could not check this command: {reason}. {remedy}", reason=gap.reason, remedy=gap.remedy)
+        self._add(HostFinding(gap.kind, place.line, message, file=place.file, script=place), gap)
+
+    def uses(self, command: Command, uses: Sequence[Use], may_be_held: bool) -> None:
+        """For a copy, a fill or a map. One that may wait for the host has no known place in the order."""
+        if may_be_held:
+            return self.miss(gaps.USER_EVENT, command.place)
+        for conflict in self.conflicts.add(command, uses):
+            self._tell_conflict(conflict)
+
+    def host_reads(self, span: Span, where: Ranges, place: Place) -> None:
+        """Garbage that reaches the host is a fault."""
         shadow = span.shadow
-        if not (shadow.name and shadow.is_followed):
+        if not (shadow.name and where.size):
             return
-        marks = span.marks if where is None else span.marks[where]
-        for mark in np.unique(marks[marks < 0]).tolist():
-            self._tell(self._garbage[mark], f" The host reads it back at {place}.")
-        if where is not None or span.size < shadow.itemsize:
+        values = span.marks(where).values
+        for mark in np.unique(values[values < 0]).tolist():
+            self._tell(self._garbage[mark], say(" The host reads it back at {place}.", place=place))
+        if len(where.starts) > 1 or where.size < shadow.itemsize:
             return
+        span = span.part(int(where.starts[0]), where.size)
         marks, first = span.cell_marks(shadow.itemsize), span.start // shadow.itemsize
-        buffer = Buffer(shadow.name, np.dtype(np.uint8), shadow.size // shadow.itemsize)
-        self._reads.append(_Read(place, name_cells(buffer, range(first, first + len(marks))), marks))
-        if len(unwritten := np.flatnonzero(marks == UNWRITTEN)):
-            cells = name_cells(buffer, first + unwritten)
-            self._note(
-                place, f"At {place}, the host reads back {cells}, which nobody has written. It must not use that."
-            )
+        self._reads.append(_Read(place, shadow.name, first, marks))
+        if UNWRITTEN in marks.values and place not in self._told:
+            cells = name_ranges(shadow.name, first + np.flatnonzero(marks.mask(UNWRITTEN)))
+            note = say(
+                "At {place}, the host reads back {cells}, which nobody has written. It must not use that.",
+                place=place, cells=cells,
+            )  # fmt: skip
+            self._note(place, note)
             self._on_change(None)
 
-    def _replay(self, call: Call, parameters: list[Parameter], place: Place) -> None:
-        plan, spans = plan_of(call, parameters)
+    def _take(self, call: Call, command: Command, plan: Plan, spans: dict[str, Span], result: Replay) -> None:
         schedule, coverage = Schedule(call.warp_width), self.so_far.coverage
-        result = replay(plan, schedule, call)
-        self._costs[call.source, call.kernel] += result.cost
         coverage.launches += 1
         coverage.add(plan, None, str(schedule), call.warp_width)
-        sample = result.plan.launches[0].sample
-        written = frozenset(name for name, (cells, _) in result.changed.items() if len(cells))
         versions = {span.shadow: span.shadow.version for span in spans.values()}
-        link = picture.Link(result.plan, schedule, spans, versions, written)
+        link = picture.Link(plan, schedule, spans, versions, frozenset(result.changed))
         self._chain = picture.extended(self._chain, link)
         for buffer in plan.buffers:
             spans[buffer.name].shadow.name, spans[buffer.name].shadow.itemsize = buffer.name, buffer.dtype.itemsize
         before = {buffer.name: spans[buffer.name].cell_marks(buffer.dtype.itemsize) for buffer in plan.buffers}
-        self._take_findings(call, result, before, place)
-        if result.is_cut_short or sample:
-            coverage.sampled += 1
-            reason = "all but 5 groups, since it is large" if sample else ""
-            cut = f"all after the first {limits.REPLAYED_TICKS:,} instructions, or after a wait for another group"
-            self._leave_out(call.kernel, cut if result.is_cut_short else reason, ())
+        for conflict in self.conflicts.add(command, self._uses_of(call, plan, spans, result)):
+            self._tell_conflict(conflict, call.source)
+        self._take_findings(call, command, result, before)
+        if result.is_cut_short:
+            self._leave_out(call.kernel, gaps.CUT_SHORT, command.place)
         else:
             coverage.whole += 1
-        self._carry_over(call, result, spans, before)
+        if not result.finished:
+            _may_be_written(call.views)
+        if result.graph is not None:
+            self.lineage.add(command.launch, plan, result.graph, before, list(versions))
+            for name, inputs in result.graph.input_tags.items():
+                is_fresh, itemsize = before[name].mask(HOST), plan.buffer(name).dtype.itemsize
+                marks = mark_of(command.launch, inputs.start + np.flatnonzero(is_fresh))
+                spans[name].mark(Ranges.where(is_fresh, itemsize), Runs.of(marks, itemsize))
+        for name, (where, marks) in result.changed.items():
+            spans[name].mark(where, marks)
         self._on_change(None)
 
-    def _take_findings(self, call: Call, result: Replay, before: dict[str, Array], place: Place) -> None:
-        number = self.so_far.launches
+    def _uses_of(self, call: Call, plan: Plan, spans: dict[str, Span], result: Replay) -> list[Use]:
+        """Two objects over the very same bytes are one buffer of the plan, so each gets the uses of both."""
+        parameters, buffers = self._parameters(call.source, call.kernel), {span: name for name, span in spans.items()}
+        assert not isinstance(parameters, Gap)
+        uses = []
+        for view, name in call.named_views(parameters).items():
+            buffer = plan.buffer(buffers[view.span])
+            if sum(other.span == view.span for other in set(call.views)) > 1:
+                view = view._replace(may_read=True, may_write=True)
+            itemsize = buffer.dtype.itemsize
+            uses += [Use(verb, view, where, name, itemsize, line) for verb, line, where in result.touches[buffer.name]]
+        return uses
+
+    def _take_findings(self, call: Call, command: Command, result: Replay, before: dict[str, Runs]) -> None:
+        number = command.launch
 
         def traced_back(finding: Finding) -> tuple[_Fault, str]:
             """Garbage that an earlier launch left behind is that launch's fault."""
-            if (cell := result.read_from.get(finding)) and (earlier := self._garbage.get(before[cell[0]][cell[1]])):
-                return earlier, f" Launch {number} uses it, on line {finding.line} of {call.kernel}."
-            code = _line_of(call.source, finding.line)
-            placed = WatchedFinding(**vars(finding), kernel=call.kernel, launch=number, script=place, code=code)
-            return _Fault(placed, self._chain), ""
+            if (cell := result.read_from.get(finding)) and (earlier := self._garbage.get(before[cell[0]].at(cell[1]))):
+                where = {"number": number, "line": finding.line, "kernel": call.kernel}
+                return earlier, say(" Launch {number} uses it, on line {line} of {kernel}.", **where)
+            return _Fault(_placed(finding, command, call.source), self._chain), ""
 
         for finding in result.findings:
             self._tell(*traced_back(finding))
         for index, finding in enumerate(result.garbage):
             self._garbage[-int(mark_of(number, index))] = traced_back(finding)[0]
         for note in result.notes:
-            self._note((call.kernel, note), f"In {call.kernel}: {note}")
+            self._note((call.kernel, note), say("In {kernel}: {note}", kernel=call.kernel, note=note))
 
-    def _carry_over(self, call: Call, result: Replay, spans: dict[str, Span], before: dict[str, Array]) -> None:
-        number = self.so_far.launches
-        if result.graph is None:
-            for span in _writable(call):
-                span.overwrite(UNTRACED)
-        else:
-            self.lineage.add(number, result.plan, result.graph, before)
-            for name, inputs in result.graph.input_tags.items():
-                fresh = np.flatnonzero(before[name] == HOST)
-                spans[name].mark_cells(
-                    fresh, mark_of(number, inputs.start + fresh), result.plan.buffer(name).dtype.itemsize
-                )
-        for name, (cells, tags) in result.changed.items():
-            dtype = result.plan.buffer(name).dtype
-            is_traced = result.graph is not None and dtype.names is None
-            marks = np.where(tags < FIRST_INPUT, CONSTANT, mark_of(number, tags) if is_traced else UNTRACED)
-            marks = np.where(tags < 0, -mark_of(number, -tags - 1), marks)
-            spans[name].mark_cells(cells, marks, dtype.itemsize)
+    def _leave_out(self, kernel: str, gap: Gap, place: Place) -> None:
+        self.so_far.coverage.gaps[kernel, gap.reason] += 1
+        self._add(_incomplete(gap, kernel, self.so_far.launches, place), (kernel, gap))
+        self._on_change(None)
 
-    def _leave_out(self, kernel: str, what: str, writable: Iterable[Span]) -> None:
-        self.so_far.coverage.gaps[kernel, what] += 1
-        for span in writable:
-            span.overwrite(UNTRACED)
+    def _tell_conflict(self, conflict: Conflict, source: Source | None = None) -> None:
+        kind, message, command, other, line = conflict
+        if line and source:
+            finding = _placed(Finding(kind, line, message, file=source.name), command, source)
+            return self._tell(_Fault(finding, self._chain), "")
+        place, launch = command.place, other if other and not command.kernel else command
+        related = (other.place.line,) if other and other.place.file == place.file and other.place != place else ()
+        found = HostFinding(
+            kind, place.line, message, related, place.file, kernel=launch.kernel, launch=launch.launch, script=place
+        )
+        self._add(found, (kind, place, other and other.place))
 
     def _tell(self, fault: _Fault, sequel: str) -> None:
         finding = replace(fault.finding, message=fault.finding.message + sequel)
-        if (key := (finding.file, finding.kernel, finding.kind, finding.line)) not in self._told:
+        self.so_far.picture = self.so_far.picture or _picture(fault.chain)
+        self._add(finding, (finding.file, finding.kernel, finding.kind, finding.line))
+
+    def _add(self, finding: WatchedFinding, key: object) -> None:
+        """A fault that recurs is reported once. Faults come before what could not be checked."""
+        if key not in self._told:
             self._told.add(key)
             self.so_far.findings.append(finding)
-            self.so_far.picture = self.so_far.picture or _picture(fault.chain)
+            self.so_far.findings.sort(key=lambda found: found.is_incomplete)
             self._on_change(finding)
 
     def _note(self, key: object, note: str) -> None:
@@ -184,25 +229,29 @@ class Watcher:
             self.so_far.notes.append(note)
 
 
-def _parameters_or_reason(source: Source, kernel: str) -> list[Parameter] | str:
+def _parameters_or_gap(source: Source, kernel: str) -> list[Parameter] | Gap:
     """The driver has compiled the kernel, so what the simulator cannot compile is no fault of the program."""
     try:
         return parameters_of(source, kernel)
     except LabError as error:
-        return f"because the simulator cannot take it ({_clause(error)})"
+        return gaps.of_error(error)
 
 
-def _clause(error: LabError) -> str:
-    text = str(error).rstrip(".")
-    return text[0].lower() + text[1:]
+def _incomplete(gap: Gap, kernel: str, launch: int, place: Place) -> WatchedFinding:
+    message = say("the lab could not check this launch: {reason}. {remedy}", reason=gap.reason, remedy=gap.remedy)
+    return WatchedFinding(gap.kind, None, message, kernel=kernel, launch=launch, script=place)
 
 
-def _writable(call: Call) -> list[Span]:
-    return [argument.span for argument in call.args if isinstance(argument, GlobalArgument) and argument.is_writable]
+def _placed(finding: Finding, command: Command, source: Source) -> WatchedFinding:
+    code = "".join(source.text.split("\n")[finding.line - 1 : finding.line]).strip() if finding.line else ""
+    place = command.place
+    return WatchedFinding(**vars(finding), kernel=command.kernel, launch=command.launch, script=place, code=code)
 
 
-def _line_of(source: Source, line: int | None) -> str:
-    return "".join(source.text.split("\n")[line - 1 : line]).strip() if line else ""
+def _may_be_written(views: Iterable[View]) -> None:
+    for view in views:
+        if view.may_write:
+            view.span.overwrite(view.span.whole, UNTRACED)
 
 
 def _picture(chain: picture.Chain) -> tuple[Plan, Schedule] | None:
