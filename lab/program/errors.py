@@ -31,8 +31,12 @@ class SourceError(LabError):
         self.kind, self.message, self.site = kind, message, site
         self.is_incomplete = kind in ("unsupported", "step-limit")
 
+    @property
+    def text(self) -> str:
+        return f"{self.site.file}, line {self.site.line}: " + self.message if self.site else self.message
+
     def __str__(self) -> str:
-        return f"{self.site.file}, line {self.site.line}: {self.message}" if self.site else self.message
+        return str(self.text)
 
 
 class SimulatorFault(LabError):
