@@ -92,7 +92,8 @@ class _Launches:
         views = {handle: view_of(self._watcher.memory, memory) for handle, memory in memories.items()}
         try:
             args = tuple(
-                _argument(queue, memories[value], views[value]) if value in views else value for value in values
+                _argument(queue, memories[value], views[value]) if isinstance(value, _Handle) else value
+                for value in values
             )
             for reason in (argument for argument in args if isinstance(argument, str)):
                 raise LabError(reason)

@@ -47,6 +47,7 @@ class Replay:
     """For each buffer, the bytes that were written and their new marks."""
     graph: Recording | None = None
     """The recording with its combinations alone. None for a launch that is too large to trace."""
+    fits_a_picture: bool = True
     finished: bool = True
     is_cut_short: bool = False
     """It met the limit on instructions, which says nothing against the kernel."""
@@ -62,7 +63,7 @@ def replay(plan: Plan, schedule: Schedule, number: int, is_generated: bool) -> R
         verdict, run = _with_liberties(verdict, run)
     findings = [finding for finding in verdict.findings if finding.output is None]
     garbage = [finding for finding in verdict.hazards if finding.output]
-    result = Replay(findings, garbage, notes=verdict.notes, finished=run.finished)
+    result = Replay(findings, garbage, notes=verdict.notes, fits_a_picture=run.is_whole, finished=run.finished)
     # A long loop of a real program may well end. Only one whose state comes round again is sure not to.
     if any(fault.kind == "step-limit" and not fault.details["repeats"] for fault in run.faults):
         result.findings = [finding for finding in findings if finding.kind not in ("step-limit", "deadlock")]

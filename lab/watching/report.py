@@ -97,6 +97,10 @@ class WatchReport(Verdict):
     def launches(self) -> int:
         return self.coverage.launches
 
+    @property
+    def first_in_a_kernel(self) -> Finding | None:
+        return next((found for found in self.hazards if not isinstance(found, HostFinding)), None)
+
     @cached_property
     def trace(self) -> Trace | None:
         """The run that the stepper shows. None if there is none within the simulator's limits."""
@@ -109,8 +113,7 @@ class WatchReport(Verdict):
         """The first finding about a kernel, as it is in `trace`."""
         if not (self.findings and self.trace):
             return None
-        first = next((found for found in self.hazards if not isinstance(found, HostFinding)), None)
-        if first is None:
+        if (first := self.first_in_a_kernel) is None:
             return replace(self.findings[0], line=None, related_lines=())
         alike = (found for found in self.trace.findings if (found.kind, found.line) == (first.kind, first.line))
         return next(alike, replace(first, step=None, accesses=(), output=None))

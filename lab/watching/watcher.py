@@ -67,7 +67,7 @@ class Watcher:
             if inputs := self.lineage.sentence(marks):
                 cells = name_ranges(name, first + np.arange(marks.size))
                 origins.append(say("At {place}, {cells} came from {inputs}.", place=place, cells=cells, inputs=inputs))
-        shown = self.so_far.picture or _picture(self._chain)
+        shown = self.so_far.picture if self.so_far.first_in_a_kernel else _picture(self._chain)
         return replace(self.so_far, origins=list(dict.fromkeys(origins)), picture=shown)
 
     def launch(self, call: Call, turn: Turn, place: Place) -> None:
@@ -140,7 +140,7 @@ class Watcher:
         coverage.add(plan, None, str(schedule), call.warp_width)
         versions = {span.shadow: span.shadow.version for span in spans.values()}
         link = picture.Link(plan, schedule, spans, versions, frozenset(result.changed))
-        self._chain = picture.extended(self._chain, link)
+        self._chain = picture.extended(self._chain, link) if result.fits_a_picture else ()
         for buffer in plan.buffers:
             spans[buffer.name].shadow.name, spans[buffer.name].shadow.itemsize = buffer.name, buffer.dtype.itemsize
         before = {buffer.name: spans[buffer.name].cell_marks(buffer.dtype.itemsize) for buffer in plan.buffers}
@@ -212,7 +212,8 @@ class Watcher:
 
     def _tell(self, fault: _Fault, sequel: str) -> None:
         finding = replace(fault.finding, message=fault.finding.message + sequel)
-        self.so_far.picture = self.so_far.picture or _picture(fault.chain)
+        if not self.so_far.first_in_a_kernel:
+            self.so_far.picture = _picture(fault.chain)
         self._add(finding, (finding.file, finding.kernel, finding.kind, finding.line))
 
     def _add(self, finding: WatchedFinding, key: object) -> None:

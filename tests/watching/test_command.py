@@ -48,6 +48,37 @@ def test_the_findings_outlive_the_script(watch, ending):
     assert (status, report["launches"], len(report["findings"])) == (1, 2, 1)
 
 
+RACY = """
+import numpy as np
+import pyopencl as cl
+
+SOURCE = "kernel void k(global int *out) { if (get_local_id(0) == 0) out[get_group_id(0) % 1000] += 1; }"
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+sums = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.ones(1000, np.int32))
+program = cl.Program(queue.context, SOURCE).build()
+"""
+LAUNCH = "program.k(queue, (2**19,), (256,), sums).wait()"
+
+
+def test_a_race_between_far_groups_of_a_large_launch_is_found(watch):
+    status, report = watch(RACY + LAUNCH)
+    assert (status, [finding["kind"] for finding in report["findings"]]) == (1, ["race"])
+
+
+def test_a_launch_that_cannot_be_replayed_is_no_pass(watch, capfd):
+    status, report = watch(
+        RACY + "program = cl.Program(queue.context, [queue.device], program.binaries).build()\n" + LAUNCH
+    )
+    assert (status, report["ok"], report["outcome"]) == (3, False, "incomplete")
+    assert "lab watch: Incomplete: in launch 1 (k), at sum.py, line 10" in capfd.readouterr().err
+
+
+def test_a_script_that_ends_during_a_replay_is_no_pass(watch):
+    ending = "import os, lab.watching.watcher\nlab.watching.watcher.isolated = lambda *_, **__: os._exit(0)\n"
+    status, report = watch(RACY + ending + LAUNCH)
+    assert (status, report["ok"]) == (3, False) and "ended during the replay" in report["findings"][0]["message"]
+
+
 def test_a_script_that_cannot_run_says_why(watch, capfd):
     assert watch("def (")[0] == 1
     assert "SyntaxError" in capfd.readouterr().err

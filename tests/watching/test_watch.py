@@ -8,61 +8,7 @@ from pyopencl.scan import GenericScanKernel
 
 import lab
 from lab import limits
-
-SOURCE = """
-kernel void tree(global const int *in, global int *out, int n, local int *scratch) {
-    int lid = get_local_id(0), i = get_global_id(0);
-    scratch[lid] = i < n ? in[i] : 0;
-    for (int stride = get_local_size(0) / 2; stride > 0; stride /= 2) {
-        BARRIER;
-        if (lid < stride) scratch[lid] += scratch[lid + stride];
-    }
-    if (lid == 0) out[get_group_id(0)] = scratch[0];
-}
-kernel void count(global const int *in, global int *total) { atomic_add(total, in[get_global_id(0)]); }
-kernel void relay(global const int *in, global int *out) { out[get_global_id(0)] = in[get_global_id(0)] + 1; }
-kernel void choose(global const int *in, global int *out) { if (in && in[0] > 0) out[0] = 1; }
-kernel void ids(global int *out) { if (get_local_id(0) == 0) out[get_group_id(0)] = get_local_size(0); }
-"""
-FLAGS = cl.mem_flags
-
-
-class Host:
-    def __init__(self, queue, barrier="barrier(CLK_LOCAL_MEM_FENCE)"):
-        self.queue = queue
-        self.program = cl.Program(queue.context, SOURCE).build([f"-DBARRIER={barrier}"])
-
-    def empty(self, n, flags=FLAGS.READ_WRITE):
-        return cl.Buffer(self.queue.context, flags, 4 * n)
-
-    def ones(self, n, flags=FLAGS.READ_WRITE):
-        return cl.Buffer(self.queue.context, flags | FLAGS.COPY_HOST_PTR, hostbuf=np.ones(n, np.int32))
-
-    def launch(self, name, items, *args, group=None, **keywords):
-        return cl.Kernel(self.program, name)(self.queue, (items,), group and (group,), *args, **keywords)
-
-    def tree(self, x, out, n, group=16):
-        self.launch("tree", -(-n // group) * group, x, out, np.int32(n), cl.LocalMemory(4 * group), group=group)
-
-    def read(self, buffer):
-        values = np.empty(buffer.size // 4, np.int32)
-        cl.enqueue_copy(self.queue, values, buffer)
-        return values
-
-
-@pytest.fixture(scope="module")
-def queue(opencl):
-    platform, device = opencl.address
-    return cl.CommandQueue(cl.Context([cl.get_platforms()[platform].get_devices()[device]]))
-
-
-@pytest.fixture
-def host(queue):
-    return Host(queue)
-
-
-def places(watched):
-    return [(finding.kind, finding.kernel, finding.launch, finding.line) for finding in watched.findings]
+from tests.watching.host import FLAGS, Host, places
 
 
 def test_a_right_sum_is_followed_through_launches_and_a_copy(host):
@@ -175,26 +121,53 @@ def test_unusual_launches_are_replayed_without_alarm(host):
     assert {largest, chosen} <= watched.report.coverage.group_sizes
 
 
-def test_a_large_launch_is_sampled_with_its_last_group(host, monkeypatch):
-    monkeypatch.setattr(limits, "REPLAYED_WHOLE", 100)
+def test_a_cell_that_is_partly_written_counts_as_written(host):
     with lab.watch() as watched:
-        x, partials, total = host.ones(256), host.empty(16), host.empty(1)
-        host.tree(x, partials, 256)
-        host.tree(partials, total, 16)
-        assert host.read(total) == 256 and watched.ok
-        with pytest.raises(lab.LabError, match="cannot be traced"):
-            watched.inputs_of(total)
-        host.tree(host.ones(1024).get_sub_region(0, 1000), partials, 256)
-    assert places(watched) == [("out-of-bounds", "tree", 3, 4)]
-    assert "1 of 3 launches replayed whole, and 2 sampled" in str(watched.report.coverage)
+        x, out = host.empty(3), host.empty(3)
+        cl.enqueue_copy(host.queue, x, np.zeros(2, np.uint8), dst_offset=3)
+        host.launch("relay", 2, x, out)
+        host.read(out.get_sub_region(0, 8))
+        assert watched.ok and not watched.report.notes
+        host.launch("relay", 3, x, out)
+        host.read(out)
+    assert places(watched) == [("uninitialised-read", "relay", 2, 12)]
 
 
-def test_a_kernel_that_has_used_its_allowance_is_thinned_out(host, monkeypatch):
-    monkeypatch.setattr(limits, "KERNEL_REPLAY_ROWS", 1)
+def test_a_large_launch_is_replayed_whole_and_its_garbage_is_followed(host):
+    n, hole = 2**19 + 2**12, 300_007
     with lab.watch() as watched:
-        for _ in range(9):
-            host.launch("relay", 1, host.ones(1), host.empty(1))
-    assert watched.report.coverage.as_json() | {"whole": 4, "skipped": 5} == watched.report.coverage.as_json()
+        x, partials, total = host.empty(n), host.empty(n // 256), host.empty(1)
+        cl.enqueue_fill_buffer(host.queue, x, np.int32(1), 0, 4 * hole)
+        cl.enqueue_fill_buffer(host.queue, x, np.int32(1), 4 * hole + 4, 4 * (n - hole - 1))
+        host.tree(x, partials, n, group=256)
+        host.tree(partials, total, 256, group=256)
+        assert host.read(total) == 256**2 and watched.ok
+        host.read(partials)
+    assert places(watched) == [("uninitialised-read", "tree", 1, 4)]
+    assert f"in[{hole}]" in watched.findings[0].message and watched.report.coverage.whole == 2
+
+
+def test_a_kernel_that_has_used_up_its_time_makes_the_report_incomplete(host, monkeypatch):
+    monkeypatch.setattr(limits, "REPLAY_SECONDS", 0)
+    with lab.watch() as watched:
+        out = host.empty(1)
+        for _ in range(3):
+            host.launch("relay", 1, host.ones(1), out)
+        host.read(out)
+    assert places(watched) == [("step-limit", "relay", 1, None)] and not watched.report.notes
+    assert (watched.ok, watched.report.outcome, watched.report.hazards) == (False, "incomplete", [])
+    assert watched.report.summary.startswith("Incomplete: in launch 1 (relay)") and "smaller" in watched.report.summary
+    assert watched.report.coverage.as_json()["skipped"] == 3
+
+
+def test_a_fault_counts_for_more_than_a_launch_that_is_too_large(host, monkeypatch):
+    monkeypatch.setattr(limits, "GLOBAL_BYTES", 100)
+    with lab.watch() as watched:
+        host.launch("relay", 64, host.ones(64), host.empty(64))
+        assert watched.report.outcome == "incomplete"
+        host.launch("choose", 1, host.empty(1), host.empty(1))
+    assert [finding.kind for finding in watched.findings] == ["uninitialised-read", "step-limit"]
+    assert watched.report.outcome == "finding"
 
 
 def test_a_launch_that_waits_for_a_user_event_is_skipped(host):
@@ -203,8 +176,8 @@ def test_a_launch_that_waits_for_a_user_event_is_skipped(host):
         host.launch("relay", 1, host.ones(1), out, wait_for=[gate])
         gate.set_status(cl.command_execution_status.COMPLETE)
         assert host.read(out) == 2
-    assert watched.report.summary == "Not checked." and not watched.report.notes
-    assert "user event" in str(watched.report.coverage)
+    assert watched.report.outcome == "incomplete" and not watched.report.notes
+    assert "user event" in watched.report.summary and "user event" in str(watched.report.coverage)
 
 
 def test_pyopencls_own_kernels_raise_no_alarm(queue):
