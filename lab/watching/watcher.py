@@ -208,7 +208,7 @@ class Watcher:
         found = HostFinding(
             kind, place.line, message, related, place.file, kernel=launch.kernel, launch=launch.launch, script=place
         )
-        self._add(found, (kind, place, other and other.place))
+        self._add(found, (kind, place, command.kernel, other and (other.place, other.kernel)))
 
     def _tell(self, fault: _Fault, sequel: str) -> None:
         finding = replace(fault.finding, message=fault.finding.message + sequel)

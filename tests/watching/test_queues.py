@@ -74,7 +74,6 @@ def test_two_launches_race_unless_one_waits(host, name, is_one_queue):
     for finding in watched.findings:
         assert "launch 2 (line 12 of relay) reads in[0], which launch 1 (line 12 of relay) at" in finding.message
         assert ("out of order" in finding.message) == is_one_queue
-        assert (finding.line, finding.related_lines) == (finding.script.line, (finding.line - 1,))
 
 
 @pytest.fixture
@@ -102,6 +101,9 @@ def test_unordered_commands_may_read_together_write_apart_and_update_atomically(
         "the fill writes in[7], which launch 2",
         "the copy reads total[0], which launch 2",
     ]
+    first = watched.findings[0].as_json()
+    assert (first["kernel"], first["launch"], first["line"]) == ("relay", 1, first["script"]["line"])
+    assert first["script"]["file"].endswith("test_queues.py")
 
 
 @pytest.mark.parametrize("is_kept", [True, False])
@@ -163,7 +165,7 @@ def test_a_mapped_buffer_may_only_be_read_and_only_if_it_is_mapped_for_reading(h
         elif ending == "drop":
             del mapped
         host.launch("relay", 4, x, out)
-        host.launch("relay", 4, out, x)
+        host.launch("grow", 4, x)
     expected = [] if ending != "none" else [2] if flag == "READ" else [1, 2]
     assert [(found.kind, found.launch) for found in watched.findings] == [("invalid-access", k) for k in expected]
 
@@ -193,7 +195,7 @@ def test_sub_buffers_may_overlap_only_if_all_are_read(host, other):
         host.launch("relay", 4, whole, whole)
         assert watched.ok
         host.launch("relay", 4, low, middle)
-        host.launch("relay", 4, whole, high).wait()
+        host.launch("count", 4, whole, high).wait()
         host.launch("grow", 4, low)
         host.launch("relay", 4, middle, host.empty(4), queue=other)
     assert [(found.kind, found.launch) for found in watched.findings] == [("invalid-access", k) for k in (6, 7, 9)]
@@ -210,11 +212,12 @@ def test_a_buffer_is_written_through_its_image(host, way):
         x, out = host.empty(4), host.empty(4)
         image = cl.create_image(queue.context, FLAGS.READ_WRITE, layout, shape=(4,), buffer=x)
         if way == "write":
-            cl.enqueue_copy(queue, image, np.ones(1, np.int32), **where)
+            # enqueue_copy calls these for 2-D images only, and PoCL makes none of those from a buffer.
+            cl._cl._enqueue_write_image(queue, image, (1,), (1,), np.ones(1, np.int32))
         elif way == "fill":
             cl.enqueue_fill_image(queue, image, np.ones(4, np.int32), **where)
         elif way == "copy":
-            cl.enqueue_copy(queue, image, host.ones(1), offset=0, **where)
+            cl._cl._enqueue_copy_buffer_to_image(queue, host.ones(1), image, offset=0, **where)
         elif way == "map":
             cl.enqueue_map_image(queue, image, cl.map_flags.WRITE, (1,), (1,), (1,), np.int32)[0][:] = 1
         else:

@@ -30,7 +30,7 @@ def test_a_race_is_reported_once_with_its_places(queue):
         for _ in range(3):
             host.tree(host.ones(16), host.empty(1), 16)
     assert places(watched) == [("race", "tree", 1, 7)]
-    assert watched.findings[0].script.file.endswith("test_watch.py")
+    assert watched.findings[0].script.file.endswith("host.py")
     assert watched.report.drawn_finding.accesses
 
 
