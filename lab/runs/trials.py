@@ -11,6 +11,7 @@ import numpy as np
 from lab.floats import HALVES, is_float
 from lab.plan import Array, Buffer
 from lab.problem import Fold
+from lab.runs import patterns
 from lab.runs.case import AllOf, Bounds, Case
 from lab.runs.reduction import Reduction
 
@@ -56,6 +57,13 @@ def with_data(case: Case, title: str, data: Mapping[str, Array]) -> Case | None:
     return replace(case, plan=plan, expectation=expectation, data=title)
 
 
+def on_telling_data(case: Case, seed: int) -> Case:
+    """For a launch that is run only once. A ramp shows an input that a maximum skips, and twos a sum that stalls."""
+    drawn = dict(data_sets(case, seed, main_reduction(case.expectation)))
+    title = next((title for title in ("a ramp", "equal values", *drawn) if title in drawn), None)
+    return (with_data(case, title, drawn[title]) or case) if title else case
+
+
 def between(bounds: Bounds, dtype: np.dtype[Any], size: int, random: np.random.Generator) -> Array:
     """Both ends are among the values."""
     low, high = bounds
@@ -70,9 +78,12 @@ def between(bounds: Bounds, dtype: np.dtype[Any], size: int, random: np.random.G
 
 def _within(bounds: Bounds, buffer: Buffer, random: np.random.Generator) -> Iterator[Trial]:
     size, (low, high) = buffer.elements, bounds
-    yield f"values from {low} to {high}", between(bounds, buffer.dtype, size, random)
-    yield f"data that is {high} throughout", np.full(size, high, buffer.dtype)
-    yield f"data that is {low} throughout", np.full(size, low, buffer.dtype)
+    values = between(bounds, buffer.dtype, size, random)
+    yield f"values from {low} to {high}", values
+    for end, pattern in ((high, patterns.HIGHEST), (low, patterns.LOWEST)):
+        yield f"data that is {end} throughout", pattern.first(values, low, high)
+    for pattern in (patterns.RISING, patterns.FALLING):
+        yield pattern.title, pattern.first(values, low, high)
 
 
 def _for_any_kernel(buffer: Buffer, random: np.random.Generator, with_limits: bool) -> Iterator[Trial]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,10 +13,10 @@ from lab.analysis.findings import Finding
 from lab.plan import Array, Buffer, Plan
 from lab.report import say
 from lab.runs.case import Case
-from lab.runs.judge import judge
-from lab.runs.observing import observe
+from lab.runs.judge import judge_observed
+from lab.runs.observing import examine, observe
 from lab.runs.verdict import Verdict
-from lab.simulator import Recording, Schedule
+from lab.simulator import Recording, Schedule, TraceTooLong, fits_a_recording, record
 from lab.simulator.footprint import Footprint, Verb
 from lab.simulator.recording import FIRST_INPUT, Undefined
 from lab.watching.ranges import Ranges, Runs
@@ -82,8 +83,13 @@ def replay(plan: Plan, schedule: Schedule, number: int, is_generated: bool) -> R
 
 
 def _verdict(plan: Plan, schedule: Schedule) -> tuple[Verdict, Recording]:
-    seen = observe(plan, schedule)
-    return judge(Case(plan), seen.run), seen.run
+    """A whole recording, where one fits, also tells where values came from."""
+    seen = None
+    if fits_a_recording(plan):
+        with suppress(TraceTooLong):
+            seen = examine(record(plan, schedule))
+    seen = seen or observe(plan, schedule)
+    return judge_observed(Case(plan), seen), seen.run
 
 
 def _with_liberties(verdict: Verdict, run: Recording) -> tuple[Verdict, Recording]:
