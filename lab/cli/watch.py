@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from lab.cli import EXIT_STATUS, options
+from lab.cli.progress import showing_progress
 from lab.files.writing import write_file
 from lab.views.offline import verdict_html
 from lab.watching.script import watch_script
@@ -26,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """The report goes to stderr, so that stdout is the script's alone. The findings were printed as they came."""
     options.require_outputs(Path(arguments.script), arguments.json, arguments.html)
-    report, status = watch_script(arguments.script, arguments.arguments)
+    report, status = watch_script(arguments.script, arguments.arguments, showing_progress)
     lines = report.lines if report.outcome == "finding" else [report.summary, *report.lines]
     if status:
         ending = f"exited with status {status}" if status > 0 else f"was ended by a signal: {signal.strsignal(-status)}"

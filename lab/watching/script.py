@@ -17,16 +17,17 @@ from types import ModuleType
 
 from lab.errors import LabError
 from lab.watching.report import WatchedFinding, WatchReport
-from lab.watching.watcher import Watcher
+from lab.watching.watcher import Surround, Watcher
 
-_REPORT, _PICTURE = "report", "picture"
+_REPORT, _PICTURE, _SURROUND = "report", "picture", "surround.given"
 
 
-def watch_script(script: str, arguments: Sequence[str]) -> tuple[WatchReport, int]:
+def watch_script(script: str, arguments: Sequence[str], around_replay: Surround) -> tuple[WatchReport, int]:
     """The report, and the script's exit status, which is negative if a signal ended it. Findings go to stderr."""
     if not os.path.isfile(script):
         raise LabError(f"There is no file {script!r}. Give the Python script that launches the kernels.")
     with TemporaryDirectory() as folder:
+        Path(folder, _SURROUND).write_bytes(pickle.dumps(around_replay))
         start = "from lab.watching.script import _run; _run()"
         child = subprocess.Popen([sys.executable, "-P", "-c", start, folder, script, *arguments])
         # A terminal sends Ctrl-C to the script as well. Whatever ends the script, the report is still due.
@@ -66,7 +67,7 @@ def _run() -> None:
         save(_PICTURE, report.picture)
         save(_REPORT, replace(report, picture=None))
 
-    watcher = Watcher(on_change)
+    watcher = Watcher(on_change, pickle.loads((folder / _SURROUND).read_bytes()))
     listen(watcher)
     _run_as_main(os.path.abspath(sys.argv[0]))
 

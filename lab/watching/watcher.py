@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -31,6 +32,9 @@ from lab.watching.shadow import HOST, UNTRACED, UNWRITTEN, ShadowMemory, Span, V
 
 _READS_EXPLAINED = 3
 
+Surround = Callable[[], AbstractContextManager[None]]
+"""Gives a context for one replay, such as one that shows its progress."""
+
 
 class _Fault(NamedTuple):
     finding: WatchedFinding
@@ -47,10 +51,12 @@ class _Read(NamedTuple):
 class Watcher:
     """It is told of each command. `on_change` hears of each new finding and, with None, of any other change."""
 
-    def __init__(self, on_change: Callable[[WatchedFinding | None], object] = bool) -> None:
+    def __init__(
+        self, on_change: Callable[[WatchedFinding | None], object] = bool, around_replay: Surround = nullcontext
+    ) -> None:
         self.memory, self.lineage, self.order = ShadowMemory(), Lineage(), Order()
         self.conflicts = Conflicts(self.order)
-        self._on_change = on_change
+        self._on_change, self._around_replay = on_change, around_replay
         self.so_far = WatchReport()
         """The report without what `report` works out at the end."""
         self._chain: picture.Chain = ()
@@ -83,7 +89,8 @@ class Watcher:
         try:
             plan, spans = plan_of(call, parameters)
             arguments = plan, Schedule(call.warp_width), command.launch, call.is_generated
-            result = isolated(replay, *arguments, seconds=self._seconds_left[key])
+            with self._around_replay():
+                result = isolated(replay, *arguments, seconds=self._seconds_left[key])
         except Exception as error:
             findings.remove(unfinished)
             if gaps.is_slow(error):

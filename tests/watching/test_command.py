@@ -57,7 +57,7 @@ queue = cl.CommandQueue(cl.create_some_context(interactive=False))
 sums = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.ones(1000, np.int32))
 program = cl.Program(queue.context, SOURCE).build()
 """
-LAUNCH = "program.k(queue, (2**19,), (256,), sums).wait()"
+LAUNCH = "program.k(queue, (2**20,), (256,), sums).wait()"
 
 
 def test_a_race_between_far_groups_of_a_large_launch_is_found(watch):
