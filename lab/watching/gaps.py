@@ -19,6 +19,7 @@ class Gap(NamedTuple):
 
 _SMALLER = say("Watch the program on a smaller input, or with fewer launches.")
 _ANOTHER_WAY = say("Write that part in another way to check it.")
+_PLAINER = say("To check a kernel, build it from source, and give it only buffers, <local memory> and values.")
 
 CUT_SHORT = Gap("step-limit", say("it was still running at the simulator's limit of steps"), _SMALLER)
 INTERRUPTED = Gap("step-limit", say("the program was ended during the replay"), say("Let it run to its end."))
@@ -55,4 +56,4 @@ def of_error(error: Exception) -> Gap:
         return Gap("step-limit", said, _SMALLER)
     if isinstance(error, SourceError):
         return Gap("unsupported", say("the simulator cannot take its code ({said})", said=said), _ANOTHER_WAY)
-    return Gap("unsupported", said[0].lower() + said[1:], _ANOTHER_WAY)
+    return Gap("unsupported", said[0].lower() + said[1:], _PLAINER)

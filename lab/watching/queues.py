@@ -77,7 +77,7 @@ class Queues:
     def when_dropped(self, holder: Any, then: Callable[[], object]) -> None:
         """An object may go at any time, so `then` is called before the next command."""
         holder._watch_witness = _Witness()
-        weakref.finalize(holder._watch_witness, self._dropped.append, then).atexit = False
+        weakref.finalize(holder._watch_witness, self._dropped.append, then)
 
     @property
     def may_be_held(self) -> bool:

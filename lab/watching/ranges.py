@@ -45,7 +45,8 @@ class Ranges(NamedTuple):
     def packed_starts(self) -> Array:
         """Where each range would start if there were no gaps."""
         sizes = self.stops - self.starts
-        return np.cumsum(sizes) - sizes
+        packed: Array = np.cumsum(sizes) - sizes
+        return packed
 
     def shifted(self, offset: int) -> Ranges:
         return Ranges(self.starts + offset, self.stops + offset)

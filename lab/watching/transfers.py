@@ -81,7 +81,7 @@ class Transfers:
         self._copy(event, queue, self._bytes(mem, src_offset, _bytes_in(hostbuf)), None, more)
 
     def _copy_buffer(self, event: Any, queue: Any, src: Any, dst: Any, byte_count: int = -1, **more: Any) -> None:
-        size = min(src.size, dst.size) if byte_count < 0 else byte_count
+        size = min(memory.get_info(cl.mem_info.SIZE) for memory in (src, dst)) if byte_count < 0 else byte_count
         source = self._bytes(src, more.get("src_offset", 0), size)
         self._copy(event, queue, source, self._bytes(dst, more.get("dst_offset", 0), size), more)
 
