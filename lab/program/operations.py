@@ -57,6 +57,8 @@ def _advance(_: np.dtype[Any], scale: int) -> Function:
     tame = {kind for kind in (np.int32, np.uint32) if np.iinfo(kind).max < reach}
 
     def advanced(pointer: Any, index: Any) -> Any:
+        if type(index) is np.uint64 and (steps := int(index)) <= reach:  # `astype` is slow on a scalar.
+            return pointer + scale * steps
         if index.dtype.type not in tame:
             index = clamp(as_type(index, _INT64), -reach, reach)
         return pointer + factor * index

@@ -145,7 +145,19 @@ def select(c: ActiveLanes, i: ir.Select) -> None:
     c.set(i.to, where(holds, yes, no), tag)
 
 
-def mark(c: ActiveLanes, i: ir.Mark) -> None:
+def bind_mark(i: ir.Mark) -> Bound:
+    if not len(i.values) == len(i.left) == len(i.right) == 1:
+        return lambda c: _mark(c, i)
+    (to,), (result,), (left,), (right,), symbol = i.to, i.values, i.left, i.right, i.symbol
+
+    def mark_scalars(c: ActiveLanes) -> None:
+        value = c.get(result)[0]
+        c.set(to, value, c.combined(symbol, value, c.get(left), c.get(right)) if c.tracing else 0)
+
+    return mark_scalars
+
+
+def _mark(c: ActiveLanes, i: ir.Mark) -> None:
     values = [c.get(operand)[0] for operand in i.values]
     tag: Any = 0
     if c.tracing and values:

@@ -59,6 +59,11 @@ class PassLog(Sequence[rec.Pass]):
         return rec.Pass(tick, launch, sites, items, numbered, taken)
 
 
+class _Numbering(dict[str, int]):
+    def __missing__(self, text: str) -> int:
+        return self.setdefault(text, len(self))
+
+
 class Recorder:
     is_whole, is_cut, keeps_rows = True, False, True
 
@@ -74,7 +79,7 @@ class Recorder:
         """The cells of CUDA's `__device__` variables, which keep their values from one launch to the next."""
         self.regions: list[rec.Region] = []
         self.sites: list[Site] = []
-        self.names: dict[str, int] = {}
+        self.names = _Numbering()
         self.accesses, self.nodes, self.syncs, self.origins, self.variables = (
             Table(dtype, self.spend) for dtype in (rec.ACCESSES, rec.NODES, rec.SYNCS, rec.ORIGINS, rec.VARIABLES)
         )
@@ -91,16 +96,18 @@ class Recorder:
             message = f"the trace grew past the limit of {limits.TRACE_ROWS:,} records. Try a smaller size."
             raise TraceTooLong("step-limit", message)
 
-    def add_pass(self, cost: int, *fields: Any) -> None:
-        self.spend(cost)
+    def add_pass(self, cost: int, fields: tuple[Any, ...]) -> None:
+        self.rows += cost
         self.last_pass = fields[0]
         self.passes.fields += fields
+        if self.rows > limits.TRACE_ROWS:
+            self.spend(0)
 
     def end_wave(self) -> None:
         """No group is resident now."""
 
     def name(self, text: str) -> int:
-        return self.names.setdefault(text, len(self.names))
+        return self.names[text]
 
     def add_fault(self, fault: rec.Fault) -> None:
         self.faults.setdefault((fault.kind, fault.site), fault)

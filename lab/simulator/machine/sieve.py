@@ -99,9 +99,9 @@ class Sieve(Recorder):
         self.held += rows
         self.is_cut = self.held > limits.KEPT_ROWS
 
-    def add_pass(self, cost: int, *fields: Any) -> None:
+    def add_pass(self, cost: int, fields: tuple[Any, ...]) -> None:
         self.spend(cost)
-        self.last_pass, launch, _, items, *_ = fields
+        self.last_pass, launch, _, items, _, _ = fields
         if self.selection and not self.is_cut and self.selection.wants_passes(launch, items):
             self.hold(cost)
             self.passes.fields += fields

@@ -38,8 +38,8 @@ _SCALAR_LANES = 1
 RUNNING, ENDED = -1, -2
 """In `ResidentGroups.exits`."""
 
-_TAG_ZERO, _FIRST_INPUT = np.int32(0), np.int32(FIRST_INPUT)
-_FIRST = slice(1)
+_TAG_ZERO, _TAG_ONE, _FIRST_INPUT = np.int32(0), np.int32(1), np.int32(FIRST_INPUT)
+_FIRST, _COMBINE = slice(1), NodeKind.COMBINE
 
 
 def tracked(tag: Any) -> Any:
@@ -166,7 +166,7 @@ class ActiveLanes:
             self.steps = int(steps[0]) if self.count == 1 or everywhere(steps == steps[0]) else steps
         self._flushed_steps = self.steps
         self.items = resident.items if self.whole else resident.items[lanes]
-        self._pass_cost = CHUNK_COST + self.count // 64
+        self.pass_cost = CHUNK_COST + self.count // 64
         self._item_column = int(self.items[0]) if self.single else self.items
 
     def begin(self, instruction: ir.Instruction) -> None:
@@ -253,9 +253,6 @@ class ActiveLanes:
             return self.recorder.tick, self.launch, self._item_column, self.steps, self.site
         return self.recorder.tick, self.launch, self.items[which], part(self.steps, which), self.site
 
-    def add_pass(self, tick: int, sites: tuple[int, ...], taken: Array | None) -> None:
-        self.recorder.add_pass(self._pass_cost, tick, self.launch, sites, self.items, self.steps, taken)
-
     def may_wait(self) -> None:
         """Notes that these lanes poll at the present site."""
         pollers, groups = self.resident.record.pollers, self.resident.groups[self.index]
@@ -295,16 +292,16 @@ class ActiveLanes:
         (a, a_tag), (b, b_tag) = left, right
         if not self.recorder.is_whole:
             return self._depth_tags(which, kind, *ordered(tracked(a_tag), tracked(b_tag)))
-        tags = self.next_nodes(which)
-        what = kind, self.recorder.name(symbol), a_tag, b_tag, value, value.dtype, a, a.dtype, b, b.dtype
-        self.recorder.nodes.append(self.count if which is EVERY else len(which), self.when(which) + what)
+        tags, recorder = self.next_nodes(which), self.recorder
+        what = kind, recorder.names[symbol], a_tag, b_tag, value, value.dtype, a, a.dtype, b, b.dtype
+        recorder.nodes.append(self.count if which is EVERY else len(which), self.when(which) + what)
         return tags
 
     def _depth_tags(self, which: Any, kind: NodeKind, low: Any, high: Any) -> Any:
         """Where no nodes are kept, a tag only counts the combinations in which both operands hold input."""
         tags = ordered(high, tracked(self.recorder.first_node))[1]
-        if kind == NodeKind.COMBINE:
-            tags = tags + (low >= _FIRST_INPUT)
+        if kind is _COMBINE:
+            tags = tags + where(low >= _FIRST_INPUT, _TAG_ONE, _TAG_ZERO)
         return (
             tags
             if type(tags) is np.ndarray or (which is EVERY and self.single)
@@ -318,6 +315,8 @@ class ActiveLanes:
             if type(a) is type(b):
                 return self.site + 1
             a, b = tracked(a), tracked(b)
+        if type(a) is type(b) is np.int32 and a >= _FIRST_INPUT <= b:  # The usual turn of a serial loop.
+            return self.add_nodes(which, _COMBINE, symbol, value, left, right)
         low, high = ordered(a, b)
         counts = (low >= _TAG_ZERO) & (high >= _FIRST_INPUT)
         if everywhere(counts):

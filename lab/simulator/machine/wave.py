@@ -118,21 +118,21 @@ class Wave:
         tick = recorder.tick + 1
         if block in loops.streaks:
             del loops.streaks[block]
-        for active.site, active.tracing, run in stretch.body:
-            recorder.tick += 1
+        for place, active.site, active.tracing, run in stretch.body:
+            recorder.tick = tick + place
             run(active)
+        recorder.tick = tick + len(sites := stretch.sites) - 1
         if stretch.rest:
             self._pause(stretch, active, tick)
             return None
         if loops.due:
             loops.measure(block, active)
         last, target, taken = block.instructions[-1], None, None
-        recorder.tick += 1
-        active.site, active.tracing = stretch.sites[-1], recorder.tracing and not last.quiet
+        active.site, active.tracing = sites[-1], recorder.tracing and not last.quiet
         if type(last) is ir.Branch:
             target, taken = self._branch(active, last)
         if recorder.tracing:
-            active.add_pass(tick, stretch.sites, taken)
+            recorder.add_pass(active.pass_cost, (tick, active.launch, sites, active.items, active.steps, taken))
         if type(last) is ir.Jump:
             if last.returns:
                 self.resident.exits[active.index] = block.order
@@ -147,7 +147,9 @@ class Wave:
     def _pause(self, stretch: Stretch, active: ActiveLanes, tick: int) -> None:
         assert self.interleaver and stretch.rest
         if active.recorder.tracing and stretch.sites:
-            active.add_pass(tick, stretch.sites, None)
+            active.recorder.add_pass(
+                active.pass_cost, (tick, active.launch, stretch.sites, active.items, active.steps, None)
+            )
         active.flush()
         self.interleaver.pause(stretch.rest, active)
 
