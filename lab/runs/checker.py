@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from lab.analysis.counts import Counts
 from lab.analysis.findings import Finding, from_error
 from lab.errors import LabError
 from lab.plan import Plan, Source
+from lab.report import worded
 from lab.runs.case import Case, Job
 from lab.runs.description import Description
 from lab.runs.search import Search
@@ -29,20 +30,17 @@ class Report(Verdict):
     """A verdict, with the run that shows it."""
 
     trace: Trace | None = None
-    """The run that failed, or else the largest. None if the kernel never ran."""
+    """The run that failed, or else the largest. None if the kernel never ran, or the run was too large to keep."""
+    description: Mapping[str, Any] | None = None
+    """The launch that was worked out for a task, as a description to edit."""
 
     @classmethod
     def of(cls, trace: Trace) -> Report:
-        return cls(**vars(trace.verdict), trace=trace)
+        kept, assumed = trace if trace.recording.is_whole else None, trace.case.assumed
+        return cls(**vars(trace.verdict), trace=kept, description=assumed.description if assumed else None)
 
     def without_trace(self) -> Verdict:
-        return Verdict(**{name: value for name, value in vars(self).items() if name != "trace"})
-
-    @property
-    def description(self) -> Mapping[str, Any] | None:
-        """The launch that was worked out for a task, as a description to edit."""
-        assumed = self.trace and self.trace.case.assumed
-        return assumed.description if assumed else None
+        return Verdict(**{own.name: getattr(self, own.name) for own in fields(Verdict)})
 
     @property
     def counts(self) -> Counts | None:
@@ -146,7 +144,10 @@ def check_job(source: Source, job: Job, search: Search) -> Report:
         return Report.of(search.first_failure(job.cases(source)))
     except SourceError as error:
         return not_compiled(source, error)
+    except LabError as error:
+        error.args = (worded(error.text, source.language),)
+        raise
 
 
 def not_compiled(source: Source, error: SourceError) -> Report:
-    return Report([from_error(error, source.name)])
+    return Report([from_error(error, source.name).worded(source.language)])

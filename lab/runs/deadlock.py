@@ -19,10 +19,10 @@ from lab.simulator.run import contained, skim
 _SPARE_TICKS = 20_000
 """A group that runs alone gets so many instructions more than the whole run took."""
 
-_ADVICE = (
-    "A device may start groups in any order, and need not start another while this one waits, so this can hang. "
-    "Let each group draw a ticket with atomic_inc, use it in place of the group's id, and wait only for earlier "
-    "tickets. To wait for all groups, use a second launch."
+_ADVICE = say(
+    "A device may start <groups> in any order, and need not start another while this one waits, so this can hang. Let "
+    "each <group> draw a ticket with <atomic_inc>, use it in place of the <group>'s id, and wait only for earlier "
+    "tickets. To wait for all <groups>, use a second launch."
 )
 
 

@@ -19,6 +19,7 @@ from lab.floats import HALVES, is_float
 from lab.plan import Array, Buffer
 from lab.problem import Fold, Problem, has_reference, reference
 from lab.problem.reference import UFUNCS, rounds
+from lab.report import say
 from lab.runs.case import Expectation, Outputs
 from lab.runs.comparison import compare, compare_with_problem
 from lab.runs.tolerance import Depth, Tolerance, of_unknown_operator
@@ -97,7 +98,7 @@ class Reduction(Expectation):
         if not self._is_numpys:
             return compare(value, self.expected, of_unknown_operator(problem.inputs_per_result, self.fold.value_dtype))
         is_counted = run is not None and any(map(rounds, self.fold.members))
-        counted = int(provenance.depths(run).max(initial=0)) if run and is_counted else None
+        counted = provenance.deepest(run) if run and is_counted else None
         if self.result.dtype in HALVES:  # A kernel that stores halves may well compute in them.
             part = replace(self.fold.part, operand_dtype=self.result.dtype)
             problem = replace(problem, fold=replace(self.fold, part=part))
@@ -139,9 +140,14 @@ class Reduction(Expectation):
         k, cells = wrong[0], self.cells(wrong[0])
         subject = f"{name_cells(self.result, cells)} is"
         if self.has_partials and cells[1:]:
-            which = f" {name_cells(self.result, cells)}" * (self.count > 1)
+            which = f" {name_cells(self.result, cells)}" if self.count > 1 else ""
             subject = f"the {len(cells)} partial results{which} combine to"
-        sentence = f"{subject} {self._shown(comparison.value, k)}, but should be {self._shown(comparison.expected, k)}"
+        sentence = say(
+            "{subject} {value}, but should be {expected}",
+            subject=subject,
+            value=self._shown(comparison.value, k),
+            expected=self._shown(comparison.expected, k),
+        )
         return k, sentence + (f" ({len(wrong):,} of {self.count:,} outputs are wrong)." if len(wrong) > 1 else ".")
 
     def explain(self, run: Recording, comparison: Comparison) -> Finding:

@@ -11,10 +11,12 @@ from lab.errors import LabError
 from lab.plan import Source
 from lab.problem import Fold
 from lab.program import instructions as ir
+from lab.report import say
 from lab.runs.inference.probe import named, pointers
 from lab.runs.kernel import fold_of
 from lab.runs.reduction import identity
 
+SWEPT_GROUPS = 5
 _LEAST_FOR_A_LOOP = 100
 _LARGE_TILE = 8192
 
@@ -24,10 +26,10 @@ class Number(Enum):
 
     COUNT = "the number of inputs"
     VECTORS = "the number of input vectors"
-    GROUP_SIZE = "the group size"
-    GROUPS = "the number of groups"
-    PER_ITEM = "the number of inputs of a work-item"
-    PER_GROUP = "the number of inputs of a group"
+    GROUP_SIZE = say("the <group> size")
+    GROUPS = say("the number of <groups>")
+    PER_ITEM = say("the number of inputs of a <work-item>")
+    PER_GROUP = say("the number of inputs of a <group>")
     IDENTITY = "the identity"
 
 
@@ -109,11 +111,16 @@ class Reading:
         if n is not None:
             if groups is None and n not in self._possible(n):
                 raise LabError(
-                    f"{self.kernel.name} cannot be given {n:,} inputs. It takes {self.restriction}. "
-                    "Choose such a size, or give --groups as well to run it all the same."
+                    say(
+                        "{kernel} cannot be given {n:,} inputs. It takes {restriction}. Choose such a size, or give "
+                        "<--groups> as well to run it all the same.",
+                        kernel=self.kernel.name,
+                        n=n,
+                        restriction=self.restriction,
+                    )
                 )
             return [(n, groups or self.groups_for(n))]
-        most = self.tile * (groups or (1 if self.is_one_group and not self.loops else 5))
+        most = self.tile * (groups or (1 if self.is_one_group and not self.loops else SWEPT_GROUPS))
         most = max(most, _LEAST_FOR_A_LOOP) if self.loops and self.is_one_group else most
         if self.fixed_size or self.whole_groups_reason or not self.has_count:
             several = (2,) if self.tile > _LARGE_TILE else (1, 2, 3, 5)
@@ -136,11 +143,11 @@ class Reading:
         """The sizes that it can take, in words. Empty if it takes any."""
         if reason := self.whole_groups_reason if self.has_count else "it has no count":
             if self.fixed_size or self.is_one_group:
-                return f"exactly {self.fixed_size or self.tile:,} inputs, as {reason}"
-            return f"multiples of {self.tile:,} inputs, as {reason}"
+                return say("exactly {size:,} inputs, as {reason}", size=self.fixed_size or self.tile, reason=reason)
+            return say("multiples of {tile:,} inputs, as {reason}", tile=self.tile, reason=reason)
         if self.is_one_group and not self.loops:
-            return f"at most {self.tile:,} inputs, as it is written for one group"
-        return f"multiples of {self.components} inputs, as it counts vectors" * (self.components > 1)
+            return say("at most {tile:,} inputs, as it is written for one <group>", tile=self.tile)
+        return f"multiples of {self.components} inputs, as it counts vectors" if self.components > 1 else ""
 
     def _awkward_sizes(self, most: int) -> list[int]:
         size, tile = self.group_size, self.tile

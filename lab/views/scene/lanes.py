@@ -11,7 +11,7 @@ import numpy as np
 from lab.analysis.findings import listing, plural
 from lab.plan import Array
 from lab.program.ordering import SyncKind
-from lab.report import either, say, worded
+from lab.report import either, say, term, worded
 from lab.simulator.recording import Access, NodeKind, Recording
 from lab.views.scene.shapes import cell_name
 from lab.views.scene.window import MOST_ITEMS, Window, cells_of, places
@@ -36,8 +36,8 @@ class Doing(IntEnum):
 
 _OF_ACCESS = np.array([Doing.READING, Doing.POLLING, Doing.WRITING, Doing.ATOMIC, Doing.RETRYING], np.uint8)
 _MEETINGS = {
-    SyncKind.BARRIER: either("barrier", cuda=say("<barrier(CLK_LOCAL_MEM_FENCE)>")),
-    SyncKind.SUB_GROUP_BARRIER: either("warp barrier", cuda=say("<sub_group_barrier(CLK_LOCAL_MEM_FENCE)>")),
+    SyncKind.BARRIER: either("barrier", cuda=term("barrier(CLK_LOCAL_MEM_FENCE)")),
+    SyncKind.SUB_GROUP_BARRIER: either("warp barrier", cuda=term("sub_group_barrier(CLK_LOCAL_MEM_FENCE)")),
     SyncKind.SHUFFLE: "shuffle",
     SyncKind.COLLECTIVE: "collective",
     SyncKind.COPY: "asynchronous copy",
