@@ -6,7 +6,7 @@ from lab.plan import Buffer, Launch, Plan, Source
 from lab.runs.trace import Trace
 from lab.simulator import record
 
-HEADERS = "cuda_fp16.h cooperative_groups/reduce.h cooperative_groups/scan.h cub/cub.cuh cuda/atomic"
+HEADERS = "cuda_bf16.h cufft.h cooperative_groups/reduce.h cooperative_groups/scan.h cub/cub.cuh cuda/atomic"
 INCLUDES = "".join(f"#include <{header}>\n" for header in HEADERS.split())
 
 

@@ -260,12 +260,10 @@ def test_an_object_without_an_initialiser_is_garbage():
     [
         ("", 'asm("mov.u32 %0, %%laneid;" : "=r"(*out));'),
         ("", 'float x; asm volatile("add.f32 %0, %1, %1;" : "=f"(x) : "f"(1.f));'),
-        ("", "cooperative_groups::this_grid().sync();"),
         ("namespace cg = cooperative_groups;", "cg::tiled_partition<64>(cg::this_thread_block());"),
-        ("", "__nv_bfloat16 x;"),
-        ("", "cub::BlockLoad<int, 32, 1> load;"),
+        ("", "__nv_fp8_e4m3 x;"),
+        ("", "cub::BlockRadixSort<int, 32, 1> sort;"),
         ("", "int *p = new int;"),
-        ("", "__int128 x = t; *out = x * x;"),
         ("__device__ int f();", "*out = f();"),
     ],
 )

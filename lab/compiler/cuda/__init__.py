@@ -30,6 +30,7 @@ _LIKE_NVCC = (
 _UNKNOWN = re.compile(r"(?:undeclared identifier|unknown type name|no \w+ named|undefined template) '(\w+)'(.*)")
 _NOT_SIMULATED = re.compile(
     r"(__)?nv_\w+|cuda[A-Z]\w+|curand\w*|(tex|surf)\w*[123]D\w*|thrust|nvcuda|wmma"
+    r"|__(brkpt|prof_trigger|pm\d)|d(add|sub|mul)|double2u?(int|ll)|(u?(int|ll)|float)2double"
     r"|clock(64)?|malloc|free|__(is(Global|Shared|Local|(Grid)?Constant)|barrier_sync|cluster|pipeline|cvta)\w*"
 )
 _IN_CONSTANT_MEMORY = re.compile(r"[\w ]*addrspace\(4\) externally_initialized")
@@ -57,7 +58,7 @@ def compile_kernel(file: CudaFile, hints: Hints) -> Kernel:
     if most := function.attributes.get("nvvm.maxntid"):
         kernel.most_threads = int(most)
     _require_room(kernel, module)
-    kernel.warnings += defaults.notes(file, key, function, program)
+    kernel.warnings += defaults.notes(file, key, kernel, function, program)
     if file.missing:
         names, several = ", ".join(file.missing), len(file.missing) > 1
         message = f"{names} {'were' if several else 'was'} not found, and the kernel compiles without"
@@ -113,6 +114,9 @@ def _refusal(file: CudaFile, refused: Refused, site: Site, parts: list[toolkit.P
         return SourceError("unsupported", "the simulator does not run `new` and `delete`.", site)
     if "<overloaded function type>" in message and CHOSEN in message:
         message = "this name fits several kernels, or none with these template arguments. Give each its own name."
+        return SourceError("compile-error", message, site)
+    if "variable-length array" in message or "variable length array" in message:
+        message = "the size of an array must be a constant. Neither warpSize nor blockDim is one: use a constexpr."
         return SourceError("compile-error", message, site)
     if "no matching" in message and any(path == "/toolkit/cub.cuh" for path, _ in refused.error.places):
         return SourceError(

@@ -10,6 +10,7 @@ from lab.compiler.cuda.outline import Declaration, closing_angle
 from lab.compiler.llvm.module import Function
 from lab.compiler.preprocess import Expanded
 from lab.program.errors import CompilerWarning, Site
+from lab.program.instructions import Kernel
 
 _WITH_A_MASK = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__any", "__all", "__ballot")
 _GONE = {
@@ -22,18 +23,18 @@ _GONE = {
 """Each with what to write today."""
 _FINE_ON_A_DEVICE = re.compile(r"/(initializer_list|[^/]*(math|stdlib)[^\"]*|move\.h|forward\.h)\"")
 """By the library's file."""
-_CONSTRUCTOR = re.compile(r"_ZN.*[CD][12](B\d|[EI])")
 
 
-def notes(file: CudaFile, key: str, kernel: Function, program: Expanded) -> tuple[CompilerWarning, ...]:
+def notes(file: CudaFile, key: str, kernel: Kernel, entry: Function, program: Expanded) -> tuple[CompilerWarning, ...]:
     """For the code that this kernel reaches."""
     outline, reached = file.outline, set(file.outline.reached([key.rpartition("::")[2]]))
     functions = [function for function in outline.functions() if function.span.start in reached]
     on_device = [function for function in functions if outline.is_marked(function, ("__device__", "__global__"))]
     of_host = [function for function in functions if function not in on_device]
     found = [] if file.expanded.main.endswith(".hip") else list(_gone(file, sorted(reached)))
+    found += _host_tables(file, kernel, on_device)
     if of_host or "std" in file.words:
-        calls = (*_named_calls(file, on_device, of_host), *_Calls(file, program, of_host).in_(kernel, file.site_of(key)))
+        calls = (*_named_calls(file, on_device, of_host), *_Calls(file, program, of_host).in_(entry, file.site_of(key)))
         found += [_host_call(site, name) for site, name in calls]
     return tuple({warning.site: warning for warning in reversed(found)}.values())[::-1]
 
@@ -43,6 +44,16 @@ def _gone(file: CudaFile, positions: list[int]) -> Iterator[CompilerWarning]:
         name = "".join(file.words[position : position + 3]) if file.words[position] == "cub" else file.words[position]
         if name in _GONE and name not in file.outline.by_name:
             yield CompilerWarning(file.site_at(position), f"nvcc 13 has no `{name}`", f"Write {_GONE[name]}.", True)
+
+
+def _host_tables(file: CudaFile, kernel: Kernel, users: list[Declaration]) -> Iterator[CompilerWarning]:
+    """A constant array of the host has no address on the device."""
+    for name in (array.name for array in kernel.arrays if array.space == "constant" and array.type.kind == "array"):
+        declared = file.outline.by_name.get(name, ())
+        if declared and not any(file.outline.is_marked(one, ("__device__", "__constant__")) for one in declared):
+            for position in [k for function in users for k in function.span if file.words[k] == name][:1]:
+                message = f"`{name}` is an array of the host, which nvcc refuses in device code"
+                yield CompilerWarning(file.site_at(position), message, "Declare it __constant__.", True)
 
 
 def _host_call(site: Site, name: str) -> CompilerWarning:
@@ -64,7 +75,9 @@ def _named_calls(file: CudaFile, callers: list[Declaration], of_host: list[Decla
         is_of_std = words[k - 2 : k] == ["std", "::"] and words[k - 4 : k - 2] != ["cuda", "::"]
         if words[k] == "numeric_limits" and is_of_std and words[end + 1 : end + 4 : 2] == ["::", "("]:
             yield file.site_at(k), f"std::numeric_limits::{words[end + 2]}"
-        is_plain = words[k - 1] not in (".", "->", "::") and (words[k - 1] == "return" or not words[k - 1].isidentifier())
+        is_plain = words[k - 1] not in (".", "->", "::") and (
+            words[k - 1] == "return" or not words[k - 1].isidentifier()
+        )
         if words[k] in free and is_plain and words[end + 1] == "(":
             yield file.site_at(k), words[k]
 
@@ -88,7 +101,7 @@ class _Calls:
             here = self.program.site(location.line) if location else site
             if (name := self._host_name(callee, self.program.word_at(*location) if location else "")) is None:
                 yield from self.in_(callee, here) if symbol not in self.seen else ()
-            elif name and not _CONSTRUCTOR.match(symbol[1:]):  # Nvcc lets a constexpr constructor through.
+            elif name:
                 yield here, name
 
     def _host_name(self, function: Function, first_word: str) -> str | None:

@@ -105,6 +105,9 @@ def _arithmetic(type_: Narrow) -> Iterator[Declared]:
     values = {name: f"{name}f(a)" for name in _THROUGH_FLOAT.split()} | {"rcp": "1 / float(a)"}
     for name, value in (*values.items(), ("tanh_approx", values["tanh"])):
         yield from _lanewise(type_, f"h{name}", f"h2{name}", "a", value)
+    # In <cmath> these are ambiguous for such a number. A program may have an overload of its own, which then wins.
+    for name in {*_THROUGH_FLOAT.split(), "fabs"} - {"rsqrt", "exp10"}:
+        yield name, f"template <class T, class = char[__is_same(T, {one}) ? 1 : -1]> __device__ T {name}(T) = delete;"
     product = "{__fused(-a.y, b.y, __fused(a.x, b.x, c.x)), __fused(a.y, b.x, __fused(a.x, b.y, c.y))}"
     yield defined(pair, "__hcmadd", f"{pair} a, {pair} b, {pair} c", product)
 

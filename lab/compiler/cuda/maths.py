@@ -164,6 +164,7 @@ def _of_floats() -> Iterator[Declared]:
         yield from (_labelled(*form, operation) for form in _forms(name, signature))
     for name, (signature, value) in _WRITTEN_FOR_BOTH.items():
         yield from (_written(*form, value) for form in _forms(name, signature))
+    yield from (_written("hypot", f"{t}: {t}, {t}, {t}", "hypot(hypot(a, b), c)") for t in _FLOATS)
     for name, type_ in product(_TESTS, _FLOATS):
         yield _labelled(name, f"bool: {type_}", name)
     for name, signature, _ in _entries({**_OF_C, "bool: T": " ".join(_TESTS), "int: T": "ilogb"}):

@@ -103,8 +103,9 @@ def _by_name(name: str) -> Number | int | None:
 def _by_effect(kernel: ir.Kernel, probe: Probe, value: int) -> Number | None:
     name, slot = max(pointers(kernel).items(), key=lambda pair: len(probe.consumed(pair[0])))
     read, target = probe.consumed(name), slot.type.element
+    if target.kind == "vector" and {*(read // target.count).tolist()} == {*range(value)}:
+        return Number.VECTORS  # Even if it reads only some components of each.
     effects = {value * PROBED_GROUPS * probe.group_size: Number.PER_ITEM, value * PROBED_GROUPS: Number.PER_GROUP}
-    effects |= {value * target.count: Number.VECTORS} if target.kind == "vector" else {}
     effects |= dict.fromkeys((value - 1, value, value + 1), Number.COUNT)
     return effects.get(len(read)) if read.max(initial=0) <= len(read) else None
 

@@ -9,7 +9,7 @@ typedef double cufftDoubleReal;
     inline __device__ C make_##C(T x, T y) { return {x, y}; } \
     inline __device__ T cuCreal##F(C a) { return a.x; } \
     inline __device__ T cuCimag##F(C a) { return a.y; } \
-    inline __device__ T cuCabs##F(C a) { return hypot##F(a.x, a.y); } \
+    inline __device__ T cuCabs##F(C a) { return hypot(a.x, a.y); } \
     inline __device__ C cuConj##F(C a) { return {a.x, -a.y}; } \
     inline __device__ C cuCadd##F(C a, C b) { return {a.x + b.x, a.y + b.y}; } \
     inline __device__ C cuCsub##F(C a, C b) { return {a.x - b.x, a.y - b.y}; } \

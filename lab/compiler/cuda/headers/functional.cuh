@@ -10,7 +10,7 @@ namespace cuda {
 __CHOICE(maximum, a < b)
 __CHOICE(minimum, b < a)
 
-template <class A, class B> constexpr auto ceil_div(A a, B b) { return decltype(true ? a : b)(a / b + (a % b != 0)); }
+template <class A, class B> constexpr auto ceil_div(A a, B b) { return a / b + (a % b != 0); }
 template <class A, class B> constexpr auto round_up(A a, B b) { return ceil_div(a, b) * b; }
 template <class A, class B> constexpr auto round_down(A a, B b) { return a / b * b; }
 template <class T> constexpr bool is_power_of_two(T x) { return x > 0 && !(x & (x - 1)); }
