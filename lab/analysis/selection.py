@@ -58,6 +58,7 @@ class Contests(Groups):
     def __init__(self, first: Recording, groups: Iterable[tuple[int, int]]) -> None:
         super().__init__(first, groups)
         self.first = first
+        self.examples: set[tuple[int, ...]] = set()
         self.open: dict[str, list[dict[int, Array]]] = defaultdict(lambda: [{} for _ in first.launches])
         for index, launch in enumerate(first.launches):
             for region, contested in launch.contested.items():
@@ -103,13 +104,15 @@ class Contests(Groups):
         return accesses[kept], syncs[np.isin(self._groups(launch, syncs["item"]), np.append(shown, groups[kept]))]
 
     def _witnesses(self, launch: int, wave: Recording) -> Array:
-        """For each pair of lines that conflict within the wave, the groups of one example."""
-        examples: dict[object, tuple[int, int]] = {}
+        """For each pair of lines that first conflict within this wave, the groups of one example."""
+        items = []
         regions = {launch: [region for by_launch in self.open.values() for region in by_launch[launch]]}
         for conflict in conflicts_in(wave, regions)[0]:
             rows = wave.accesses[[conflict.first.row, conflict.second.row]]
-            examples.setdefault((conflict.is_harmless, *rows["site"]), (conflict.first.item, conflict.second.item))
+            if (example := (conflict.is_harmless, *rows["site"].tolist())) not in self.examples:
+                self.examples.add(example)
+                items += rows["item"].tolist()
             if not conflict.is_harmless:
                 self.open[conflict.ordering.space][launch].pop(int(rows["region"][0]), None)
-        groups: Array = self._groups(launch, np.array(list(examples.values()), int).ravel())
+        groups: Array = self._groups(launch, np.array(items, int))
         return groups

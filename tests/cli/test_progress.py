@@ -1,5 +1,6 @@
 """A long check at the command line."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -33,5 +34,5 @@ def test_a_long_check_shows_its_progress_and_can_be_interrupted(tmp_path):
         line = process.stderr.readline()
         process.send_signal(signal.SIGINT)
         printed, complaints = process.communicate()
-    assert "of 131,072 groups" in line and "Ctrl+C" in line
+    assert re.fullmatch(r"Checking for \d+ s\. This run: [\d,]+ of [\d,]+ groups, .* Ctrl\+C stops\.\n", line)
     assert (process.returncode, printed) == (INTERRUPTED, "") and "Traceback" not in complaints

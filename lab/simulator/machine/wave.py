@@ -61,6 +61,7 @@ class Wave:
             elif self.meetings.parked and self.meetings.release(self.polling):
                 pass
             elif not self.polling:
+                del self.meetings  # It refers back to the wave, whose arrays would stay until Python looks for cycles.
                 return True
             else:
                 in_vain, changes = in_vain + 1 if changes == self.running.changes else 0, self.running.changes
