@@ -40,7 +40,7 @@ class Finding:
     advice: str = ""
     """What a diagnosis says to try. It joins the message only once a trial of the host has found nothing better."""
     is_endless: bool = False
-    """Of a `step-limit`: the loop shows no sign of ending, so a higher limit would not help."""
+    """Of a `step-limit`: the loop shows no sign of ending, or it passes an exercise's own limit on work."""
 
     @property
     def is_incomplete(self) -> bool:

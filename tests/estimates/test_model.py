@@ -80,6 +80,12 @@ def test_a_row_for_each_work_item_is_uncoalesced():
     assert "the number of groups in the launch" in estimate.explanation[1]
 
 
+def test_a_sector_for_each_value_costs_the_bytes_that_are_not_used():
+    estimate = described("out[i] = in[i * 8];", n=2**25, items=2**22)
+    unused_bytes = 2**22 * (32 - 4)
+    assert estimate.causes["uncoalesced access"] == pytest.approx(unused_bytes / 900e9 / 0.93, rel=0.05)
+
+
 @pytest.mark.parametrize(("gpu", "stride", "real", "ideal"), [("V100", 32, 32, 1), ("V100", 2, 2, 1), ("G80", 2, 4, 2)])
 def test_bank_conflicts_have_their_real_and_their_ideal_count(gpu, stride, real, ideal):
     found = cost(described(f"tile[get_local_id(0) * {stride}] = in[i];", gpu=gpu), "bank conflicts")
