@@ -13,7 +13,7 @@ import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.findings import Finding
-from lab.analysis.wording import in_dialect
+from lab.report import say, worded
 from lab.runs import stretching, trials
 from lab.runs.allowance import Allowance
 from lab.runs.case import Case
@@ -26,14 +26,14 @@ from lab.simulator.schedule import ORDERS
 
 _MOST_TICKS_TO_REPEAT = 20_000
 _OTHER_WIDTHS = (64, 8)
-_FIXED_WIDTH = (
-    "Sub-groups have 8 to 32 lanes on Intel's devices, 32 on NVIDIA's and 32 or 64 on AMD's. Ask for their size with "
-    "get_max_sub_group_size(). If the kernel is meant for one width only, check it with --warp-width."
+_FIXED_WIDTH = say(
+    "<Sub-groups> have 8 to 32 lanes on Intel's devices, 32 on NVIDIA's and 32 or 64 on AMD's. Ask for their size "
+    "with <get_max_sub_group_size()>. If the kernel is meant for one width only, check it with <--warp-width>."
 )
 _STATE_A_RANGE = 'If the input never holds such values, give its buffer a "range" or "data" in the launch description.'
-_DID_NOTHING = (
-    "the lab found no launch in which the kernel touches a buffer, so the runs show nothing. "
-    "Give its numbers with --arg, or describe the launch."
+_DID_NOTHING = say(
+    "the lab found no launch in which the kernel touches a buffer, so the runs show nothing. Give its numbers with "
+    "<--arg>, or describe the launch."
 )
 
 
@@ -64,8 +64,9 @@ class Search:
         assert trace
         if trace.findings and trace.case.title:
             title = (smallest or trace).case.title
-            _add_to_first(trace, f" This is at {trace.case.title}." * (title != trace.case.title))
-            _add_to_first(trace, f" The smallest launch tried that fails is {title}.")
+            if title != trace.case.title:
+                _add_to_first(trace, say(" This is at {title}.", title=trace.case.title))
+            _add_to_first(trace, say(" The smallest launch tried that fails is {title}.", title=title))
         if _shows_nothing(trace):
             trace.findings.append(Finding("unsupported", None, _DID_NOTHING, file=trace.plan.launches[0].source.name))
         trace.verdict.coverage = self.coverage
@@ -84,7 +85,9 @@ class Search:
         if not Trace.observed(case, schedule, self.ticks, like).findings:
             return None
         if schedule != self.schedule:
-            case = replace(case, data=f"{case.data or 'the given data'}, with {schedule}")
+            case = replace(
+                case, data=say("{data}, with {schedule}", data=case.data or "the given data", schedule=schedule)
+            )
         trace = self._traced(case, schedule)
         return trace if trace.findings else None
 
@@ -104,8 +107,15 @@ class Search:
         for width in self._other_widths(case):
             if (other_width := self.recorded(case, replace(self.schedule, warp_width=width))).findings:
                 usual = self.schedule.warp_width
-                _add_to_first(other_width, f" This happens with sub-groups of {width} lanes, and not with {usual}.")
-                other_width.notes.append(_FIXED_WIDTH)
+                _add_to_first(
+                    other_width,
+                    say(
+                        " This happens with <sub-groups> of {width} lanes, and not with {usual}.",
+                        width=width,
+                        usual=usual,
+                    ),
+                )
+                other_width.notes.append(worded(_FIXED_WIDTH, case.plan.language))
                 return other_width
         later = [(other, replace(self.schedule, order=ORDERS[k % 3])) for k, other in enumerate(others, 1)]
         later += [(case, schedule) for schedule in self._other_schedules(first)]
@@ -116,7 +126,7 @@ class Search:
                 if other is not case and schedule != self.schedule:  # The data alone may be enough.
                     failed = self.failure(other) or failed
                 if failed.verdict.hazards:
-                    _add_to_first(failed, f" This happens on {failed.case.data}.")
+                    _add_to_first(failed, say(" This happens on {data}.", data=failed.case.data))
                     if case.expectation is None and other is not case:
                         failed.notes.append(_STATE_A_RANGE)
                 return failed
@@ -134,11 +144,11 @@ class Search:
         else:
             why = trace and _why_no_fault(trace, is_smaller=_group_size(case) < max(self.coverage.group_sizes))
         if why:
-            self.coverage.skipped.add(f"{case.title}, which {why}")
+            self.coverage.skipped.add(say("{title}, which {why}", title=case.title, why=why))
             return None
         self.coverage.add(case.plan, case.data, str(self.schedule), self.schedule.warp_width)
         if trace:
-            message = f"{in_dialect(condition, case.plan.language)}, {trace.findings[0].message}"
+            message = say("{condition}, {message}", condition=condition, message=trace.findings[0].message)
             trace.findings[0] = replace(trace.findings[0], message=message)
         return trace
 
@@ -153,7 +163,7 @@ class Search:
                 if all(math.prod(launch.local_size) % width == 0 for launch in case.plan.launches):
                     yield width
                 else:
-                    self.coverage.skipped.add(f"warps of {width} lanes, which do not fill a group")
+                    self.coverage.skipped.add(say("warps of {width} lanes, which do not fill a <group>", width=width))
 
     def _other_schedules(self, first: Trace) -> Iterator[Schedule]:
         """Atomics never race, yet a kernel that uses them may still count on an order."""
@@ -164,11 +174,11 @@ class Search:
         at_a_time = min(run.ticks * groups // _MOST_TICKS_TO_REPEAT + 1, max(groups // 2, 1))
         yield replace(run.schedule, order="reverse", resident=at_a_time)
         if at_a_time > 1:
-            self.coverage.skipped.add("groups one after another, which would take too long")
+            self.coverage.skipped.add(say("<groups> one after another, which would take too long"))
         if run.ticks * max(launch.group_size for launch in run.launches) < _MOST_TICKS_TO_REPEAT:
             yield replace(run.schedule, together=False)
         else:
-            self.coverage.skipped.add("work-items one after another, which would take too long")
+            self.coverage.skipped.add(say("<work-items> one after another, which would take too long"))
         # One seed deals small launches alike, so each size of a sweep gets its own.
         yield replace(run.schedule, interleaved=True, seed=run.schedule.seed + int(atomics))
 
@@ -201,7 +211,6 @@ def _shows_nothing(trace: Trace) -> bool:
 
 
 def _add_to_first(trace: Trace, sentence: str) -> None:
-    sentence = in_dialect(sentence, trace.plan.language)
     trace.findings[0] = replace(trace.findings[0], message=trace.findings[0].message + sentence)
 
 
