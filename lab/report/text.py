@@ -9,12 +9,14 @@ template is parsed, so a user's name, which is always an argument, stays as it i
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Number
 from typing import Any, Protocol
 
+from lab.errors import LabError
 from lab.plan import Language
 from lab.report.form import FIELDS, TASKS
 from lab.report.vocabulary import word
@@ -52,50 +54,61 @@ class Text(str):
         text.phrase, text.voice = phrase, voice
         return text
 
-    def __add__(self, other: str) -> Text:
+    def __add__(self, other: str) -> str:
         return join("", [self, other]) if isinstance(other, str) else NotImplemented
 
-    def __radd__(self, other: str) -> Text:
+    def __radd__(self, other: str) -> str:
         return join("", [other, self]) if isinstance(other, str) else NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Text, (self.phrase, self.voice)
 
 
-def say(template: str, /, **arguments: object) -> Text:
+def say(template: str, /, **arguments: object) -> str:
     """The template is always a literal. An argument is a number, a user's name or another text."""
     kept = {name: value if isinstance(value, str | Number) else str(value) for name, value in arguments.items()}
     return Text(Sentence(template, kept), _voice_of(kept.values()))
 
 
-def term(name: str) -> Text:
+def term(name: str) -> str:
     """A term that is chosen at run time, such as `term(f"{space} memory")`."""
     return Text(Term(name))
 
 
-def join(separator: str, parts: Iterable[str]) -> Text:
+def join(separator: str, parts: Iterable[str]) -> str:
     parts = tuple(parts)
     return Text(Joined(separator, parts), _voice_of(parts))
 
 
-def either(usual: str, *, cuda: str | None = None, page: str | None = None) -> Text:
+def either(usual: str, *, cuda: str | None = None, page: str | None = None) -> str:
     """For advice that differs in more than a word."""
     return Text(Either(usual, cuda, page))
 
 
-def option(name: str, value: object = None) -> Text:
+def option(name: str, value: object = None) -> str:
     """An option of `lab check`, such as `--group-size 64`."""
     return Text(Option(name, None if value is None else str(value)))
 
 
-def capitalised(text: str) -> Text:
+def capitalised(text: str) -> str:
     return Text(Capitalised(text), _voice_of([text]))
 
 
-def worded(text: str, voice: Voice | Language) -> Text:
+def worded(text: str, voice: Voice | Language) -> str:
     """The same message for this reader. A plain string stays as it is."""
-    text = text if isinstance(text, Text) else join("", [text])
+    text = text if isinstance(text, Text) else Text(Joined("", (text,)))
     return Text(text.phrase, voice if isinstance(voice, Voice) else replace(text.voice, language=voice))
+
+
+@contextmanager
+def errors_in(language: Language) -> Iterator[None]:
+    """Words the errors that pass through it, for a kernel in this language."""
+    try:
+        yield
+    except LabError as error:
+        if len(error.args) == 1:
+            error.args = (worded(error.text, language),)
+        raise
 
 
 def mentions(message: object, part: str) -> bool:

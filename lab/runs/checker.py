@@ -13,7 +13,7 @@ from lab.analysis.counts import Counts
 from lab.analysis.findings import Finding, from_error
 from lab.errors import LabError
 from lab.plan import Plan, Source
-from lab.report import worded
+from lab.report import errors_in
 from lab.runs.case import Case, Job
 from lab.runs.description import Description
 from lab.runs.search import Search
@@ -141,12 +141,10 @@ def as_description(launch: Any) -> Description:
 def check_job(source: Source, job: Job, search: Search) -> Report:
     """It compiles a user's source, so call it in a worker."""
     try:
-        return Report.of(search.first_failure(job.cases(source)))
+        with errors_in(source.language):
+            return Report.of(search.first_failure(job.cases(source))).worded(source.language)
     except SourceError as error:
         return not_compiled(source, error)
-    except LabError as error:
-        error.args = (worded(error.text, source.language),)
-        raise
 
 
 def not_compiled(source: Source, error: SourceError) -> Report:

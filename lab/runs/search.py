@@ -142,7 +142,8 @@ class Search:
         except SourceError as error:
             why: str | None = "would pass a limit" if error.is_incomplete else "the kernel rules out"
         else:
-            why = trace and _why_no_fault(trace, is_smaller=_group_size(case) < max(self.coverage.group_sizes))
+            is_smaller = _group_size(case) < max(self.coverage.group_sizes)
+            why = _why_no_fault(trace, is_smaller) if trace else None
         if why:
             self.coverage.skipped.add(say("{title}, which {why}", title=case.title, why=why))
             return None

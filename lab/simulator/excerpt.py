@@ -19,6 +19,7 @@ from lab.compiler import compile_kernel
 from lab.errors import LabError
 from lab.plan import Array, Buffer, Launch, Plan, Source
 from lab.program import instructions as ir
+from lab.report import say
 from lab.simulator.machine.memory import Cells
 from lab.simulator.machine.recorder import Recorder
 from lab.simulator.recording import Recording, Region
@@ -113,9 +114,13 @@ def _record(launch: Launch, buffers: tuple[Buffer, ...], warp_width: int) -> Exc
 
 def _endless(kernel: ir.Kernel, site: int) -> LabError:
     return LabError(
-        f"There is no sound estimate for {kernel.name}. The loop on line {kernel.sites[site].main_line} does not end "
-        "in a sample of the groups. It may have no end, wait for other groups, or take many turns that cannot be "
-        "counted in advance."
+        say(
+            "There is no sound estimate for {kernel}. The loop on line {line} does not end in a sample of the "
+            "<groups>. It may have no end, wait for other <groups>, or take many turns that cannot be counted in "
+            "advance.",
+            kernel=kernel.name,
+            line=kernel.sites[site].main_line,
+        )
     )
 
 

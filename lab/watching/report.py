@@ -11,7 +11,7 @@ from typing import Any
 from lab.analysis.findings import Finding, listing, plural
 from lab.errors import LabError
 from lab.plan import Plan
-from lab.report import say
+from lab.report import plain, say, worded
 from lab.runs.case import Case
 from lab.runs.trace import Trace
 from lab.runs.verdict import Comparison, Coverage, Verdict
@@ -79,9 +79,9 @@ class WatchCoverage(Coverage):
             return "the program launched no kernel through pyopencl."
         text = f"{self.whole:,} of {plural(self.launches, 'launch')} replayed whole"
         if self.group_sizes:
-            text += f", in groups of {listing(sorted(self.group_sizes))}"
+            text += say(", in <groups> of {sizes}", sizes=listing(sorted(self.group_sizes)))
             text += f" and warps of {listing(sorted(self.warp_widths))} lanes"
-        return f"{text}. Left out: {'; '.join(self.left_out)}."
+        return plain(worded(text, self.language)) + f". Left out: {'; '.join(self.left_out)}."
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

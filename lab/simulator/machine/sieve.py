@@ -12,6 +12,7 @@ from lab import limits
 from lab.plan import Array
 from lab.program.elementwise import everywhere, part
 from lab.program.errors import SourceError
+from lab.report import say
 from lab.simulator import recording as rec
 from lab.simulator.machine.recorder import Recorder
 from lab.simulator.machine.tables import Table
@@ -92,7 +93,9 @@ class Sieve(Recorder):
     def spend(self, rows: int) -> None:
         self.rows += rows
         if self.rows - self.wave_start > limits.WAVE_WORK:
-            raise SourceError("step-limit", "the work-items run for longer than the lab's limit. Try a smaller size.")
+            raise SourceError(
+                "step-limit", say("the <work-items> run for longer than the lab's limit. Try a smaller size.")
+            )
 
     def hold(self, rows: int) -> None:
         """Past the limit nothing more is kept. What came before can still show a fault, but not that there is none."""

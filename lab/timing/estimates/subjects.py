@@ -19,7 +19,7 @@ from lab.errors import LabError
 from lab.plan import Array, Plan, Source
 from lab.problem import make_problem
 from lab.problem.c_types import device_dtype
-from lab.report import say
+from lab.report import errors_in, say
 from lab.runs.case import Case
 from lab.runs.description import Description
 from lab.runs.inference.cases import case_of
@@ -165,7 +165,8 @@ def _kept(run: StrategyRun, gpu: Gpu) -> Estimate:
 def _estimate(run: Run, gpu: Gpu, with_hazards: bool) -> Estimate:
     plan = run.plan(gpu)
     name = plan.notes["strategy"] if run.name == "auto" else run.name
-    estimate = priced(name, plan, demands_of(plan, gpu), gpu)
+    with errors_in(plan.language):
+        estimate = priced(name, plan, demands_of(plan, gpu), gpu)
     return replace(estimate, hazards=_hazards(run, gpu)) if with_hazards else estimate
 
 

@@ -70,7 +70,7 @@ class PrefixNetwork(Tree):
             detail = f"{'copies' if mark else 'writes the constant'} {value} to {cell_name(self.run, cell)}"
             mark = self.add(
                 Mark("move", wire, value, int(row["step"]), int(row["item"]), detail, [mark] if mark else [])
-            )  # type: ignore[list-item]
+            )
         self._in_cell[cell] = mark
         return mark
 

@@ -34,7 +34,7 @@ from lab.runs.awkward import Variation, awkward_variations
 from lab.runs.settings import Settings
 from lab.runs.verdict import Verdict
 from lab.sandbox import WorkerStopped
-from lab.strategies import list_strategies
+from lab.strategies import Strategy, list_strategies
 
 Rows = dict[str, tuple[Answer, ...]]
 Wanted = tuple[Settings, str | None, Device]
@@ -125,7 +125,9 @@ class VerdictsPage(pn.viewable.Viewer):
     async def _fill_once(self, wanted: Wanted) -> None:
         (settings, edit, device), cases = wanted, self._cases()
         current, rows = settings.strategy, Rows()
-        entries = [(f"{current.name} (your edit, simulated)", current, edit)] if edit is not None else []
+        entries: list[tuple[str, Strategy, str | None]] = []
+        if edit is not None:
+            entries.append((f"{current.name} (your edit, simulated)", current, edit))
         entries += [(strategy.name, strategy, None) for strategy in list_strategies(current.family)]
         self._table.object, drawn = "", 0.0
         for label, strategy, text in entries:
