@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from lab.analysis.hazards import guilty_groups
 from lab.analysis.races import conflicts_in
 from lab.plan import Array
 from lab.program.elementwise import anywhere
@@ -18,6 +19,23 @@ from lab.simulator.recording import WORD_BYTES, Access
 
 _FEW_ATOMICS = 2**18
 """Without a fence they order nothing. So many are kept all the same, to tell which fence is missing."""
+_SAMPLED_WORDS = 2**16
+
+
+def selections(first: Recording) -> Iterator[Selection]:
+    """What to keep in further runs, to be tried until one shows a finding. There is none if the first run was clean.
+
+    Where very many cells are contested, a sample of them most likely shows a race, and is far smaller.
+    """
+    guilty = guilty_groups(first)
+    masks = [(first.regions[region], mask) for launch in first.launches for region, mask in launch.contested.items()]
+    if masks and first.finished:
+        words = sum(np.count_nonzero(mask) for region, mask in masks if region.space == "global")
+        if words > 4 * _SAMPLED_WORDS:
+            yield Contests(first, guilty, every=int(words) // _SAMPLED_WORDS)
+        yield Contests(first, guilty)
+    elif guilty:
+        yield Groups(first, guilty)
 
 
 class Groups(Selection):
@@ -55,14 +73,16 @@ class Contests(Groups):
     A region in which a race has been seen is followed no further.
     """
 
-    def __init__(self, first: Recording, groups: Iterable[tuple[int, int]]) -> None:
+    def __init__(self, first: Recording, groups: Iterable[tuple[int, int]], every: int = 1) -> None:
+        """With `every`, it follows only each so-manyth contested word of global memory."""
         super().__init__(first, groups)
         self.first = first
         self.examples: set[tuple[int, ...]] = set()
         self.open: dict[str, list[dict[int, Array]]] = defaultdict(lambda: [{} for _ in first.launches])
         for index, launch in enumerate(first.launches):
             for region, contested in launch.contested.items():
-                self.open[first.regions[region].space][index][region] = contested
+                space = first.regions[region].space
+                self.open[space][index][region] = _thinned(contested, every) if space == "global" else contested
         self.signals = [
             launch.atomic_regions if contested and (launch.has_chains or launch.atomics < _FEW_ATOMICS) else set()
             for launch, contested in zip(first.launches, self.open["global"], strict=True)
@@ -116,3 +136,9 @@ class Contests(Groups):
                 self.open[conflict.ordering.space][launch].pop(int(rows["region"][0]), None)
         groups: Array = self._groups(launch, np.array(items, int))
         return groups
+
+
+def _thinned(mask: Array, every: int) -> Array:
+    kept = np.zeros_like(mask)
+    kept[np.flatnonzero(mask)[::every]] = True
+    return kept

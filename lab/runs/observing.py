@@ -7,12 +7,12 @@ are any does it run again, to keep the rows that bear on them. The rules then re
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from lab import limits
 from lab.analysis.findings import Finding
-from lab.analysis.hazards import guilty_groups, hazards
-from lab.analysis.selection import Contests, Groups
+from lab.analysis.hazards import hazards
+from lab.analysis.selection import selections
 from lab.analysis.swallowing import swallowing_notes
 from lab.analysis.warnings import compiler_notes
 from lab.plan import Array, Plan
@@ -51,20 +51,17 @@ def _observe(plan: Plan, schedule: Schedule, ticks: int | None) -> Observed:
     if fits_a_recording(plan, limits.PICTURE_ELEMENTS):  # At such a size, keeping all is quicker than running twice.
         with suppress(TraceTooLong):
             return examine(record(plan, schedule, ticks=ticks))
-    run = skim(plan, schedule, ticks)
-    guilty = guilty_groups(run)
-    if guilty or any(launch.contested for launch in run.launches):
-        first = replace(run, memory={}, final_tags={})
-        del run
-        run = skim(plan, schedule, ticks, (Contests if first.finished else Groups)(first, guilty))
-    seen = examine(run)
-    if run.is_cut and not seen.findings and any(launch.contested for launch in run.launches):
+    first, seen = skim(plan, schedule, ticks), None
+    for selection in selections(first):
+        if (seen := examine(skim(plan, schedule, ticks, selection))).findings:
+            return seen
+    if seen and seen.run.is_cut:
         raise SourceError(
             "step-limit",
             f"more than {limits.KEPT_ROWS:,} accesses touch cells that are shared without a barrier, which is the "
             "lab's limit. The first of them do not race. Try a smaller size.",
         )
-    return seen
+    return seen or examine(first)
 
 
 def examine(run: Recording) -> Observed:

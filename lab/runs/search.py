@@ -222,6 +222,8 @@ def _planted(case: Case, run: Recording) -> Iterator[Case]:
     data, source = reduction.problem.array, reduction.source
     if trials.planted(reduction.fold, data, 0) is None:
         return
+    if not run.is_whole:  # There is no provenance to go by.
+        return
     cells, first_tag = source.cells().ravel(), run.input_tags[source.name].start
     for k in {0, reduction.count // 2, reduction.count - 1}:
         held = provenance.inputs_of(run, run.final_tags[reduction.result.name][reduction.cells(k)])

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from lab import limits
+from lab.analysis import selection
 from lab.analysis.hazards import hazards
 from lab.analysis.provenance import deepest
 from lab.runs import observing
@@ -61,6 +62,7 @@ def test_a_right_tree_needs_memory_for_its_cells_alone():
         assert seen.outputs["out"].sum() == items * (items + 1) // 2
         return most
 
+    observe(plan_of(TREE))  # The compiler is loaded.
     assert (peak(2**19) - peak(2**18)) / 2**18 < 32  # A whole recording takes over 250 bytes for each work-item.
 
 
@@ -122,6 +124,12 @@ def test_too_many_contested_accesses_are_never_a_pass(streaming, monkeypatch):
     with pytest.raises(SourceError, match="more than 20 accesses") as caught:
         in_waves(last_group(fence(), fence()))
     assert caught.value.is_incomplete
+
+
+def test_a_race_on_very_many_cells_is_found_from_a_sample_of_them(streaming, monkeypatch):
+    monkeypatch.setattr(limits, "KEPT_ROWS", 100)
+    monkeypatch.setattr(selection, "_SAMPLED_WORDS", 8)
+    assert summary(in_waves("out[g] = out[(g + n / 2) % n] + g;", groups=200, outputs=800)) == [("race", 2)]
 
 
 def test_a_wave_that_works_too_long_is_given_up(streaming, monkeypatch):

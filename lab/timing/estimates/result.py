@@ -94,7 +94,6 @@ class Estimate:
     language: Language = "opencl"
     """Sentences use its words. The names of the causes do not change."""
 
-
     @property
     def seconds(self) -> float:
         return sum(launch.seconds for launch in self.launches)

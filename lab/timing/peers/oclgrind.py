@@ -71,11 +71,11 @@ def _against_oclgrind(x: Array, budget: Budget) -> Target:
     """Oclgrind runs only the first launch, which is nearly all the work. The lab's time covers every launch."""
     program = shutil.which("oclgrind-kernel")
     if program is None:
-        return Target(_title(x), f"speed against {OCLGRIND}", None, "at least", 20, "×", "Oclgrind is not installed")
+        return Target(_title(x), f"speed against {OCLGRIND}", None, "at least", 50, "×", "Oclgrind is not installed")
     with TemporaryDirectory() as folder:
         write_simulation(make_plan(make_problem(x), "tree", "simulator", GROUP_SIZE), Path(folder))
         peer = Entrant(partial(run_oclgrind, program, folder), equals((x.sum(), 0)))
-        return compete(_title(x), {LAB: _tracing(x), OCLGRIND: peer}, budget).speed_against(OCLGRIND, 20)
+        return compete(_title(x), {LAB: _tracing(x), OCLGRIND: peer}, budget).speed_against(OCLGRIND, 50)
 
 
 def write_simulation(plan: Plan, folder: Path) -> None:
