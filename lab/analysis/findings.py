@@ -14,7 +14,7 @@ from lab.simulator import Recording, SourceError
 
 HAZARDS = (
     "compile-error", "unsupported", "invalid-launch", "barrier-divergence", "step-limit", "out-of-bounds",
-    "shuffle-inactive-lane", "race", "uninitialised-read", "failed-assertion", "deadlock",
+    "invalid-access", "shuffle-inactive-lane", "race", "uninitialised-read", "failed-assertion", "deadlock",
 )  # fmt: skip
 """The kinds of finding that are faults whatever the kernel is meant to compute."""
 KINDS = (*HAZARDS, "missed-input", "repeated-input", "wrong-identity", "wrong-value")
@@ -41,7 +41,7 @@ class Finding:
     advice: str = ""
     """What a diagnosis says to try. It joins the message only once a trial of the host has found nothing better."""
     is_endless: bool = False
-    """Of a `step-limit`: the loop shows no sign of ending, so a higher limit would not help."""
+    """Of a `step-limit`: the loop shows no sign of ending, or it passes an exercise's own limit on work."""
 
     @property
     def is_incomplete(self) -> bool:

@@ -142,7 +142,8 @@ class Search:
         except SourceError as error:
             why: str | None = "would pass a limit" if error.is_incomplete else "the kernel rules out"
         else:
-            why = trace and _why_no_fault(trace, is_smaller=_group_size(case) < max(self.coverage.group_sizes))
+            is_smaller = _group_size(case) < max(self.coverage.group_sizes)
+            why = _why_no_fault(trace, is_smaller) if trace else None
         if why:
             self.coverage.skipped.add(say("{title}, which {why}", title=case.title, why=why))
             return None
@@ -221,6 +222,8 @@ def _planted(case: Case, run: Recording) -> Iterator[Case]:
         return
     data, source = reduction.problem.array, reduction.source
     if trials.planted(reduction.fold, data, 0) is None:
+        return
+    if not run.is_whole:  # There is no provenance to go by.
         return
     cells, first_tag = source.cells().ravel(), run.input_tags[source.name].start
     for k in {0, reduction.count // 2, reduction.count - 1}:
