@@ -264,6 +264,8 @@ def test_an_object_without_an_initialiser_is_garbage():
         ("", "__nv_fp8_e4m3 x;"),
         ("", "cub::BlockRadixSort<int, 32, 1> sort;"),
         ("", "int *p = new int;"),
+        ("", "atomicAdd((float2 *)out, float2{});"),
+        ("__global__ void child() {}", "child<<<1, 1>>>();"),
         ("__device__ int f();", "*out = f();"),
     ],
 )

@@ -29,10 +29,17 @@ _LIKE_NVCC = (
 )
 _UNKNOWN = re.compile(r"(?:undeclared identifier|unknown type name|no \w+ named|undefined template) '(\w+)'(.*)")
 _NOT_SIMULATED = re.compile(
-    r"(__)?nv_\w+|cuda[A-Z]\w+|curand\w*|(tex|surf)\w*[123]D\w*|thrust|nvcuda|wmma"
+    r"(__)?(nv|NV)_\w+|cuda[A-Z]\w+|curand\w*|(tex|surf)\w*[123]D\w*|thrust|nvcuda|wmma"
     r"|__(brkpt|prof_trigger|pm\d)|d(add|sub|mul)|double2u?(int|ll)|(u?(int|ll)|float)2double"
-    r"|clock(64)?|malloc|free|__(is(Global|Shared|Local|(Grid)?Constant)|barrier_sync|cluster|pipeline|cvta)\w*"
+    r"|clock(64)?|malloc|alloca|free|__(is(Global|Shared|Local|(Grid)?Constant)|barrier_sync|cluster|pipeline|cvta)\w*"
 )
+_LACKED = {
+    r"\basm\b|inline assembly": "inline PTX",
+    r"(__host__ function|function for call to) 'operator (new|delete)": "`new` and `delete`",
+    r"kernel launch from": "a launch from a kernel",
+    r"reference to 'numeric_limits' is ambiguous": "this without its namespace. Write cuda::std::numeric_limits",
+}
+"""By a pattern of the error that clang gives for it."""
 _IN_CONSTANT_MEMORY = re.compile(r"[\w ]*addrspace\(4\) externally_initialized")
 _LIBRARIES = re.compile(rf"in (namespace )?'({'|'.join(toolkit.NAMESPACES)})\b")
 
@@ -108,10 +115,8 @@ def _refusal(file: CudaFile, refused: Refused, site: Site, parts: list[toolkit.P
     message = refused.error.message
     if own := re.search(r"the simulator does not run .*", message):
         return SourceError("unsupported", f"{own[0]}.", site)
-    if re.search(r"\basm\b|inline assembly", message):
-        return SourceError("unsupported", "the simulator does not run inline PTX.", site)
-    if re.search(r"__host__ function 'operator (new|delete)|function for call to 'operator (new|delete)", message):
-        return SourceError("unsupported", "the simulator does not run `new` and `delete`.", site)
+    if lacked := next((what for pattern, what in _LACKED.items() if re.search(pattern, message)), None):
+        return SourceError("unsupported", f"the simulator does not run {lacked}.", site)
     if "<overloaded function type>" in message and CHOSEN in message:
         message = "this name fits several kernels, or none with these template arguments. Give each its own name."
         return SourceError("compile-error", message, site)

@@ -76,6 +76,9 @@ def intrinsics() -> Iterator[Declared]:
     for operation, types in _ATOMICS.items():
         for type_, scope in product(types, ("", "_block", "_system")):
             yield labelled(type_, f"atomic{operation}{scope}", f"{type_} *", *[type_] * (1 + (operation == "CAS")))
+    for type_ in ("float2", "float4"):
+        lacked = f'__unsupported("atomicAdd of a {type_}, which needs sm_90. Add each member"), value'
+        yield defined(type_, "atomicAdd", f"{type_} *, {type_} value", lacked)
     for type_ in (*_INTEGERS, *_FLOATS):
         yield from shuffles(type_)
         parameters = f"unsigned mask, {type_} value"

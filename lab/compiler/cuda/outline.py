@@ -202,7 +202,8 @@ class Outline:
         """A specialisation has its template's name."""
         words = self.words
         plain = [word for word in takewhile(lambda word: word != ":", head) if word not in ("<", "final")]
-        yield from (word for word, after in pairwise([*plain, ";"]) if after in ("(", "[", "{", "=", ",", ";"))
+        after_a_name = ("(", "[", "{", "=", ",", ";", *(["__attribute__"] if is_alias else []))
+        yield from (word for word, after in pairwise([*plain, ";"]) if after in after_a_name)
         yield from (after for word, after in pairwise(plain) if word in _RECORDS and declaration.body is not None)
         if is_alias and declaration.parameters is not None:  # As in `typedef int (*name)(int)`.
             yield from words[declaration.parameters + 2 : declaration.parameters + 3]
