@@ -56,6 +56,8 @@ class Source:
     """Macros that are not defined at the start, whether the compiler or `defines` has them."""
     preamble: tuple[str, ...] = ()
     """The names of headers that come before the text, as with a compiler's `-include`."""
+    single_constants: bool = False
+    """A constant such as `0.1` is a float, as with `-cl-single-precision-constant`."""
 
     @cached_property
     def language(self) -> Language:

@@ -11,7 +11,7 @@ from lab.compiler.cuda.file import CudaFile
 from lab.compiler.cuda.hints import Hints, hints_for
 from lab.compiler.preprocess import Expanded
 from lab.plan import Source
-from lab.program.errors import SourceError
+from lab.program.errors import Site, SourceError
 from lab.program.instructions import Kernel
 
 _LOCK = threading.RLock()
@@ -36,6 +36,12 @@ def _opencl_file(source: Source) -> opencl.OpenClFile:
 @cached
 def _opencl_names(source: Source) -> tuple[str, ...]:
     return tuple(_opencl_file(source).kernels)
+
+
+def absent_headers(source: Source) -> dict[str, Site]:
+    """Those that it includes and does not have, by the names that its macros make, each with the line that asks."""
+    is_cuda = source.language == "cuda"
+    return (_expanded_cuda(source) if is_cuda else opencl.preprocess(source, leaves_out_missing=True)).absent
 
 
 def kernel_names(source: Source) -> list[str]:

@@ -46,6 +46,8 @@ _FOR_A_VERSION = {
     "CL2.0": "-D__opencl_c_work_group_collective_functions -D__opencl_c_generic_address_space",
     "CL3.0": "-D__opencl_c_work_group_collective_functions",
 }
+_GENERIC_POINTERS = "__opencl_c_generic_address_space"
+"""A feature that the simulator has in OpenCL C 3.0 only if its macro is defined, as it is by a watched device."""
 _LIKE_DRIVERS = "-Wno-error=incompatible-pointer-types -Wno-error=return-mismatch"
 """Drivers are built on older versions of clang, to which these were only warnings."""
 
@@ -59,7 +61,8 @@ _BODY = "@__clang_ocl_kern_imp_"
 
 
 def _language(source: Source) -> list[str]:
-    return ["-x", "cl", "-triple", "spir64", f"-cl-std={source.std or _DEFAULT_STD}"]
+    flags = ["-x", "cl", "-triple", "spir64", f"-cl-std={source.std or _DEFAULT_STD}"]
+    return [*flags, "-cl-single-precision-constant"] if source.single_constants else flags
 
 
 @cache
@@ -94,9 +97,9 @@ def _declarations() -> str:
     return "\n".join(lines)
 
 
-def preprocess(source: Source) -> Expanded:
+def preprocess(source: Source, leaves_out_missing: bool = False) -> Expanded:
     flags = [*_language(source), "-cl-ext=-all", *(f"-U{name}" for name in _NOT_A_DEVICES.split())]
-    return expand(source, flags, _macros(source.std or _DEFAULT_STD))
+    return expand(source, flags, _macros(source.std or _DEFAULT_STD), (lambda _: False) if leaves_out_missing else None)
 
 
 class OpenClFile:
@@ -107,6 +110,8 @@ class OpenClFile:
                 site = program.site(1 + program.text.count("\n", 0, match.start()))
                 raise SourceError("unsupported", f"the simulator does not run `{match[1]}`.", site)
         flags = f"{_FOR_THE_BUILT_INS} {_FOR_A_VERSION[source.std or _DEFAULT_STD]} {_LIKE_DRIVERS}".split()
+        if _GENERIC_POINTERS in dict(source.defines) and source.std != "CL1.2":
+            flags += [f"-cl-ext=+{_GENERIC_POINTERS}", f"-D{_GENERIC_POINTERS}"]
         try:
             self._module, self._warnings = build(program, _declarations(), [*_language(source), *flags], {})
         except Refused as refused:

@@ -85,7 +85,7 @@ def compile_source(queue: cl.CommandQueue, source: Source) -> cl.Program:
     device = device_of(queue.device)
     text, workarounds = worked_around(device, source, program_text(source))
     language = [f"-cl-std={source.std}"] if source.std else language_options(queue.device)
-    options = ["-w", *language, *workarounds]
+    options = ["-w", *language, *workarounds, *(["-cl-single-precision-constant"] if source.single_constants else [])]
     try:
         with _BUILDING, warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(queue.context, text)

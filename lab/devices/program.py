@@ -10,6 +10,7 @@ from lab.errors import LabError
 from lab.plan import Source
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+_HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*["<]([^">]+)[">]\s*\)')
 
 
 def program_text(source: Source) -> str:
@@ -32,7 +33,7 @@ def _expand(name: str, text: str, headers: Mapping[str, str], inside: tuple[str,
     lines.append(f'#line 1 "{label}"')
     for number, line in enumerate(text.split("\n"), start=1):
         if not (match := _INCLUDE.match(line)):
-            lines.append(line)
+            lines.append(_HAS_INCLUDE.sub(lambda asked: "1" if asked[1] in headers else asked[0], line))
         elif match[1] not in headers:
             lines.append(f"#error There is no header {match[1]}. The headers are {', '.join(headers)}.")
         else:

@@ -6,15 +6,23 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from lab import limits
+from lab.compiler import absent_headers
 from lab.errors import LabError
 from lab.plan import STANDARDS, Source
+from lab.program.errors import SourceError
 
 PathLike = str | os.PathLike[str]
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
+_HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*["<]([^">\n\0]+)[">]')
+_THROUGH_A_MACRO = re.compile(r"^[ \t]*#[ \t]*include[ \t]+[A-Za-z_]", re.MULTILINE)
+_HAS_THROUGH_A_MACRO = re.compile(r"__has_include\s*\(\s*\w(?:[^()\n]|\([^()\n]*\))*\)")
+_ERROR = re.compile(r"^([ \t]*#[ \t]*)error", re.MULTILINE)
 _RAW_STRING = re.compile(
     r'((?:[ \t]*(?://[^\n]*)?\n)*[ \t]*)R"(\w*)\((.*)\)\2";?((?:[ \t]*(?://[^\n]*)?\n?)*+)', re.DOTALL
 )
@@ -76,10 +84,9 @@ def load_source(
     preamble = {Path(path).name: _read_code(path) for path in before}
     if name in preamble or len(preamble) < len(before):
         raise LabError("Two of the files have the same name. Give each file once, or rename one.")
-    headers = _headers("\n".join([*preamble.values(), text]), folders) | preamble
-    return Source(
-        name, text, pairs, tuple(headers.items()), std=_standard(std), undefines=removed, preamble=tuple(preamble)
-    )
+    headers = tuple(preamble.items())
+    source = Source(name, text, pairs, headers, std=_standard(std), undefines=removed, preamble=tuple(preamble))
+    return replace(source, headers=tuple((_headers(source, folders) | preamble).items()))
 
 
 def _standard(written: str | None) -> str | None:
@@ -92,19 +99,45 @@ def _standard(written: str | None) -> str | None:
     return name
 
 
-def _headers(text: str, folders: list[Path]) -> dict[str, str]:
-    """The files that the text includes, directly or not, as far as they lie within the folders."""
+def _headers(source: Source, folders: list[Path]) -> dict[str, str]:
+    """The files that it includes, directly or not, as far as they lie within the folders."""
     found: dict[str, str] = {}
-    pending = [("", text)]
-    while pending and len(found) < _MOST_HEADERS:
-        beside, including = pending.pop()
-        for written in _INCLUDE.findall(including):
+    pending = [("", name) for text in (source.text, *dict(source.headers).values()) for name in _named_in(text)]
+    was_asked = False
+    while folders:
+        count = len(found)
+        while pending and len(found) < _MOST_HEADERS:
+            beside, written = pending.pop()
             for name in dict.fromkeys(posixpath.normpath(posixpath.join(base, written)) for base in (beside, "")):
-                paths = ((folder / name).resolve() for folder in folders)
-                allowed = (
-                    p for p in paths if any(p.is_relative_to(folder) for folder in folders) and os.path.isfile(p)
-                )
-                if name not in found and (path := next(allowed, None)):
+                if name not in found and (path := _within(folders, name)):
                     found[name] = _read_code(path)
-                    pending.append((posixpath.dirname(name), found[name]))
+                    pending += [(posixpath.dirname(name), inner) for inner in _named_in(found[name])]
+        if was_asked and len(found) == count:
+            break
+        pending, was_asked = _named_by_macros(source, found), True
     return found
+
+
+def _named_in(text: str) -> list[str]:
+    return [*_INCLUDE.findall(text), *_HAS_INCLUDE.findall(text)]
+
+
+def _within(folders: list[Path], name: str) -> Path | None:
+    paths = ((folder / name).resolve() for folder in folders)
+    return next((p for p in paths if any(map(p.is_relative_to, folders)) and os.path.isfile(p)), None)
+
+
+def _named_by_macros(source: Source, found: dict[str, str]) -> list[tuple[str, str]]:
+    """The headers that are still missing, each after the folder of the file that asks. Only clang knows their names."""
+    texts = found | dict(source.headers)
+    if any(map(_THROUGH_A_MACRO.search, (source.text, *texts.values()))):
+        headers = tuple((name, _hopeful(text)) for name, text in texts.items())
+        with suppress(SourceError):  # It will be reported when the source is compiled.
+            absent = absent_headers(replace(source, text=_hopeful(source.text), headers=headers))
+            return [(posixpath.dirname(site.file), name) for name, site in absent.items()]
+    return []
+
+
+def _hopeful(text: str) -> str:
+    """It asks for a header in any case, and does not stop where that is missing."""
+    return _ERROR.sub(r"\1warning", _HAS_THROUGH_A_MACRO.sub("1", text))

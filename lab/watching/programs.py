@@ -18,6 +18,7 @@ from lab.errors import LabError
 from lab.plan import STANDARDS, Source
 from lab.runs.sources import load_source
 from lab.simulator.schedule import WARP_WIDTHS
+from lab.watching.macros import DriversMacros
 
 Shape = tuple[int, ...]
 _USES_GROUPS = re.compile(r"get_(local_|group_id|num_groups|enqueued)|barrier|_group_")
@@ -31,7 +32,8 @@ _PROBE = """kernel void group_shape(global uint *shape) {
 class Programs:
     def __init__(self) -> None:
         self._built: dict[int, tuple[str | bytes, str]] = {}
-        self._sources: dict[tuple[str, str], Source] = {}
+        self._sources: dict[tuple[str, str, Any], Source] = {}
+        self._macros = DriversMacros()
         self._drivers_choice = cache(_drivers_choice)
 
     def built(self, _: Any, program: Any, options: Any = None, *__: Any, **___: Any) -> None:
@@ -46,10 +48,26 @@ class Programs:
             text, options = program.source, program.get_build_info(device, cl.program_build_info.OPTIONS)
         if not text:
             raise LabError("its program was not built from source")
-        key = _decoded(text), options
+        key = _decoded(text), options, device
         if key not in self._sources:
-            self._sources[key] = _source(f"program-{len(self._sources) + 1}.cl", *key)
+            self._sources[key] = self._source(f"program-{len(self._sources) + 1}.cl", program.context, *key)
         return self._sources[key]
+
+    def _source(self, name: str, context: Any, text: str, options: str, device: Any) -> Source:
+        parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
+        parser.add_argument("-D", action="append", default=[])
+        parser.add_argument("-I", action="append", default=["."])
+        parser.add_argument("-U", action="append", default=[])
+        given, others = parser.parse_known_args(shlex.split(options.replace("\\", "/")))
+        pairs = (define.partition("=") for define in given.D)
+        defines = {macro.strip(): value if equals else None for macro, equals, value in pairs}
+        std = next((std for std in STANDARDS if f"-cl-std={std}" in others), None)
+        source = replace(
+            load_source(text + "\n", defines, given.I, std, given.U),
+            name=name,
+            single_constants="-cl-single-precision-constant" in others or "cl_khr_fp64" not in device.extensions,
+        )
+        return self._macros.put_into(source, context, device, [word for word in others if word.startswith("-cl-")])
 
     def group_shape(self, kernel: Any, queue: Any, source: Source, global_size: Shape) -> Shape:
         """For a launch that leaves it to the driver. Only a kernel that knows of groups can tell which it chose."""
@@ -79,19 +97,6 @@ def warp_width(kernel: Any, device: Any, source: Source, local_size: Shape) -> i
 
 def _decoded(text: str | bytes) -> str:
     return text if isinstance(text, str) else text.decode(errors="replace")
-
-
-def _source(name: str, text: str, options: str) -> Source:
-    parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
-    parser.add_argument("-D", action="append", default=[])
-    parser.add_argument("-I", action="append", default=["."])
-    parser.add_argument("-U", action="append", default=[])
-    parser.add_argument("-cl-std", dest="std")
-    given, _ = parser.parse_known_args(shlex.split(options.replace("\\", "/")))
-    pairs = (define.partition("=") for define in given.D)
-    defines = {macro.strip(): value if equals else None for macro, equals, value in pairs}
-    std = given.std if given.std in STANDARDS else None
-    return replace(load_source(text + "\n", defines, given.I, std, given.U), name=name)
 
 
 def _drivers_choice(context: Any, device: Any, global_size: Shape) -> Shape:

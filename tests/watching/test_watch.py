@@ -50,12 +50,6 @@ class Host:
         return values
 
 
-@pytest.fixture(scope="module")
-def queue(opencl):
-    platform, device = opencl.address
-    return cl.CommandQueue(cl.Context([cl.get_platforms()[platform].get_devices()[device]]))
-
-
 @pytest.fixture
 def host(queue):
     return Host(queue)

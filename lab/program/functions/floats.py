@@ -48,10 +48,9 @@ def _powr(x: Any, y: Any) -> Any:
 
 
 def _rootn(x: Any, n: Any) -> Any:
-    root = np.power(abs(x), 1 / n)
-    # 1 / n was rounded, which costs a huge x hundreds of ulps. A step of Newton's method wins them back.
-    step = root * (abs(x) / np.power(root, n) - 1) / n
-    root = where(np.isfinite(step) & (abs(x) >= np.finfo(float).tiny), root + step, root)
+    """1 / n is rounded, which would cost a huge x hundreds of ulps. So whole powers of two are taken out first."""
+    whole = np.trunc(np.frexp(x)[1] * np.isfinite(x) / where(n == 0, 1, n))
+    root = np.ldexp(np.power(np.ldexp(abs(x), -(whole * n).astype(int)), 1 / n), whole.astype(int))
     return where((n == 0) | ((x < 0) & ~_is_odd(n)), np.float64(np.nan), where(_is_odd(n), np.copysign(root, x), root))
 
 

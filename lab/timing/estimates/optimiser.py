@@ -36,6 +36,8 @@ _SLOW = {
     "pow",
     "powr",
     "pown",
+    "safe length",
+    "unit lane",
 }
 
 Kind = Literal["simple", "multiply", "divide", "double", "memory", "barrier", "shuffle", "collective"]
