@@ -43,7 +43,7 @@ TAME = r"(native|half|fast)_.*|mad|mix|dot|cross|smoothstep|m(ul|ad)24|convert_u
 ANY_ZERO = r"f?m(in|ax)(mag)?|clamp|(sin|cos|a?tan)pi|fract|tgamma"
 """The sign of their zeros is open, or PoCL has it wrong."""
 DEPENDS_ON_WIDTH = (
-    r"nan|nextafter|isnormal|fract|v(load|store)|convert_half\d*_rt[zpn]|(bit)?select|shuffle|mad$|smoothstep|cross"
+    r"nan|nextafter|is|signbit|fract|v(load|store)|convert_half\d*_rt[zpn]|(bit)?select|shuffle|mad$|smoothstep|cross"
 )
 """For halves, these do not give what they give for floats."""
 
