@@ -134,8 +134,8 @@ class Calls:
         self.plan = Plan(tuple(buffers), (launch,))
 
     def input(self, one, type_, position):
-        # PoCL's tan of a vector is wrong in a tiny lane that has a huge one beside it.
-        is_tame = bool(re.fullmatch(TAME, one.name) or re.match(r"float\d+ tan\(", str(one)))
+        # In a vector, these functions of PoCL are wrong in a tiny lane that has a huge one beside it.
+        is_tame = bool(re.fullmatch(TAME, one.name) or re.match(r"float\d+ (sin|cos|sincos|tan)\(", str(one)))
         name = f"{'tame' if is_tame else 'edge'}_{type_}_{position}"
         self.inputs[name] = edges(type_, position, is_tame)
         return name
