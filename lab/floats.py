@@ -18,7 +18,7 @@ def is_float(dtype: np.dtype[Any]) -> bool:
 
 def finfo(dtype: Any) -> Any:
     """As NumPy's."""
-    return ml_dtypes.finfo(dtype)
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 
 def dtype_of(code: int) -> np.dtype[Any]:

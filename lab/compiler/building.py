@@ -12,7 +12,7 @@ from lab.compiler.llvm.module import Module
 from lab.compiler.preprocess import Expanded
 from lab.program.errors import CompilerWarning, Site, SourceError
 
-_PROGRAM, _DECLARATIONS = "/program", "/declarations"
+PROGRAM, _DECLARATIONS = "/program", "/declarations"
 _FLAGS = (
     "-emit-llvm -O0 -disable-llvm-passes -disable-llvm-verifier -disable-free -debug-info-kind=standalone "
     "-dwarf-version=5 -fdebug-compilation-dir=/nowhere -ffp-contract=off"
@@ -33,13 +33,13 @@ class Refused(Exception):
 
 def build(program: Expanded, declarations: str, flags: Sequence[str], folders: Mapping[str, Path]) -> Built:
     """`declarations` is what the language knows before it reads a program."""
-    files = {_PROGRAM: program.text, _DECLARATIONS: declarations}
-    output = clang.run([*_FLAGS.split(), *flags, "-include", _DECLARATIONS, _PROGRAM], files, folders, limits.IR_BYTES)
+    files = {PROGRAM: program.text, _DECLARATIONS: declarations}
+    output = clang.run([*_FLAGS.split(), *flags, "-include", _DECLARATIONS, PROGRAM], files, folders, limits.IR_BYTES)
     if output.is_cut:
         raise SourceError("step-limit", f"the compiled program is larger than the limit of {limits.IR_BYTES:,} bytes.")
 
     def site_of(diagnostic: diagnostics.Diagnostic) -> Site | None:
-        return next((program.site(line) for file, line in diagnostic.places if file == _PROGRAM), None)
+        return next((program.site(line) for file, line in diagnostic.places if file == PROGRAM), None)
 
     if not output.text:
         raise Refused(error := diagnostics.first_error(output.diagnostics), site_of(error))
@@ -48,4 +48,4 @@ def build(program: Expanded, declarations: str, flags: Sequence[str], folders: M
         for diagnostic in diagnostics.read(output.diagnostics)
         if (advice := diagnostics.ADVICE.get(diagnostic.option or "")) and (site := site_of(diagnostic))
     ]
-    return Built(Module(output.text, _PROGRAM), warnings)
+    return Built(Module(output.text, PROGRAM), warnings)

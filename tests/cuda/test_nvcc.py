@@ -67,6 +67,7 @@ ACCEPTED = [
 ]
 LACKED = [
     'asm("mov.u32 %0, %%laneid;" : "=r"(*o));',
+    'asm volatile("st.u32 [%1], %0;" :: "r"(1) "l"(o));',
     "*o = clock64();",
     "*o = __isShared(o);",
     "o = (int *)malloc(4); free(o);",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from lab import limits
-from lab.compiler.building import Built, Refused, build
+from lab.compiler.building import PROGRAM, Built, Refused, build
 from lab.compiler.cuda import defaults, toolkit
 from lab.compiler.cuda.file import CHOSEN, CudaFile, TemplateParameter
 from lab.compiler.cuda.hints import BLOCK_NAME, Hints, opted_bytes
@@ -115,6 +115,9 @@ def _refusal(file: CudaFile, refused: Refused, site: Site, parts: list[toolkit.P
     message = refused.error.message
     if own := re.search(r"the simulator does not run .*", message):
         return SourceError("unsupported", f"{own[0]}.", site)
+    lines = (file.expanded.text.split("\n")[line - 1 : line] for path, line in refused.error.places if path == PROGRAM)
+    if message.startswith("expected") and re.search(r"\basm\b", "".join(next(lines, []))):
+        message = "inline assembly"  # Nvcc needs no commas between its operands.
     if lacked := next((what for pattern, what in _LACKED.items() if re.search(pattern, message)), None):
         return SourceError("unsupported", f"the simulator does not run {lacked}.", site)
     if "<overloaded function type>" in message and CHOSEN in message:
