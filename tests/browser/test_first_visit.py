@@ -36,6 +36,7 @@ def test_an_exercise_that_is_solved_after_a_tour_survives_a_reload_and_gets_the_
             expect(page.locator(LANDMARKS[(tab,)]).first).to_be_visible()
 
         open_tab(page, "Exercises")
+        expect(field(page, NAME)).to_be_visible()
         type_code(page, solution(NAME))
         expect(page.get_by_text("Saved in this browser.", exact=True)).to_be_visible()
         press(page, "Check")

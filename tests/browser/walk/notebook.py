@@ -80,7 +80,7 @@ class NotebookWalk(Walk):
         editor.click()
         editor.press("ControlOrMeta+a")
         self.page.keyboard.insert_text(source)
-        eventually(lambda: self.cell(_place(name))[0] == source)
+        eventually(lambda: self.cell(_place(name))[0] == source, lambda: self.cell(_place(name))[0])
 
     def new_text(self, name):
         """Before there is an answer, it may be the starter with a comment."""
@@ -96,7 +96,7 @@ class NotebookWalk(Walk):
 
     def write(self):
         name = self.random.choice(list(EXERCISES))
-        self.type_over(name, f"%%work {name}\n{(text := self.new_text(name))}")
+        self.type_over(name, f"%%work {name}\n{(text := self.new_text(name))}\n")  # Or a last } is indented.
         self.unrun.add((name, text))
         return name
 
