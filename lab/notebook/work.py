@@ -66,7 +66,8 @@ class Desk:
 
 
 def _refused(exercise: Exercise, cell: str, reason: str) -> Work:
-    path = work_file(exercise)
+    path, held = work_file(exercise), saved_work(exercise)
+    keep(path, held)
     remark = (
         f"{reason}, so the newer work in {path.name} stays, and the marks and line numbers are for that file. "
         f"To bring it here, run a cell that holds only: %work {exercise.name}"
@@ -74,7 +75,7 @@ def _refused(exercise: Exercise, cell: str, reason: str) -> Work:
     if effort(exercise, cell):
         keep(path, cell)
         remark += f"\nThis cell's text is kept too. To go on from it: %work {exercise.name} {version_of(path, cell)}"
-    return Work(saved_work(exercise), remark, is_refused=True)
+    return Work(held, remark, is_refused=True)
 
 
 def _was_typed_before(path: Path, cell: str, held: str) -> bool:

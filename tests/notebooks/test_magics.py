@@ -61,6 +61,7 @@ def test_a_file_that_was_improved_elsewhere_survives_run_all_and_later_edits(run
     for _ in range(2):
         shown = run("%%work tree-by-hand\n1 2 3")
         assert "Full marks" in shown and "has changed" in shown and FILE.read_text() == better
+    assert better in versions(FILE).values()
     assert "%work tree-by-hand 2" in run("%%work tree-by-hand\n1 2 4")
     run("%%work tree-by-hand\n1 2 5")
     assert list(versions(FILE).values()) == ["1 2 3\n", better, "1 2 4\n", "1 2 5\n"]
