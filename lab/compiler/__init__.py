@@ -1,11 +1,14 @@
-"""From a source to its kernels: clang compiles it to LLVM IR, and `translator/` turns that into instructions."""
+"""From a source to its kernels: clang compiles it to LLVM IR, and `translator/` turns that into instructions.
+
+The two languages are imported where they are used, since a kernel that is in the cache needs neither.
+"""
 
 from __future__ import annotations
 
 import threading
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from lab.compiler import cuda, opencl
 from lab.compiler.cache import cached
 from lab.compiler.cuda.file import CudaFile
 from lab.compiler.cuda.hints import Hints, hints_for
@@ -14,13 +17,18 @@ from lab.plan import Source
 from lab.program.errors import Site, SourceError
 from lab.program.instructions import Kernel
 
+if TYPE_CHECKING:
+    from lab.compiler.opencl import OpenClFile
+
 _LOCK = threading.RLock()
 """The kernels of one file share its parsed functions, which the translation prepares in place."""
 
 
 @cached
 def _expanded_cuda(source: Source) -> Expanded:
-    return cuda.preprocess(source)
+    from lab.compiler.cuda.compiling import preprocess
+
+    return preprocess(source)
 
 
 @lru_cache(maxsize=32)
@@ -29,8 +37,10 @@ def _cuda_file(source: Source) -> CudaFile:
 
 
 @lru_cache(maxsize=32)
-def _opencl_file(source: Source) -> opencl.OpenClFile:
-    return opencl.OpenClFile(source, opencl.preprocess(source))
+def _opencl_file(source: Source) -> OpenClFile:
+    from lab.compiler.opencl import OpenClFile, preprocess
+
+    return OpenClFile(source, preprocess(source))
 
 
 @cached
@@ -40,8 +50,11 @@ def _opencl_names(source: Source) -> tuple[str, ...]:
 
 def absent_headers(source: Source) -> dict[str, Site]:
     """Those that it includes and does not have, by the names that its macros make, each with the line that asks."""
-    is_cuda = source.language == "cuda"
-    return (_expanded_cuda(source) if is_cuda else opencl.preprocess(source, leaves_out_missing=True)).absent
+    if source.language == "cuda":
+        return _expanded_cuda(source).absent
+    from lab.compiler.opencl import preprocess
+
+    return preprocess(source, leaves_out_missing=True).absent
 
 
 def kernel_names(source: Source) -> list[str]:
@@ -69,7 +82,9 @@ def compile_kernel(source: Source, name: str) -> Kernel:
         found = f"Its kernels are {', '.join(names)}." if names else f"Start one with `{start}`."
         raise SourceError("compile-error", f"{source.name} has no kernel called `{name}`. {found}")
     if source.language == "cuda":
-        return cuda.compile_kernel(_cuda_file(source), launch_hints(source, name))
+        from lab.compiler.cuda import compiling
+
+        return compiling.compile_kernel(_cuda_file(source), launch_hints(source, name))
     file = _opencl_file(source)
     with _LOCK:
         return file.compile(name)

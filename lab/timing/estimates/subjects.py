@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,7 @@ import numpy as np
 from lab import limits
 from lab.analysis.findings import Finding
 from lab.analysis.hazards import hazards
+from lab.capacity import worker_count
 from lab.errors import LabError
 from lab.plan import Array, Plan, Source
 from lab.problem import make_problem
@@ -40,7 +40,7 @@ from lab.timing.sweep import edited_name
 from lab.timing.workload import Workload, exact_data
 
 USUAL_SIZE = 2**24
-_TURNS = threading.BoundedSemaphore(max((os.cpu_count() or 1) // 2, 1))
+_TURNS = threading.BoundedSemaphore(max(worker_count() // 2, 1))
 """A page asks for dozens of estimates at once. They take turns, which leaves warm workers for all else."""
 _CHECKED_GROUPS = 4
 _CHECKED_SIZE, _MOST_CHECKED = 2**13, 2**17
