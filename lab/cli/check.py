@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +80,10 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(result.description, indent=2))
         return SUCCESS
     counts = result.trace.counts if result.trace and arguments.counts else None
+    if arguments.counts and not counts and result.ok:
+        print(
+            "lab check: a run of this size is not recorded, so it has no counts. Give a smaller one.", file=sys.stderr
+        )
     if arguments.json:
         print(json.dumps(result.as_json() | ({"counts": counts.as_dict()} if counts else {})))
     else:

@@ -47,7 +47,6 @@ class Trace:
     first_picture: Any = field(default=None, init=False)
     """The `Picture` on which a view opens, if a worker has drawn it ahead."""
 
-
     @classmethod
     def of(cls, case: Case, schedule: Schedule, watch: bool = False, ticks: int | None = None) -> Trace:
         return cls(record(case.plan, schedule, watch=watch, ticks=ticks), case.problem, given_case=case)

@@ -9,15 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from lab.analysis.findings import Finding
+from lab.analysis.error_bounds import cancellation
+from lab.analysis.findings import Finding, finding_at
 from lab.analysis.outputs import wrong_value
+from lab.floats import is_float
 from lab.plan import Array, Buffer, Plan
-from lab.report import join
+from lab.report import join, say
 from lab.runs.case import Expectation, Outputs
 from lab.runs.comparison import compare, worst
 from lab.runs.tolerance import Tolerance, of_any_arithmetic
 from lab.runs.verdict import Comparison
 from lab.simulator import Recording
+from lab.simulator.recording import number
 
 _SHOWN_INPUTS = 16
 
@@ -71,7 +74,15 @@ class Values(Expectation):
 
     def explain(self, run: Recording, comparison: Comparison) -> Finding:
         name, cell, sentence = self.first_wrong(run)
-        return wrong_value(run, name, cell, sentence + short_inputs(self.plan))
+        error = abs(run.outputs[name][cell] - self.expected[name][cell]) if is_float(run.outputs[name].dtype) else None
+        if error is None or (node := cancellation(run, int(run.final_tags[name][cell]), float(error))) is None:
+            return wrong_value(run, name, cell, sentence + short_inputs(self.plan))
+        cause = say(
+            " Here two values of about {size} cancel, and their rounding errors are most of what is left. "
+            "Use a formula that subtracts before the values grow large.",
+            size=f"{abs(float(number(node['left_bits'], node['left_type']))):.3g}",
+        )
+        return finding_at(run, "wrong-value", node, sentence + cause, output=(name, cell))
 
 
 def with_data_of(inputs: Mapping[str, Buffer], buffer: Buffer) -> Buffer:

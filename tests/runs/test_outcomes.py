@@ -95,7 +95,8 @@ def test_a_kernels_own_cancellation_does_not_widen_what_is_right(seed):
     x = np.float32(4096 + np.random.default_rng(seed).random(64))
     launch = launch_of(x, x.var(dtype=float))
     assert lab.check(STABLE, launch=launch).status == "pass"
-    assert summary(lab.check(UNSTABLE, launch=launch))[0][0] == "wrong-value"
+    report = lab.check(UNSTABLE, launch=launch)
+    assert summary(report) == [("wrong-value", 6)] and "two values of about 1.68e+07 cancel" in str(report)
 
 
 def test_a_run_gets_one_result_where_the_problem_itself_cancels(tmp_path, capsys, device):
