@@ -15,6 +15,11 @@ _ITEMS_A_TICK = 16
 Repeat = TypeVar("Repeat")
 
 
+def ticks_of(run: Recording) -> int:
+    """What it costs to repeat."""
+    return run.ticks + sum(launch.groups * launch.group_size for launch in run.launches) // _ITEMS_A_TICK
+
+
 @dataclass
 class Allowance:
     """The instructions for running a launch again, on other data and in other orders."""
@@ -22,10 +27,9 @@ class Allowance:
     ticks: int = limits.REPEAT_TICKS
     turn: int = 0
 
-    def choose(self, repeats: list[Repeat], run: Recording, coverage: Coverage) -> list[Repeat]:
+    def choose(self, repeats: list[Repeat], ticks_each: int, coverage: Coverage) -> list[Repeat]:
         """All of them if they fit. Otherwise at least one, and the next launch goes on where this one stopped."""
-        items = sum(launch.groups * launch.group_size for launch in run.launches)
-        count = max(self.ticks // max(run.ticks + items // _ITEMS_A_TICK, 1), 1)
+        count = max(self.ticks // max(ticks_each, 1), 1)
         if count < len(repeats):
             repeats = [repeats[(self.turn + k) % len(repeats)] for k in range(count)]
             self.turn += count

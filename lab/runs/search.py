@@ -15,7 +15,7 @@ from lab.analysis import provenance
 from lab.analysis.findings import Finding
 from lab.report import say, worded
 from lab.runs import stretching, trials
-from lab.runs.allowance import Allowance
+from lab.runs.allowance import Allowance, ticks_of
 from lab.runs.case import Case
 from lab.runs.kernel import depends_on_width, uses_memory
 from lab.runs.trace import Trace
@@ -119,7 +119,7 @@ class Search:
                 return other_width
         later = [(other, replace(self.schedule, order=ORDERS[k % 3])) for k, other in enumerate(others, 1)]
         later += [(case, schedule) for schedule in self._other_schedules(first)]
-        later = allowance.choose(later, run, self.coverage)
+        later = allowance.choose(later, ticks_of(run), self.coverage)
         later += [(other, self.schedule) for other in _planted(case, run)]
         for other, schedule in later:
             if failed := self.failure(other, schedule, run):

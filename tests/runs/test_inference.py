@@ -156,7 +156,7 @@ def test_a_wrong_kernel_stays_wrong(right, old, new, kind):
 def test_the_coverage_names_the_sizes_that_a_kernel_can_take():
     text = kernel(*RIGHT["two an item, no count"][:2])
     coverage = lab.check(text, "partials").coverage
-    assert coverage.sizes == {128, 256, 384, 640}
+    assert coverage.sizes == {128, 256, 384, 640} | {8_320, 65_664} | {12, 4_096}  # The sweep, and the real sizes.
     assert "multiples of 128 inputs" in str(coverage)
     with pytest.raises(lab.LabError, match="multiples of 128"):
         lab.check(text, "partials", n=200)
