@@ -12,6 +12,7 @@ from lab import limits
 from lab.plan import Array
 from lab.program.elementwise import everywhere, part
 from lab.program.errors import SourceError
+from lab.report import say
 from lab.simulator import recording as rec
 from lab.simulator.machine.recorder import Recorder
 from lab.simulator.machine.tables import Table
@@ -92,16 +93,18 @@ class Sieve(Recorder):
     def spend(self, rows: int) -> None:
         self.rows += rows
         if self.rows - self.wave_start > limits.WAVE_WORK:
-            raise SourceError("step-limit", "the work-items run for longer than the lab's limit. Try a smaller size.")
+            raise SourceError(
+                "step-limit", say("the <work-items> run for longer than the lab's limit. Try a smaller size.")
+            )
 
     def hold(self, rows: int) -> None:
         """Past the limit nothing more is kept. What came before can still show a fault, but not that there is none."""
         self.held += rows
         self.is_cut = self.held > limits.KEPT_ROWS
 
-    def add_pass(self, cost: int, *fields: Any) -> None:
+    def add_pass(self, cost: int, fields: tuple[Any, ...]) -> None:
         self.spend(cost)
-        self.last_pass, launch, _, items, *_ = fields
+        self.last_pass, launch, _, items, _, _ = fields
         if self.selection and not self.is_cut and self.selection.wants_passes(launch, items):
             self.hold(cost)
             self.passes.fields += fields

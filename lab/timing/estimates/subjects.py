@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,11 +14,12 @@ import numpy as np
 from lab import limits
 from lab.analysis.findings import Finding
 from lab.analysis.hazards import hazards
+from lab.capacity import worker_count
 from lab.errors import LabError
 from lab.plan import Array, Plan, Source
 from lab.problem import make_problem
 from lab.problem.c_types import device_dtype
-from lab.report import say
+from lab.report import errors_in, say
 from lab.runs.case import Case
 from lab.runs.description import Description
 from lab.runs.inference.cases import case_of
@@ -40,7 +40,7 @@ from lab.timing.sweep import edited_name
 from lab.timing.workload import Workload, exact_data
 
 USUAL_SIZE = 2**24
-_TURNS = threading.BoundedSemaphore(max((os.cpu_count() or 1) // 2, 1))
+_TURNS = threading.BoundedSemaphore(max(worker_count() // 2, 1))
 """A page asks for dozens of estimates at once. They take turns, which leaves warm workers for all else."""
 _CHECKED_GROUPS = 4
 _CHECKED_SIZE, _MOST_CHECKED = 2**13, 2**17
@@ -165,7 +165,8 @@ def _kept(run: StrategyRun, gpu: Gpu) -> Estimate:
 def _estimate(run: Run, gpu: Gpu, with_hazards: bool) -> Estimate:
     plan = run.plan(gpu)
     name = plan.notes["strategy"] if run.name == "auto" else run.name
-    estimate = priced(name, plan, demands_of(plan, gpu), gpu)
+    with errors_in(plan.language):
+        estimate = priced(name, plan, demands_of(plan, gpu), gpu)
     return replace(estimate, hazards=_hazards(run, gpu)) if with_hazards else estimate
 
 
