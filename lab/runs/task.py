@@ -77,18 +77,16 @@ class Task:
             elif k < len(launches) or case.assumed is None:
                 yield case
             else:
-                stretched, left_out = self._stretched(reading, source)
+                stretched, left_out = self._stretched(reading)
                 yield replace(case, assumed=replace(case.assumed, left_out=(*case.assumed.left_out, *left_out)))
                 yield from stretched
 
-    def _stretched(self, reading: Reading, source: Source) -> tuple[list[Case], set[str]]:
+    def _stretched(self, reading: Reading) -> tuple[list[Case], set[str]]:
         """The launches that follow a sweep, and what had to be left out of them."""
         left_out: set[str] = set()
         cases = list(real_sizes.more_inputs(reading, self.groups and int(self.groups), left_out))
         if not (self.group_size or self.groups or self.scratch or self.args):
-            cases += real_sizes.other_groups(
-                reading, lambda size: replace(self, group_size=size).reading(source), left_out
-            )
+            cases += real_sizes.other_groups(reading, left_out)
         return cases, left_out
 
     @property

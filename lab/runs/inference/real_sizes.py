@@ -7,7 +7,7 @@ two small trial runs and in instructions, so that every machine tries the same o
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -63,13 +63,13 @@ def more_inputs(reading: Reading, groups: int | None, left_out: set[str]) -> Ite
                 left_out.add(what + ", which would take too long")
 
 
-def other_groups(reading: Reading, read_with: Callable[[int], Reading], left_out: set[str]) -> Iterator[Case]:
-    """With the smallest and the largest group that the kernel's text allows. `read_with` works out such a launch."""
+def other_groups(reading: Reading, left_out: set[str]) -> Iterator[Case]:
+    """With the smallest and the largest group that the kernel's text allows."""
     own = launch_hints(reading.source, reading.kernel.name)
     if reading.kernel.group_shape or own.block or reading.fixed_size or reading.whole_groups_reason:
         return
     for sizes in _sizes_to_try(reading):
-        if not (other := next(filter(None, (_allowed(read_with, size) for size in sizes)), None)):
+        if not (other := next(filter(None, (_in_groups_of(size, reading, own) for size in sizes)), None)):
             continue
         groups, size = _groups_of_the_host(other, own), other.group_size
         n = _size_from(other, 2 * other.tile + 7, _most_inputs(other, own, groups))
@@ -137,13 +137,20 @@ def _numbers(kernel: ir.Kernel) -> set[int]:
     return {int(arg) for args in (*computed, *moved) for arg in args if isinstance(arg, np.integer)}
 
 
-def _allowed(read_with: Callable[[int], Reading], size: int) -> Reading | None:
+def _in_groups_of(size: int, reading: Reading, own: Hints) -> Reading | None:
+    """Each parameter keeps its meaning. None if the kernel rules this size out."""
+    other = replace(reading, group_size=size, size_reason="")
+    groups = 1 if reading.is_one_group else 2
     try:
-        other = read_with(size)
-        trial = shape.probe(other, other.tile, 1)
+        trial = shape.probe(other, groups * other.tile, groups)
     except LabError:
         return None
-    return None if rules_out(trial.run) else other
+    if rules_out(trial.run):
+        return None
+    other = shape.with_local_sizes(other, trial)
+    if reading.task == "partials" and reading.output not in reading.inputs:
+        other = shape.with_places(other, trial, groups)
+    return hints.with_shared_memory(other, own, None)
 
 
 def _has_narrow_type(reading: Reading) -> bool:
@@ -154,7 +161,10 @@ def _has_narrow_type(reading: Reading) -> bool:
 
 def _stretched(reading: Reading, n: int, groups: int, condition: str) -> Case | None:
     """None if it would take too long."""
-    ticks, rows, has_atomics = _cost(reading, n, groups)
+    try:
+        ticks, rows, has_atomics = _cost(reading, n, groups)
+    except LabError:  # Even a trial run is past a limit.
+        return None
     most_ticks = limits.NARROW_STRETCH_TICKS if _has_narrow_type(reading) else limits.STRETCH_TICKS
     # Groups can only count on their number where they meet, and they meet through atomics.
     most_rows = limits.STRETCH_ROWS * (4 if has_atomics else 1)
@@ -167,10 +177,10 @@ def _cost(reading: Reading, n: int, groups: int) -> tuple[float, float, bool]:
     """The instructions, the accesses, and whether any is atomic. Instructions are taken to grow in a straight line."""
     share = min(16 / groups, 1) if groups > SWEPT_GROUPS else min(max(4 * reading.tile * groups, 256) / n, 1)
     trials = []
-    for part in (share / 4, share):
+    for part in (share / 4, share)[share == 1 :]:
         size = max(_size_from(reading, int(n * part), n), 1)
         trials.append((size, shape.probe(reading, size, max(min(groups, reading.groups_for(size)), 1))))
-    (few, small), (more, large) = trials
+    (few, small), (more, large) = trials[0], trials[-1]
     ticks = large.run.ticks + max(large.run.ticks - small.run.ticks, 0) * (n - more) / max(more - few, 1)
     growth = math.log((len(large.run.accesses) + 1) / (len(small.run.accesses) + 1), max(more / few, 2))
     rows = len(large.run.accesses) * (n / more) ** max(round(growth), 1)
