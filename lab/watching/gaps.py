@@ -35,11 +35,6 @@ def out_of_time() -> Gap:
     return Gap("step-limit", reason, _SMALLER)
 
 
-def is_slow(error: Exception) -> bool:
-    """Whether the replay ran for a while before it failed, so that the next one should not be tried."""
-    return isinstance(error, WorkerStopped)
-
-
 def of_error(error: Exception) -> Gap:
     if isinstance(error, MachineBusy):
         return Gap("step-limit", say("the machine was too busy"), say("Try again."))

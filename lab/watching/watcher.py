@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -86,6 +87,7 @@ class Watcher:
         findings, unfinished = self.so_far.findings, _incomplete(gaps.INTERRUPTED, call.kernel, command.launch, place)
         findings.append(unfinished)
         self._on_change(None)
+        start = time.monotonic()
         try:
             plan, spans = plan_of(call, parameters)
             arguments = plan, Schedule(call.warp_width), command.launch, call.is_generated
@@ -93,8 +95,7 @@ class Watcher:
                 result = isolated(replay, *arguments, seconds=self._seconds_left[key])
         except Exception as error:
             findings.remove(unfinished)
-            if gaps.is_slow(error):
-                self._seconds_left[key] = 0
+            self._seconds_left[key] -= time.monotonic() - start  # A worker that fails does not tell its own time.
             return self.skip(call.kernel, gaps.of_error(error), place, call.views)
         findings.remove(unfinished)
         self._seconds_left[key] -= result.seconds
