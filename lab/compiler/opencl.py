@@ -48,8 +48,9 @@ _FOR_A_VERSION = {
 }
 _GENERIC_POINTERS = "__opencl_c_generic_address_space"
 """A feature that the simulator has in OpenCL C 3.0 only if its macro is defined, as it is by a watched device."""
-_LIKE_DRIVERS = "-Wno-error=incompatible-pointer-types -Wno-error=return-mismatch"
-"""Drivers are built on older versions of clang, to which these were only warnings."""
+_LIKE_DRIVERS = "-Wno-error=incompatible-pointer-types -Wno-error=return-mismatch -Dinline= -D__inline= -D__inline__="
+"""Drivers are built on older versions of clang, to which these were only warnings. They also call a plain `inline`
+function, for which C99 wants a second definition."""
 
 _REFUSED = re.compile(r'"(?:\\.|[^"\\\n])*"|\b(image[123]d\w*_t|sampler_t|pipe|queue_t|__asm__|__asm|asm)\b')
 _OTHER_EXTENSIONS = re.compile(

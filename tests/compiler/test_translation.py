@@ -66,6 +66,11 @@ def test_a_read_of_one_component_touches_no_other():
     )
 
 
+@pytest.mark.parametrize("words", ["inline", "static inline", "extern inline", "__attribute__((always_inline))"])
+def test_an_inline_function_needs_no_second_definition(words):
+    assert traced("out[g] = next(in[g]);", before=f"{words} int next(int x) {{ return x + 1; }} ").value[0] == 2
+
+
 def test_long_long_has_128_bits_in_opencl():
     assert traced("out[g] = (in[g] * 0x100000000ULL * 0x100000000ULL >> 64) + (-in[g] < 0LL);").value[2] == 4
 

@@ -21,7 +21,7 @@ from lab.program.instructions import Kernel
 
 _LANGUAGE = (
     "-x cuda -triple nvptx64-nvidia-cuda -aux-triple x86_64-unknown-linux-musl -fcuda-is-device -target-cpu sm_80 "
-    "-target-feature +ptx80 -std=c++17 -fno-rtti"
+    "-target-feature +ptx80 -std=c++17 -fno-rtti -Wno-reserved-user-defined-literal"
 )
 _LIKE_NVCC = (
     f"-ftemplate-depth={limits.NESTING} -fno-strict-float-cast-overflow -fno-strict-return -fno-threadsafe-statics "
