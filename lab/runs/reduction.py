@@ -52,7 +52,7 @@ class Reduction(Expectation):
     def on(self, inputs: Mapping[str, Buffer]) -> Reduction:
         source = inputs.get(self.source.name, self.source)
         assert source.data is not None
-        data = source.data[source.cells()]
+        data = source.data[source.cells()] if source.storage else source.data
         return replace(self, problem=replace(self.problem, data=data), source=source)
 
     @property

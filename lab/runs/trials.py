@@ -47,8 +47,10 @@ def with_data(case: Case, title: str, data: Mapping[str, Array]) -> Case | None:
     for name, values in data.items():
         buffer = case.plan.buffer(name)
         assert buffer.data is not None
-        stored = buffer.data.copy()
-        stored[buffer.cells().ravel()] = values.ravel()
+        stored = values.ravel()
+        if buffer.storage or (stored.dtype, stored.size) != (buffer.dtype, buffer.size):
+            stored = buffer.data.copy()
+            stored[buffer.cells().ravel()] = values.ravel()
         inputs[name] = replace(buffer, data=stored)
     expectation = case.expectation and case.expectation.on(inputs)
     if case.expectation and not expectation:

@@ -29,9 +29,8 @@ TOO_MUCH = {
     "private memory": (kernel("int t[1 << 20]; t[l] = 1;"), {}, "private memory"),
     "a huge initialiser": (kernel("int t[1 << 24] = {0};"), {}, "limit"),
     "buffers": (TREE, {"n": 2**30}, "MiB"),
-    "work-items": (TREE, {"groups": 2**20}, "work-items"),
+    "work-items": (TREE, {"groups": 2**21}, "work-items"),
     "steps": (kernel("for (ulong k = 1; k; k++) {}"), {"ticks": 5000}, "limit of steps"),
-    "trace": (kernel("for (int k = 0; k < 1000; k++) out[0] = in[g];"), {"n": 65536}, "records"),
     "time": (kernel("for (ulong k = 1; k; k++) {}"), {"ticks": 10**12, "seconds": 0.01}, "0.01 seconds"),
 }  # fmt: skip
 

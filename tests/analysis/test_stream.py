@@ -12,7 +12,7 @@ from lab.analysis.hazards import hazards
 from lab.analysis.provenance import deepest
 from lab.runs import observing
 from lab.runs.observing import examine, observe
-from lab.simulator import Schedule, SourceError, record
+from lab.simulator import Schedule, SourceError, TraceTooLong, record
 from tests import kernels
 from tests.analysis.racing import GLOBAL, LOCAL, atomic, fence
 from tests.kernels import changed, kernel, plan_of, summary
@@ -130,6 +130,14 @@ def test_a_race_on_very_many_cells_is_found_from_a_sample_of_them(streaming, mon
     monkeypatch.setattr(limits, "KEPT_ROWS", 100)
     monkeypatch.setattr(selection, "_SAMPLED_WORDS", 8)
     assert summary(in_waves("out[g] = out[(g + n / 2) % n] + g;", groups=200, outputs=800)) == [("race", 2)]
+
+
+def test_a_run_that_is_too_long_for_a_trace_is_still_checked(monkeypatch):
+    monkeypatch.setattr(limits, "TRACE_ROWS", 1000)
+    plan = plan_of(kernel("for (int k = 0; k < 200; k++) out[0] = in[g];"))
+    with pytest.raises(TraceTooLong, match="1,000 records"):
+        record(plan)
+    assert summary(observe(plan)) == [("race", 2)]
 
 
 def test_a_wave_that_works_too_long_is_given_up(streaming, monkeypatch):

@@ -66,7 +66,10 @@ def test_a_lock_is_taken_by_one_work_item_at_a_time(schedule):
         mem_fence(CLK_GLOBAL_MEM_FENCE);
         atomic_xchg(&out[1], 0);"""
     trace = traced(body, 16, 4, outputs=2, **schedule)
-    assert (trace.value.tolist(), trace.findings) == ([136, 0], [])
+    assert trace.value.tolist() == [136, 0]
+    # Nothing races. Lanes of one sub-group fight over the lock, which a run in lock step shows to hang.
+    is_in_lock_step = schedule.get("together", True) and not schedule.get("interleaved")
+    assert [finding.kind for finding in trace.findings] == ["deadlock"] * is_in_lock_step
 
 
 ADD_BY_SWAP = """
