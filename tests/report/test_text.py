@@ -87,7 +87,8 @@ def test_every_template_fits_its_arguments_and_the_vocabulary():
         assert not isinstance(template, ast.JoinedStr), f"{where}: a name would become part of the template"
         if isinstance(template, ast.Constant):
             fields = {field for _, field, _, _ in Formatter().parse(template.value) if field is not None}
-            assert fields == {keyword.arg for keyword in call.keywords}, where
+            given = {keyword.arg for keyword in call.keywords}
+            assert fields == given or None in given, where  # None stands for **arguments.
             for found in TERM.finditer(template.value):
                 assert worded(say(found[0]), PAGE), where
 
