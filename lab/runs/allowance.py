@@ -10,14 +10,15 @@ from lab.runs.verdict import Coverage
 from lab.simulator import Recording
 
 _ITEMS_A_TICK = 16
-"""So many work-items of a wide launch take about as long as one instruction of a narrow one."""
+"""So many work-items or accesses of a wide launch take about as long as one instruction of a narrow one."""
 
 Repeat = TypeVar("Repeat")
 
 
 def ticks_of(run: Recording) -> int:
     """What it costs to repeat."""
-    return run.ticks + sum(launch.groups * launch.group_size for launch in run.launches) // _ITEMS_A_TICK
+    items = sum(launch.groups * launch.group_size for launch in run.launches)
+    return run.ticks + max(items, len(run.accesses)) // _ITEMS_A_TICK
 
 
 @dataclass

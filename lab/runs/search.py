@@ -138,7 +138,10 @@ class Search:
         condition, ticks = case.stretch
         case, own = trials.on_telling_data(case, self.schedule.seed), Search(self.schedule, ticks)
         try:
-            trace = own.failure(case)
+            if case.plan.launches[0].global_size == (1,):  # A serial loop is too slow to run a second time.
+                trace = found if (found := own.recorded(case)).findings else None
+            else:
+                trace = own.failure(case)
         except SourceError as error:
             why: str | None = "would pass a limit" if error.is_incomplete else "the kernel rules out"
         else:

@@ -35,6 +35,7 @@ _MANY_INPUTS = 2**16
 _PAST_HALF = 2**12
 """A sum of so many twos no longer grows in `half`."""
 _WARP = 32
+_LARGEST_COSTLY_GROUP = 128
 _TICKS_OF_A_REFERENCE = 20
 """For each input, where only a serial kernel knows the answer."""
 
@@ -128,7 +129,19 @@ def _sizes_to_try(reading: Reading) -> tuple[list[int], list[int]]:
     least = max([_WARP if uses_warps(kernel) else 1, *(number for number in numbers if number < usual)])
     most = next((size for size in powers if size > usual and 2 * size not in numbers), usual) if has_steps else math.inf
     larger = [] if reading.size_reason else [size for size in powers[::-1] if usual < size <= most]
+    if larger and _grows_as_a_square(reading):
+        larger = [size for size in larger if size <= _LARGEST_COSTLY_GROUP]
     return [size for size in powers if least <= size < usual], larger
+
+
+def _grows_as_a_square(reading: Reading) -> bool:
+    """Whether twice the group makes about four times the accesses, as where all retry or all read everything."""
+    readings = reading, replace(reading, group_size=2 * reading.group_size)
+    try:
+        usual, doubled = (len(shape.probe(one, one.tile, 1).run.accesses) for one in readings)
+    except LabError:
+        return True
+    return doubled > 3 * usual
 
 
 def _numbers(kernel: ir.Kernel) -> set[int]:
@@ -170,7 +183,7 @@ def _stretched(reading: Reading, n: int, groups: int, condition: str) -> Case | 
     most_rows = limits.STRETCH_ROWS * (4 if has_atomics else 1)
     if ticks > most_ticks or rows > most_rows:
         return None
-    return replace(case_of(reading, n, groups), stretch=Stretch(condition, int(2 * ticks) + limits.STRETCH_TICKS))
+    return replace(case_of(reading, n, groups), stretch=Stretch(condition, int(1.25 * ticks) + limits.STRETCH_TICKS))
 
 
 def _cost(reading: Reading, n: int, groups: int) -> tuple[float, float, bool]:
