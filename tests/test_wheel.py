@@ -88,6 +88,9 @@ def test_the_commands_work_without_a_driver(wheel, no_driver, tmp_path):
     code, said = lab("check", "broken.cl", "--task", "partials")
     assert (code, said[:5]) == (1, "race,"), said
 
+    code, said = lab("check", ROOT / "tests/compiler/files/if-true.cu", "--task", "total")
+    assert (code, said[:5]) == (1, "race,"), said
+
     code, said = lab("handout", "class/ada")
     assert code == 0, said
     assert len(list(tmp_path.glob("class/ada/*.ipynb"))) == len(list(ROOT.glob("notebooks/*.ipynb")))

@@ -38,7 +38,7 @@ PoCL needs Apple's Command Line Tools: `xcode-select --install`.
 - Windows: install the newest graphics driver from the GPU's maker, not from Windows Update, and restart.
 Meanwhile, PYOPENCL_CTX chooses another device, and `--device simulator` needs no driver."""
 
-SIMULATOR_ADVICE = "The simulator needs libclang 18 and pcpp. Install the lab again, as the README says."
+SIMULATOR_ADVICE = "The simulator needs the clang of the package ziglang. Install the lab again, as the README says."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     path = _report_path(arguments)
-    packages = versions("reduction-lab", "numpy", "pyopencl", "panel", "holoviews", "libclang")
+    packages = versions("reduction-lab", "numpy", "pyopencl", "panel", "holoviews", "ziglang")
     print(system := f"{platform.system()} {platform.machine()}, {', '.join(packages)}")
     try:  # Merely loading a broken driver can crash a process or hang it.
         devices, problems, default = isolated(look_around, seconds=PATIENCE, capped=False)
