@@ -30,8 +30,9 @@ _PLAIN = {Access.READ, Access.WRITE}
 def describe_race(a: CellAccess, b: CellAccess, ordering: Ordering, sites: set[int]) -> Finding:
     run = ordering.run
     first, second = run.accesses[a.row], run.accesses[b.row]
-    one_group = ordering.scope_of(a.item, b.item) < Scope.DEVICE
-    names = ["an asynchronous copy" if x.copy else who(run, ordering.launch, x.item, one_group) for x in (a, b)]
+    # Without a whole recording there is no picture, so only the message can tell which group it is.
+    group_known = run.is_whole and ordering.scope_of(a.item, b.item) < Scope.DEVICE
+    names = ["an asynchronous copy" if x.copy else who(run, ordering.launch, x.item, group_known) for x in (a, b)]
     did, does = (_VERBS.get(row["kind"], "reads") for row in (first, second))
     cell = run.regions[second["region"]].cell(second["offset"])
     cause, advice = _explain(a, b, ordering)

@@ -47,7 +47,7 @@ def test_one_race_among_65536_groups_is_found(name, group):
     old, new, line = PLANTED[name]
     seen = observe(plan_of(changed(TREE, (old, new.format(guilty=f"{ID} == {group}"))), 4 * GROUPS, 4, GROUPS))
     assert summary(seen) == [("race", line)]
-    assert group in seen.run.accesses["item"][list(seen.findings[0].accesses)] // 4
+    assert f"of group {group} " in seen.findings[0].message
     assert len(seen.run.accesses) < 100
 
 
