@@ -30,7 +30,7 @@ FILES = Path(__file__).with_name("files")
     ],
 )
 def test_files_that_a_front_end_of_our_own_misread(name, task, expected):
-    assert summary(lab.check(FILES / name, task))[:1] == expected
+    assert summary(lab.check(FILES / name, task, n=256))[:1] == expected
 
 
 def test_the_words_of_cpp_work_in_a_condition_of_the_preprocessor():
