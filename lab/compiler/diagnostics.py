@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from lab.report import either, say
+
 _PARENTHESES = "Add parentheses to say what you mean."
 _TYPES = "Check the types."
 
@@ -55,8 +57,12 @@ class Diagnostic(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        advice = ". If it is a macro that the host passes to the compiler, define it with -D"
-        return f"{self.message}{advice if _LIKE_A_MACRO.fullmatch(self.message) else ''}."
+        if not _LIKE_A_MACRO.fullmatch(self.message):
+            return f"{self.message}."
+        how = either("-D", page="#define")
+        return self.message + say(
+            ". If it is a macro that the host passes to the compiler, define it with {how}.", how=how
+        )
 
 
 def read(text: str) -> list[Diagnostic]:

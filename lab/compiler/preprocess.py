@@ -13,6 +13,7 @@ from lab import limits
 from lab.compiler import clang, diagnostics
 from lab.plan import Source
 from lab.program.errors import Site, SourceError
+from lab.report import either
 
 _ROOT = "/the/folder/of/the/user's/own/source/file"
 """Where clang sees the source. It is deep enough for a header that is named with `../`."""
@@ -98,11 +99,11 @@ def _refusal(error: diagnostics.Diagnostic, names: Mapping[str, str], headers: I
     if not (missing := re.match(r"'(.*)' file not found", error.message)):
         return SourceError(error.kind, error.sentence, site)
     alike = get_close_matches(missing[1], headers, n=1, cutoff=0.8)
-    message = (
-        f"'{missing[1]}' cannot be included. {f'Did you mean {alike[0]}? ' if alike else ''}"
-        "Put it beside the kernel's file, or name its folder with -I (in Python, include_dirs). "
-        "The dashboard and the grader reach only the lab's own headers."
+    message = f"'{missing[1]}' cannot be included. {f'Did you mean {alike[0]}? ' if alike else ''}" + either(
+        "Put it beside the kernel's file, or name its folder with -I (in Python, include_dirs). ",
+        page="Paste its text in place of the #include. ",
     )
+    message += "The dashboard and the grader reach only the lab's own headers."
     return SourceError("compile-error", message, site)
 
 

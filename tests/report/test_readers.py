@@ -104,3 +104,17 @@ def test_a_mark_keeps_a_users_name_and_has_cudas_words():
     assert "writes group, which thread" in repr(marked)
     assert set(opencl_words(repr(marked))) == {"group"}
     assert "writes block" not in repr(marked)
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("kernel void k(global int *a) { a[0] = BLOCK_SIZE; }", "define it with #define."),
+        ('#include "mine.h"\nkernel void k(global int *a) { a[0] = 1; }', "Paste its text in place of the #include."),
+        ("int f(int); kernel void k(global int *a) { a[0] = f(1); }", "paste that definition above the kernel."),
+        ('#include "mine.h"\n__global__ void k(int *a) { a[0] = mine; }', "or define the name with #define."),
+        ('#include "mine.h"\n__global__ void k(int *a) { a[0] = 1; }', "paste its text in place of the #include."),
+    ],
+)
+def test_the_compilers_advice_in_the_page_names_no_option(source, advice):
+    assert advice in repr(check_kernel(OwnKernel(Source("k.cl", source))))

@@ -18,6 +18,7 @@ from lab.plan import Source
 from lab.program import cuda_limits
 from lab.program.errors import CompilerWarning, Site, SourceError
 from lab.program.instructions import Kernel
+from lab.report import either
 
 _LANGUAGE = (
     "-x cuda -triple nvptx64-nvidia-cuda -aux-triple x86_64-unknown-linux-musl -fcuda-is-device -target-cpu sm_80 "
@@ -69,7 +70,9 @@ def compile_kernel(file: CudaFile, hints: Hints) -> Kernel:
     if file.missing:
         names, several = ", ".join(file.missing), len(file.missing) > 1
         message = f"{names} {'were' if several else 'was'} not found, and the kernel compiles without"
-        advice = "If a header sets macros that the kernel tests, name its folder with -I."
+        advice = "If a header sets macros that the kernel tests, " + either(
+            "name its folder with -I.", page="paste its text in place of the #include."
+        )
         site = next(iter(file.missing.values()))
         kernel.warnings += (CompilerWarning(site, f"{message} {'them' if several else 'it'}", advice),)
     return kernel
@@ -140,9 +143,9 @@ def _refusal(file: CudaFile, refused: Refused, site: Site, parts: list[toolkit.P
     elif _NOT_SIMULATED.fullmatch(name) or _LIBRARIES.search(unknown[2]):
         return SourceError("unsupported", f"the simulator does not have `{name}`.", site)
     elif file.missing and not unknown[2].startswith(" in '"):  # No header adds to a struct.
-        message = (
-            f"{fact}. It may come from {' or '.join(file.missing)}, which was not found: put the header beside the "
-            "file, name its folder with -I, or define the name with -D."
+        message = f"{fact}. It may come from {' or '.join(file.missing)}, which was not found: " + either(
+            "put the header beside the file, name its folder with -I, or define the name with -D.",
+            page="paste its text in place of the #include, or define the name with #define.",
         )
     else:
         message = refused.error.sentence

@@ -17,6 +17,7 @@ from lab.compiler.translator import operands, places
 from lab.compiler.translator.builder import Builder, Pointer, Value, with_sign
 from lab.program.ctype import CType, scalar
 from lab.program.instructions import Operand
+from lab.report import either, say
 
 _PARAMETER = re.compile(
     r"(?:P|U3AS\d|U7_Atomic|U\d+CL[a-z]+?(?=[KV]|Dv|Dh|[a-z]|S)|[KVr]|Dv\d+_)*(Dh|DF16_|S\d*_|\d+|\w)"
@@ -95,7 +96,10 @@ def _name_and_signs(b: Builder, symbol: str) -> tuple[str, str]:
     name = "`new` and `delete`" if symbol.startswith(("_Zn", "_Zd")) else f"`{operands.plain_name(symbol)}`"
     if b.is_cuda:
         raise b.error("unsupported", f"the simulator does not run {name}, which is declared but not defined here.")
-    raise b.error("unsupported", f"{name} is not defined here. If the host adds it, give that file with --include.")
+    advice = either("give that file with --include", page="paste that definition above the kernel")
+    raise b.error(
+        "unsupported", say("{name} is not defined here. If the host adds it, {advice}.", name=name, advice=advice)
+    )
 
 
 def read_call(b: Builder, i: Instruction) -> Call:
