@@ -11,23 +11,23 @@ from lab.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from lab.analysis.findings import Finding
+    from lab.checker import Report, check
     from lab.devices import list_devices
     from lab.errors import LabError
+    from lab.hosts.description import Description
+    from lab.hosts.pyopencl.context import watch
     from lab.library.norms import error_norm, norm, residual_norm
     from lab.library.reducer import Reducer
     from lab.library.reductions import fill, reduce
     from lab.library.scans import compact, scan, segmented, segmented_scan
     from lab.library.search import any_of
     from lab.problem import Box, Layout, Operator, Span
-    from lab.runs.checker import Report, check
-    from lab.runs.description import Description
     from lab.runs.trace import Trace, run, trace
     from lab.runs.verdict import Verdict
     from lab.simulator import Schedule
     from lab.strategies import list_strategies
     from lab.timing.estimates import Estimate, estimate, list_gpus
     from lab.translation import use_language
-    from lab.watching.context import watch
 
 __all__ = [
     "Box",
@@ -74,15 +74,15 @@ _HOMES = {
     "lab.library.scans": "compact scan segmented segmented_scan",
     "lab.library.search": "any_of",
     "lab.problem": "Box Layout Operator Span",
-    "lab.runs.checker": "Report check",
-    "lab.runs.description": "Description",
+    "lab.checker": "Report check",
+    "lab.hosts.description": "Description",
     "lab.runs.trace": "Trace run trace",
     "lab.runs.verdict": "Verdict",
     "lab.simulator": "Schedule",
     "lab.strategies": "list_strategies",
     "lab.timing.estimates": "Estimate estimate list_gpus",
     "lab.translation": "use_language",
-    "lab.watching.context": "watch",
+    "lab.hosts.pyopencl.context": "watch",
 }
 
 

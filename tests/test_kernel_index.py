@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import lab
+from lab.lessons.gallery import mistakes
 from lab.plan import kernel_text, lab_headers
-from lab.runs.gallery import mistakes
 
 KERNELS = Path(__file__).parent.parent / "kernels"
 PAGE = KERNELS / "README.md"

@@ -46,7 +46,7 @@ def stage_of(module, order):
 
 
 def test_no_module_imports_a_later_stage():
-    order = [*stages(), "lab.dashboard"]
+    order = [*stages(), "lab.dashboard", "lab.hosts"]
     for module, imported in GRAPH.items():
         for other in (name for name in imported if name.split(".")[0] == "lab"):
             assert other in GRAPH, f"{module} imports {other}, which is not one of today's stages"

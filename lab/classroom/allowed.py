@@ -11,8 +11,8 @@ from numpy.random import Generator
 
 from lab.classroom.templates import Run, draw_values, formula_title, worked_out
 from lab.errors import LabError
+from lab.hosts.description.formulas import filled
 from lab.plan import Array
-from lab.runs.formulas import filled
 
 REACHES = tuple(2**k for k in range(7, 13))
 """The values of `reach`, a name in the formulas of large runs."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from lab.checker import Report, check_job, not_compiled
 from lab.classroom.allowed import derived_seed
 from lab.classroom.choices import chosen_sizes
 from lab.classroom.exercise import Checks
 from lab.classroom.hidden import HiddenRuns
 from lab.classroom.templates import Run, worked_out
 from lab.plan import Source
-from lab.runs.checker import Report, check_job, not_compiled
 from lab.runs.search import Search
 from lab.simulator import Schedule, SourceError
 

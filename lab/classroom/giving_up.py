@@ -13,12 +13,12 @@ from dataclasses import replace
 import numpy as np
 
 from lab.analysis.findings import Finding
+from lab.checker import Report
 from lab.classroom.constants import Constant, constants_of
 from lab.errors import LabError
 from lab.plan import Plan, Source
 from lab.report import say
 from lab.runs.case import Case
-from lab.runs.checker import Report
 from lab.runs.search import Search
 from lab.runs.verdict import Coverage
 from lab.simulator import Schedule, SourceError, record

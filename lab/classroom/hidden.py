@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lab.checker import Report
 from lab.classroom.allowed import (
     REACHES,
     Allowed,
@@ -31,7 +32,6 @@ from lab.errors import LabError
 from lab.plan import Array, Buffer, Source
 from lab.runs import patterns
 from lab.runs.case import Case
-from lab.runs.checker import Report
 from lab.runs.patterns import RANDOM, Pattern
 from lab.runs.search import Search
 from lab.runs.trials import with_data

@@ -17,7 +17,7 @@ from lab.classroom.settings import Table, read_checks, read_question, read_setti
 from lab.classroom.templates import Run
 from lab.classroom.texts import read_file, split_hints
 from lab.errors import LabError
-from lab.runs.formulas import filled
+from lab.hosts.description.formulas import filled
 from lab.runs.sources import PathLike
 from lab.translation import to_cuda
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from lab import limits
 from lab.analysis.findings import plural
+from lab.checker import Report
 from lab.classroom.attempts import HOPELESS, Attempts, attempt
 from lab.classroom.choices import BadChoice
 from lab.classroom.costs import COSTS, banned, cost, costliest_line, library_use
@@ -22,7 +23,6 @@ from lab.errors import LabError
 from lab.plan import Language, Source
 from lab.program.errors import SimulatorFault
 from lab.report import join, mentions, say
-from lab.runs.checker import Report
 from lab.runs.trace import Trace
 from lab.runs.values import short_inputs
 from lab.sandbox import WorkerStopped, isolated

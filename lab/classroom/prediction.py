@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lab.analysis.findings import listing, plural
+from lab.checker import described_plan
 from lab.classroom.costs import COSTS, cost
 from lab.classroom.exercise import VARIANT_LABEL, Exercise, Question
 from lab.classroom.marks import Criterion, Mark, earned, unmarked
@@ -18,7 +19,6 @@ from lab.errors import LabError
 from lab.files import read_numbers
 from lab.plan import Array, Source
 from lab.report import join, say
-from lab.runs.checker import described_plan
 from lab.runs.trace import Trace, trace
 from lab.simulator import record
 from lab.simulator.recording import Access, numbers

@@ -9,13 +9,13 @@ from typing import Any
 
 from lab.classroom.templates import Run, describe, draws
 from lab.errors import LabError
+from lab.hosts.description import Description
+from lab.hosts.description.formulas import filled
+from lab.hosts.description.launches import DescribedLaunch
+from lab.hosts.task.task import Task
 from lab.plan import Local, Source
 from lab.runs.case import Case, Job
-from lab.runs.description import Description
-from lab.runs.description.launches import DescribedLaunch
-from lab.runs.formulas import filled
 from lab.runs.reference_kernel import FaultyReference, once
-from lab.runs.task import Task
 
 TASK_FIELDS = ("task", "op", "dtype", "n", "group_size", "groups", "scratch", "kernel")
 

@@ -19,10 +19,10 @@ from lab.classroom.runs import TASK_FIELDS, Launches
 from lab.classroom.templates import Run, describe, draws, worked_out
 from lab.classroom.texts import read_file
 from lab.errors import LabError
+from lab.hosts.description.buffers import numbers
+from lab.hosts.description.formulas import filled
+from lab.hosts.description.section import Section
 from lab.plan import Source
-from lab.runs.description.buffers import numbers
-from lab.runs.formulas import filled
-from lab.runs.section import Section
 from lab.runs.tolerance import Tolerance
 from lab.strategies import get_strategy
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from lab.hosts.description import Description
+from lab.hosts.description.formulas import filled
+from lab.hosts.description.section import Section
 from lab.plan import Array
 from lab.problem import PATTERNS, sample
 from lab.report import join, say
-from lab.runs.description import Description
-from lab.runs.formulas import filled
-from lab.runs.section import Section
 
 Run = Mapping[str, Any]
 """The sizes of one try, by name."""

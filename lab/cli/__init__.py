@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:1] == ["check"]:
-        warm_up("lab.runs.checker")
+        warm_up("lab.checker")
     parser = argparse.ArgumentParser(prog="lab", description="Reduction Lab: parallel reductions and scans.")
     parser.add_argument("--version", action="version", version=f"lab {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

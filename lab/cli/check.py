@@ -11,6 +11,7 @@ from typing import Any
 
 from lab.analysis.counts import Counts
 from lab.analysis.findings import who
+from lab.checker import Report, check
 from lab.classroom import Mark, load_exercise, mark
 from lab.classroom.exercise import language_of
 from lab.classroom.loading import hand_out_of
@@ -20,7 +21,6 @@ from lab.cli import EXIT_STATUS, SUCCESS, options
 from lab.cli.progress import showing_progress
 from lab.errors import LabError
 from lab.files.writing import write_file
-from lab.runs.checker import Report, check
 from lab.runs.kernel import TASKS
 from lab.runs.trace import Trace
 from lab.runs.verdict import Verdict

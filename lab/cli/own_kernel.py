@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from lab.checker import check, described_case, not_compiled
 from lab.cli import EXIT_STATUS, FINDINGS, SUCCESS, options
 from lab.devices import Device, execute
+from lab.hosts.description import Description
 from lab.plan import Source
-from lab.runs.checker import check, described_case, not_compiled
-from lab.runs.description import Description
 from lab.runs.judge import judge_outputs
 from lab.runs.sources import load_source
 from lab.sandbox import WorkerStopped, isolated

@@ -11,8 +11,8 @@ from pathlib import Path
 from lab.cli import EXIT_STATUS, options
 from lab.cli.progress import showing_progress
 from lab.files.writing import write_file
+from lab.hosts.pyopencl.script import watch_script
 from lab.views.offline import verdict_html
-from lab.watching.script import watch_script
 
 _AFTER_A_SIGNAL = 128
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from lab.export.cuda_host import cuda_host, without_lasting_macros
 from lab.export.example import Example
 from lab.export.python_host import python_host
-from lab.runs.standalone import one_file
+from lab.lessons.standalone import one_file
 
 
 def exported_files(example: Example) -> dict[str, str]:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.compiler import compile_kernel
+from lab.lessons.settings import Settings, fitting, settle
+from lab.lessons.standalone import portable_plan
 from lab.plan import Buffer, Launch, Plan, Source, Storage
 from lab.problem import Problem
-from lab.runs.settings import Settings, fitting, settle
-from lab.runs.standalone import portable_plan
 from lab.strategies import get_strategy
 
 _REALISTIC = {"warp_width": "32", "group_size": "64", "shape": "10000"}

@@ -6,11 +6,11 @@ from lab.dashboard.tabs.compare.ladder import LadderView
 from lab.dashboard.tabs.memory.layouts import LayoutsView
 from lab.dashboard.tabs.memory.view import MemoryView
 from lab.dashboard.widgets.stepper import WorkView
+from lab.lessons.gallery import mistakes
+from lab.lessons.rounding import atomic_spread
+from lab.lessons.rounding import errors as rounding_errors
 from lab.notebook.questions import predict
 from lab.notebook.tables import costs, cuda_glossary, estimates, listing, table
-from lab.runs.gallery import mistakes
-from lab.runs.rounding import atomic_spread
-from lab.runs.rounding import errors as rounding_errors
 from lab.views.networks import work_and_depth
 from lab.views.offline import to_html
 from lab.views.rounding import error_plot, spread_plot

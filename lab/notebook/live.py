@@ -10,11 +10,11 @@ from IPython.display import display
 from IPython.utils.capture import capture_output
 from panel.custom import JSComponent
 
+from lab.checker import Report
 from lab.dashboard.widgets.parts import column
 from lab.notebook.outputs import report_text
 from lab.notebook.questions import Field
 from lab.notebook.tables import Printout
-from lab.runs.checker import Report
 from lab.runs.trace import Trace
 from lab.timing.estimates import Estimate
 from lab.views import style

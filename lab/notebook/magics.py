@@ -11,6 +11,7 @@ from typing import Any
 from IPython.core.error import UsageError
 from IPython.display import display
 
+from lab.checker import check
 from lab.classroom import load_exercise, mark
 from lab.classroom.exercise import language_of
 from lab.classroom.work import work_file
@@ -18,7 +19,6 @@ from lab.errors import LabError
 from lab.notebook.live import set_up_views
 from lab.notebook.outputs import remark, report_output, warning
 from lab.notebook.work import Desk
-from lab.runs.checker import check
 
 _KERNEL_USAGE = 'Write the keywords of lab.check after it, as in: %%kernel task="total", n=16, group_size=8'
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from html import escape
 
 from lab.analysis.findings import Finding
+from lab.checker import Report
 from lab.notebook.tables import Printout
-from lab.runs.checker import Report
 from lab.views import style
 from lab.views.verdict import COLOURS, parts_html
 

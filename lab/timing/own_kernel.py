@@ -6,12 +6,12 @@ import math
 from dataclasses import dataclass, replace
 
 from lab.analysis.findings import from_error
+from lab.hosts.description import Description
+from lab.hosts.task.task import Task
 from lab.plan import Source
 from lab.runs.case import Case
-from lab.runs.description import Description
 from lab.runs.judge import judge_outputs
 from lab.runs.reduction import Reduction
-from lab.runs.task import Task
 from lab.runs.tolerance import EXACT
 from lab.simulator import SourceError
 from lab.timing.results import CHECKS

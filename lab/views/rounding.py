@@ -9,7 +9,7 @@ import holoviews as hv
 import holoviews.plotting.bokeh
 import numpy as np
 
-from lab.runs.rounding import Rounding
+from lab.lessons.rounding import Rounding
 from lab.simulator import Schedule
 from lab.views import style
 from lab.views.fitting import fit_to_width

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from lab import devices
+from lab.checker import described_plan
+from lab.hosts.description import Description
+from lab.lessons.gallery import mistakes
 from lab.plan import kernel_text
-from lab.runs.checker import described_plan
-from lab.runs.description import Description
-from lab.runs.gallery import mistakes
 
 CASES = {mistake.name: mistake for mistake in mistakes()}
 RELEASED = """

@@ -10,7 +10,7 @@ import pytest
 import lab
 from lab import limits
 from lab.analysis.findings import KINDS
-from lab.runs.gallery import mistakes
+from lab.lessons.gallery import mistakes
 from lab.sandbox import MachineBusy, WorkerStopped, isolated
 from tests.kernels import TREE, kernel, mutated, summary
 

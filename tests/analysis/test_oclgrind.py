@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from lab.analysis.hazards import hazards
+from lab.lessons.gallery import mistakes
 from lab.plan import kernel_text
-from lab.runs.gallery import mistakes
 from lab.simulator import record
 from lab.strategies import get_strategy
 from lab.timing.peers.oclgrind import write_simulation

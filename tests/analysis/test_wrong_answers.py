@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lab
+from lab.lessons import rounding
 from lab.plan import kernel_text
-from lab.runs import rounding
 from tests.kernels import TREE, changed, summary
 
 ADD, PAD = "s[l] += s[l + h];", "in[g] : 0"

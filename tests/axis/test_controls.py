@@ -6,8 +6,8 @@ import pytest
 
 import lab
 from lab.dashboard.app.controls import controls_for
-from lab.runs.awkward import awkward_variations
-from lab.runs.settings import OwnData, settle
+from lab.lessons.awkward import awkward_variations
+from lab.lessons.settings import OwnData, settle
 from tests.axis.cases import NAMES, numbers
 
 

@@ -11,9 +11,9 @@ import pytest
 from lab import limits, list_strategies
 from lab.dashboard.state import State
 from lab.dashboard.state.link import query_of, restore
+from lab.lessons.own_kernel import OwnKernel
+from lab.lessons.settings import OwnData
 from lab.plan import Source
-from lab.runs.own_kernel import OwnKernel
-from lab.runs.settings import OwnData
 from tests.kernels import TREE
 
 

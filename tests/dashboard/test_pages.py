@@ -22,13 +22,13 @@ from lab.dashboard.state.simulation import check_kernel, simulate, verdicts
 from lab.dashboard.tabs import load_tab
 from lab.dashboard.widgets.glossary import explained
 from lab.devices import SIMULATOR, execute
+from lab.lessons.awkward import awkward_variations
+from lab.lessons.own_kernel import OwnKernel
+from lab.lessons.rivals import like_task
+from lab.lessons.settings import OwnData, settle
+from lab.lessons.standalone import portable_plan, strategy_file
 from lab.plan import Source
 from lab.report import Voice, option, say, worded
-from lab.runs.awkward import awkward_variations
-from lab.runs.own_kernel import OwnKernel
-from lab.runs.rivals import like_task
-from lab.runs.settings import OwnData, settle
-from lab.runs.standalone import portable_plan, strategy_file
 from lab.runs.trace import Trace
 from lab.simulator import record
 from lab.strategies import read_value

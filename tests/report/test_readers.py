@@ -9,11 +9,11 @@ import pytest
 import lab
 from lab.classroom.marking import mark
 from lab.dashboard.state.simulation import check_kernel
+from lab.lessons.gallery import mistakes
+from lab.lessons.own_kernel import OwnKernel
 from lab.plan import Source
 from lab.report import worded
 from lab.report.vocabulary import CODE, NOUNS
-from lab.runs.gallery import mistakes
-from lab.runs.own_kernel import OwnKernel
 from lab.translation import to_cuda
 from lab.views.scene import picture
 from tests.report.opencl_words import opencl_words

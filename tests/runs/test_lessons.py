@@ -12,8 +12,8 @@ from lab.analysis import provenance
 from lab.analysis.requests import Hardware, Requests
 from lab.dashboard.app.controls import controls_for
 from lab.devices import SIMULATOR
-from lab.runs.experiment import next_run
-from lab.runs.settings import OwnData, Settings, settle
+from lab.lessons.experiment import next_run
+from lab.lessons.settings import OwnData, Settings, settle
 from lab.simulator import Schedule
 from lab.simulator.recording import Access
 from lab.strategies import Lesson, get_strategy

@@ -13,11 +13,11 @@ from lab.dashboard.state import State
 from lab.dashboard.state.simulation import check_kernel, verdicts
 from lab.dashboard.widgets.headline import headline
 from lab.devices import SIMULATOR
+from lab.hosts.task.task import Task
+from lab.lessons.gallery import mistakes
+from lab.lessons.settings import settle
 from lab.plan import Source
 from lab.report import Voice
-from lab.runs.gallery import mistakes
-from lab.runs.settings import settle
-from lab.runs.task import Task
 from lab.strategies import get_strategy
 from lab.timing import Budget, Stopwatch, Sweep, Workload, benchmark
 from lab.timing.own_kernel import KernelSweep

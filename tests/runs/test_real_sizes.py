@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import lab
+from lab.hosts.task.task import Task
 from lab.plan import Source
-from lab.runs.task import Task
 from tests.kernels import TREE, changed, kernel, summary, traced
 
 FOLDER = Path(__file__).with_name("verdicts")

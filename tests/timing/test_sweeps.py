@@ -10,9 +10,9 @@ import pytest
 import lab
 from lab import limits
 from lab.devices import execute
+from lab.hosts.task.task import Task
 from lab.plan import Source, kernel_text
 from lab.problem import OPERATOR_NAMES
-from lab.runs.task import Task
 from lab.strategies import make_plan
 from lab.timing import Budget, Stopwatch, Sweep, Workload, benchmark, roof, running, sweep
 from lab.timing.own_kernel import KernelSweep

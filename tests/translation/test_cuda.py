@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import lab
+from lab.lessons.settings import settle
 from lab.notebook import listing
-from lab.runs.settings import settle
 from lab.runs.trace import Trace
 from lab.translation import to_cuda
 

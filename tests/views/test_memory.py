@@ -9,7 +9,7 @@ import lab
 from lab.analysis.requests import Hardware
 from lab.dashboard.tabs.memory.layouts import LayoutsView
 from lab.dashboard.tabs.memory.view import MemoryView
-from lab.runs.gallery import mistakes
+from lab.lessons.gallery import mistakes
 from lab.views.buffer_map import BufferMap
 from lab.views.traffic import Place, Traffic
 from tests.kernels import traced

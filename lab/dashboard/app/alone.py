@@ -12,8 +12,8 @@ from lab.dashboard.state.link import known_tab
 from lab.dashboard.state.visitor import FIRST_STRATEGY, State
 from lab.dashboard.widgets import look
 from lab.dashboard.widgets.parts import button, column, row
+from lab.lessons.settings import OwnData, settle
 from lab.problem.inputs import as_array
-from lab.runs.settings import OwnData, settle
 from lab.translation import chosen_language
 
 

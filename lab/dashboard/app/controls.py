@@ -10,13 +10,13 @@ from typing import Any
 from lab.dashboard.widgets.glossary import TERMS
 from lab.devices import SIMULATOR, WARP_WIDTHS
 from lab.errors import LabError
+from lab.lessons.region import ALL_AXES, AUTOMATIC
+from lab.lessons.settings import Settings, with_choice
 from lab.problem import OPERATOR_NAMES, PATTERNS, TYPE_NAMES, Layout, patterns_for
 from lab.problem.domain import domain_text
 from lab.problem.layout import LAYOUT_NAMES
 from lab.report import say, worded
 from lab.report.form import FIELDS
-from lab.runs.region import ALL_AXES, AUTOMATIC
-from lab.runs.settings import Settings, with_choice
 
 _OPERATORS = (*OPERATOR_NAMES, "sum and max", "sum and min and max")
 _GROUP_SIZES = sorted({3, 6, 7, 12, 24, 48, 96, *(2**k for k in range(11))})

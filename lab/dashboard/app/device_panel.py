@@ -15,8 +15,8 @@ from lab.dashboard.widgets.glossary import decisions
 from lab.dashboard.widgets.parts import alert, brief, button, column, html, note, verdict_badge
 from lab.devices import DRIVER_ADVICE, Device, list_devices, select_device, survey
 from lab.errors import LabError
+from lab.lessons.settings import Settings
 from lab.runs.case import Case
-from lab.runs.settings import Settings
 from lab.runs.trace import run_case
 from lab.sandbox import isolated
 from lab.views.verdict import parts_html

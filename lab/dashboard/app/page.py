@@ -27,7 +27,7 @@ from lab.dashboard.tabs import load_tab
 from lab.dashboard.widgets import document, keeper, look, stepper, upload  # noqa: F401
 from lab.dashboard.widgets.headline import headline, messages
 from lab.dashboard.widgets.parts import alert, button, column, html, row
-from lab.runs.settings import settle
+from lab.lessons.settings import settle
 from lab.strategies import list_strategies
 
 NATIVE_SETTING = "LAB_ALLOW_NATIVE"

@@ -15,8 +15,8 @@ from lab.dashboard.state.visitor import IN_A_LINK, State
 from lab.dashboard.widgets import look
 from lab.dashboard.widgets.keeper import script
 from lab.dashboard.widgets.upload import SEND_IN_PIECES, Pieces
+from lab.lessons.settings import OwnData
 from lab.limits import UPLOAD_BYTES
-from lab.runs.settings import OwnData
 
 
 class Session(JSComponent):

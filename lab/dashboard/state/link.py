@@ -20,9 +20,9 @@ from lab.dashboard.state.visitor import FIRST_STRATEGY, MEMORY, OWN_PAGE, PICKS,
 from lab.devices import list_devices, select_device
 from lab.errors import LabError
 from lab.files import read_numbers
+from lab.lessons.own_kernel import TASK_FIELDS, OwnKernel
+from lab.lessons.settings import CHOICES, OwnData, Settings, settle
 from lab.plan import Array, Source
-from lab.runs.own_kernel import TASK_FIELDS, OwnKernel
-from lab.runs.settings import CHOICES, OwnData, Settings, settle
 from lab.strategies import list_strategies
 from lab.timing.estimates import get_gpu
 

@@ -13,8 +13,8 @@ from lab.dashboard.state.link import kernel_fields, kernel_from
 from lab.dashboard.state.visitor import State
 from lab.errors import LabError
 from lab.files import read_data
+from lab.lessons.settings import OwnData
 from lab.limits import UPLOAD_BYTES
-from lab.runs.settings import OwnData
 
 
 def packed_code(state: State, with_current: bool) -> str:

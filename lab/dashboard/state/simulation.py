@@ -8,16 +8,16 @@ from functools import lru_cache
 from typing import Any
 
 from lab.analysis.findings import Finding
+from lab.checker import Report, not_compiled
 from lab.compiler import kernel_names
 from lab.dashboard.state.memory import Memory
 from lab.devices import SIMULATOR, Device
 from lab.errors import LabError
+from lab.lessons.own_kernel import OwnKernel
+from lab.lessons.settings import Settings
 from lab.plan import Source
 from lab.report import Voice, plain, worded
-from lab.runs.checker import Report, not_compiled
 from lab.runs.kernel import fold_of, with_operator
-from lab.runs.own_kernel import OwnKernel
-from lab.runs.settings import Settings
 from lab.runs.trace import Trace, run_case
 from lab.runs.verdict import Verdict
 from lab.sandbox import WorkerStopped, isolated

@@ -13,17 +13,17 @@ import param
 
 from lab.analysis.counts import Counts
 from lab.analysis.findings import Finding
+from lab.checker import Report
 from lab.dashboard.state.aside import Aside
 from lab.dashboard.state.background import in_background, is_served
 from lab.dashboard.state.memory import Memory
 from lab.dashboard.state.simulation import check_kernel, simulate
 from lab.devices import Device, select_device
 from lab.errors import LabError
+from lab.lessons.experiment import next_run
+from lab.lessons.own_kernel import OwnKernel
+from lab.lessons.settings import OwnData, Settings, fitting, settle
 from lab.problem import Problem
-from lab.runs.checker import Report
-from lab.runs.experiment import next_run
-from lab.runs.own_kernel import OwnKernel
-from lab.runs.settings import OwnData, Settings, fitting, settle
 from lab.runs.trace import Trace
 from lab.strategies import Strategy, get_strategy
 from lab.timing.estimates import DEFAULT_GPU, Gpu, get_gpu

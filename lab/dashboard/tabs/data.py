@@ -18,8 +18,8 @@ from lab.dashboard.widgets.parts import button, column, follow, heading, html, n
 from lab.dashboard.widgets.upload import Upload
 from lab.errors import LabError
 from lab.files.reading import parse_file, parse_text
+from lab.lessons.settings import OwnData
 from lab.plan import Array
-from lab.runs.settings import OwnData
 
 _HOW = (
     "Type or paste numbers, or upload a CSV or .npy file. One line gives a vector, several give a matrix, and a list "

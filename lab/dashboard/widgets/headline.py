@@ -7,8 +7,8 @@ from html import escape
 from lab.analysis.findings import plural
 from lab.dashboard.state import State
 from lab.dashboard.widgets.parts import alert, badge, brief, verdict_badge
+from lab.lessons.settings import Settings
 from lab.report import say, worded
-from lab.runs.settings import Settings
 from lab.views.verdict import parts_html
 
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from lab.checker import Report
 from lab.dashboard.state import State
 from lab.dashboard.state.memory import Memory
 from lab.dashboard.state.visitor import MEMORY
 from lab.dashboard.widgets.parts import follow
 from lab.devices import Device, select_device
-from lab.runs.checker import Report
-from lab.runs.own_kernel import OwnKernel
-from lab.runs.rivals import like_task
-from lab.runs.settings import Settings, fitting, settle
-from lab.runs.task import Task
+from lab.hosts.task.task import Task
+from lab.lessons.own_kernel import OwnKernel
+from lab.lessons.rivals import like_task
+from lab.lessons.settings import Settings, fitting, settle
 from lab.strategies import get_strategy
 from lab.timing import Sweep, Workload
 from lab.timing.estimates import DEFAULT_GPU, Gpu, KernelRun, Run, StrategyRun, get_gpu

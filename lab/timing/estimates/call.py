@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from lab.checker import as_description
 from lab.errors import LabError
+from lab.hosts.task.task import Task
 from lab.plan import Source
 from lab.problem import make_problem
 from lab.problem.inputs import is_whole
-from lab.runs.checker import as_description
 from lab.runs.sources import PathLike, load_source
-from lab.runs.task import Task
 from lab.strategies import get_strategy
 from lab.timing.estimates.gpus import DEFAULT_GPU, Gpu, get_gpu
 from lab.timing.estimates.result import Estimate

@@ -16,16 +16,16 @@ from lab.analysis.findings import Finding
 from lab.analysis.hazards import hazards
 from lab.capacity import worker_count
 from lab.errors import LabError
+from lab.hosts.description import Description
+from lab.hosts.task.cases import case_of
+from lab.hosts.task.reading import Reading
+from lab.hosts.task.task import Task
 from lab.plan import Array, Plan, Source
 from lab.problem import make_problem
 from lab.problem.c_types import device_dtype
 from lab.report import errors_in, say
 from lab.runs.case import Case
-from lab.runs.description import Description
-from lab.runs.inference.cases import case_of
-from lab.runs.inference.reading import Reading
 from lab.runs.strategy import edited
-from lab.runs.task import Task
 from lab.runs.trace import Trace
 from lab.sandbox import isolated
 from lab.simulator import Schedule

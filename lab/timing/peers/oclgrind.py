@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from lab.checker import check
 from lab.devices.program import program_text
 from lab.plan import Argument, Array, Local, Plan, kernel_text
 from lab.problem import make_problem
-from lab.runs.checker import check
 from lab.runs.trace import trace
 from lab.sandbox import isolated
 from lab.strategies import make_plan

@@ -12,6 +12,7 @@ import panel as pn
 import param
 
 from lab.analysis.counts import DEFINITIONS
+from lab.checker import Report
 from lab.dashboard.state import State
 from lab.dashboard.state.memory import in_words
 from lab.dashboard.state.simulation import simulate
@@ -37,9 +38,8 @@ from lab.dashboard.widgets.times import (
     times_table,
 )
 from lab.devices import Device
-from lab.runs.checker import Report
-from lab.runs.rivals import rival_settings, rivals_of
-from lab.runs.settings import Settings
+from lab.lessons.rivals import rival_settings, rivals_of
+from lab.lessons.settings import Settings
 from lab.strategies import get_strategy, list_strategies
 from lab.timing import Measurement, Results, Sweep
 from lab.timing.selection import Question, exact_answer, nearest_answer

@@ -20,10 +20,10 @@ from lab.dashboard.widgets import look
 from lab.dashboard.widgets.findings_list import finding_markup
 from lab.dashboard.widgets.glossary import explained
 from lab.dashboard.widgets.parts import Markup, alert, button, column, heading, html, note, row
+from lab.lessons.gallery import Mistake, mistakes
+from lab.lessons.own_kernel import OwnKernel
 from lab.plan import Source
 from lab.report import say, worded
-from lab.runs.gallery import Mistake, mistakes
-from lab.runs.own_kernel import OwnKernel
 from lab.runs.verdict import Verdict
 from lab.views.difference import STYLESHEET, difference
 from lab.views.verdict import parts_html

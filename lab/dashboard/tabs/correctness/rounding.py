@@ -13,7 +13,7 @@ from lab.dashboard.widgets.glossary import explained
 from lab.dashboard.widgets.parts import alert, button, column, follow, html, note, on, row
 from lab.devices import SIMULATOR, Device
 from lab.errors import LabError
-from lab.runs.rounding import Rounding, atomic_spread, errors
+from lab.lessons.rounding import Rounding, atomic_spread, errors
 from lab.sandbox import isolated
 from lab.views.rounding import EXACT, error_plot, spread_plot
 

@@ -30,8 +30,8 @@ from lab.dashboard.widgets.parts import (
 )
 from lab.devices import SIMULATOR, Device
 from lab.errors import LabError
-from lab.runs.awkward import Variation, awkward_variations
-from lab.runs.settings import Settings
+from lab.lessons.awkward import Variation, awkward_variations
+from lab.lessons.settings import Settings
 from lab.runs.verdict import Verdict
 from lab.sandbox import WorkerStopped
 from lab.strategies import Strategy, list_strategies

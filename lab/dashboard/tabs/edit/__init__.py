@@ -14,7 +14,7 @@ from lab.dashboard.tabs.edit.own_kernel import OwnKernelPage
 from lab.dashboard.widgets.editor import Draft, beside
 from lab.dashboard.widgets.findings_list import EditorVerdict
 from lab.dashboard.widgets.parts import alert, button, column, download, follow, html, note, row
-from lab.runs.standalone import strategy_file
+from lab.lessons.standalone import strategy_file
 
 _HOW = "Change the kernel and press Run. Every tab then shows your version."
 

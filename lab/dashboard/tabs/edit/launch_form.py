@@ -8,14 +8,14 @@ from typing import Any
 
 import panel as pn
 
+from lab.checker import Report
 from lab.dashboard.widgets import look
 from lab.dashboard.widgets.parts import row
 from lab.errors import LabError
+from lab.lessons.own_kernel import TASK_FIELDS
 from lab.plan import Language
 from lab.report import plain, say, worded
 from lab.report.form import FIELDS, TASKS
-from lab.runs.checker import Report
-from lab.runs.own_kernel import TASK_FIELDS
 
 DESCRIBED = "described"
 _TASKS = {

@@ -13,6 +13,7 @@ from typing import Any
 import panel as pn
 
 from lab import limits
+from lab.checker import Report
 from lab.classroom.texts import decode
 from lab.dashboard.state import State
 from lab.dashboard.state.background import in_background
@@ -24,11 +25,10 @@ from lab.dashboard.widgets.latest import Latest
 from lab.dashboard.widgets.parts import button, column, download, follow, heading, html, note, row
 from lab.dashboard.widgets.upload import Upload
 from lab.errors import LabError
+from lab.lessons.own_kernel import OwnKernel
+from lab.lessons.standalone import one_file
 from lab.plan import Source
 from lab.report.form import CONFIRM
-from lab.runs.checker import Report
-from lab.runs.own_kernel import OwnKernel
-from lab.runs.standalone import one_file
 
 _START = (
     "Paste or upload OpenCL C or a whole CUDA file, and press Check. The lab works out how to launch the kernel, "

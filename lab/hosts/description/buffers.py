@@ -1,0 +1,126 @@
+"""The buffers of a launch description: their layout, and what they hold at the start."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lab import limits
+from lab.errors import LabError
+from lab.files import read_data
+from lab.floats import is_float
+from lab.hosts.description.section import Section
+from lab.plan import Array, Buffer, Storage
+from lab.problem import PATTERNS, Layout, sample
+from lab.runs.case import Bounds
+from lab.runs.kernel import TYPES, in_single_precision
+from lab.runs.trials import between
+
+_FIELDS = "dtype, shape, role, data, range, padding, layout, width, pitch, strides, offset, size"
+_ROLES = ("input", "output", "in-place", "scratch")
+_LAYOUTS = ("row-major", "column-major", "soa", "aos", "aosoa")
+
+
+def read_buffer(name: str, fields: Any, low_padding: bool, folder: Path | None) -> tuple[Buffer, Bounds | None]:
+    """The buffer, and the range of its values if one is stated."""
+    section = Section(fields, f"the buffer {name!r}", _FIELDS)
+    dtype, role = np.dtype(section.choice("dtype", TYPES)), section.choice("role", _ROLES)
+    storage, size = _storage(section)
+    if max(size, math.prod(storage.shape)) * dtype.itemsize > limits.GLOBAL_BYTES:
+        raise section.error(f"is larger than the limit of {limits.GLOBAL_BYTES // 1024**2} MiB")
+    is_input, bounds = role in ("input", "in-place"), _bounds(section, dtype)
+    if bounds and not is_input:
+        raise section.error("has a range, which only an input takes")
+    given = section.get("data", object, None if bounds else "small_integers" if is_input else "unwritten")
+    data = None
+    if is_input or not (isinstance(given, str) and given == "unwritten"):
+        padding = section.get("padding", int | float | str, _poison(dtype, low_padding))
+        data = np.full(size, numbers(section, "padding", padding, (), dtype))
+        if bounds and given is None:
+            values = between(bounds, dtype, math.prod(storage.shape), np.random.default_rng(0)).reshape(storage.shape)
+        elif isinstance(given, str) and given in PATTERNS:
+            values = sample(given, storage.shape, in_single_precision(dtype))
+        else:
+            values = numbers(section, "data", given, storage.shape, dtype, folder)
+        with np.errstate(over="ignore"):
+            data[storage.cells()] = values
+    return Buffer(name, dtype, size, data, is_input, role in ("output", "in-place"), storage), bounds
+
+
+def _poison(dtype: np.dtype[Any], is_low: bool) -> int:
+    """A value for padding that spoils a result."""
+    if is_low:
+        return 0 if dtype.kind == "u" else -77 if dtype.itemsize < 4 else -777_777
+    return 123 if dtype.itemsize < 4 else 777_777
+
+
+def _bounds(section: Section, dtype: np.dtype[Any]) -> Bounds | None:
+    if (given := section.get("range", list | tuple, None)) is None:
+        return None
+    ends = numbers(section, "range", given, (len(given),), dtype)
+    if len(ends) != 2 or not (np.isfinite(ends).all() and ends[0] <= ends[1]):
+        raise section.error(f"has range = {given!r:.60}. Give the lowest and the highest value, such as [0, 255]")
+    return ends[0].item(), ends[1].item()
+
+
+def _storage(section: Section) -> tuple[Storage, int]:
+    """The layout, and the cells that it takes."""
+    shape, layout = section.integers("shape"), section.choice("layout", _LAYOUTS, "row-major")
+    (offset,), (width,) = section.integers("offset", (0,), least=0), section.integers("width", (None,))
+    if (layout == "aosoa") != (width is not None) or (layout in ("aos", "aosoa") and len(shape) < 2):
+        raise section.error("needs a width with the layout aosoa and only then, and two axes for aos or aosoa")
+    order = -1 if layout == "column-major" else 1
+    stored = Layout(layout if layout in ("aos", "aosoa") else "soa", width)
+    least = stored.row_length(shape[::order])
+    stored = replace(stored, pitch=section.integers("pitch", (least,), least=least)[0] or None)
+    storage, step = stored.storage(shape[::order]), stored.size(shape[::order])
+    strides = storage.strides[::order]
+    if given := section.integers("strides", None, least=0):
+        if len(given) != len(shape) or {"pitch", "layout"} & set(section.content):
+            raise section.error("takes one stride for each axis, and then neither pitch nor layout")
+        strides, step = given, 1 + sum((extent - 1) * stride for extent, stride in zip(shape, given, strict=True))
+    (size,) = section.integers("size", (offset + step,), least=offset + step)[:1]
+    return replace(storage, shape=shape, strides=tuple(strides), offset=offset), size
+
+
+def numbers(
+    section: Section, key: str, given: Any, shape: tuple[int, ...], dtype: np.dtype[Any], folder: Path | None = None
+) -> Array:
+    """One number, a list of them, or the name of a .npy file."""
+    stated, held = given, ""
+    if isinstance(given, Path) or (isinstance(given, str) and given.lower().endswith(".npy")):
+        given = read_data(Path(given).name, read_beside(section, given, folder))
+        held = f", which holds {given.dtype} in the shape {given.shape}"
+        if given.size != math.prod(shape) or (min(given.ndim, len(shape)) > 1 and given.shape != shape):
+            raise section.error(f"has {key} = {stated!r:.60}{held}, where the shape {shape} is needed")
+    try:
+        with np.errstate(all="ignore"):
+            values = np.array(given, dtype)
+        if not is_float(dtype) and (values != np.array(given, object)).any():
+            raise ValueError
+        return values if values.ndim == 0 else values.reshape(shape)
+    except (TypeError, ValueError, OverflowError):
+        others = f", a .npy file, or one of {', '.join(PATTERNS)}" if key == "data" else ""
+        allowed = f", {math.prod(shape)} of them{others}" if shape else ""
+        shown = f"{stated!r:.60}{held}"
+        raise section.error(f"has {key} = {shown}. Give one number that {dtype} holds{allowed}") from None
+
+
+def path_beside(section: Section, name: str | Path, folder: Path | None) -> Path:
+    """A description from a page has no folder, and so reaches no file."""
+    if folder is None:
+        raise section.error(f"names the file {str(name)!r:.60}, but files are read only by `lab` and by lab.check")
+    return folder / name
+
+
+def read_beside(section: Section, name: str | Path, folder: Path | None) -> bytes:
+    path = path_beside(section, name, folder)
+    try:
+        with path.open("rb") as file:
+            return file.read(limits.UPLOAD_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise LabError(f"Cannot read {str(path)!r}: {getattr(error, 'strerror', error)}. Check the path.") from None
