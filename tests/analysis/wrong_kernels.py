@@ -10,10 +10,10 @@ STORE = "out[get_group_id(0)] = s[0];"
 ATOMIC = changed(TREE, (STORE, "atomic_add(out, s[0]);"))
 CLEAR = "kernel void clear(global int *out) { out[0] = 0; }\n"
 STRIDED = changed(TREE, ("s[l] = g < n ? in[g] : 0;", "s[l] = 0; for (int i = g; i < n; i += get_global_size(0)) s[l] += in[i];"))  # fmt: skip
-BUTTERFLY = """\
+EVERY_LANE = """\
 kernel void k(global const int *in, global int *out, int n) {
     int v = in[get_global_id(0)];
-    for (uint gap = 16; gap > 0; gap /= 2) v += sub_group_shuffle_xor(v, gap);
+    v = sub_group_reduce_add(v);
     atomic_add(out, v);
 }
 """
@@ -203,7 +203,7 @@ CASES = {
     "only one sub-group stores": (changed(WARPS, ("if (lane == 0) scratch[get_sub_group_id()] = v;", ""), ("sum += scratch[w]", "sum = v")), ON_WARPS, "missed-input", 15, "results of all sub-groups"),
     "a lane adds itself": (changed(WARPS, ("min(lane + gap, 31u)", "lane < gap ? lane : lane - gap"), ("lane + gap < 32 ? above : 0", "above"), ("gap = 16; gap > 0; gap /= 2", "gap = 1; gap < 32; gap *= 2"), ("if (lane == 0) scratch[get_sub_group_id()]", "if (get_global_id(0) < n) out[get_global_id(0)]"), ("get_local_id(0) == 0", "0")), one_group(32, 32) | {"task": "inclusive-scan", "warp_width": 32}, "repeated-input", 7, "gets its own value back"),
     "every work-item adds the total": (changed(ATOMIC, ("if (l == 0)", "")), PARTIALS | {"task": "total"}, "repeated-input", 12, "Let only one work-item"),
-    "every lane adds its warp's total": (BUTTERFLY, ON_WARPS | {"task": "total", "n": 32, "group_size": 32}, "repeated-input", 4, "Let only its lane 0 do it"),
+    "every lane adds its warp's total": (EVERY_LANE, ON_WARPS | {"task": "total", "n": 32, "group_size": 32}, "repeated-input", 4, "Let only its lane 0 do it"),
     "a swap is not repeated": ("kernel void k(global const int *in, volatile global int *out, int n) {\nint seen = *out;\nif (get_global_id(0) < n) atomic_cmpxchg(out, seen, seen + in[get_global_id(0)]);\n}", PARTIALS | {"task": "total"}, "missed-input", 3, "does not try again"),
     "squares in the operator": (JOIN, {"task": "partials", "op": SQUARES}, "wrong-value", 3, "The operator on line 3 is not associative"),
     "squares in the tree": (changed(SQUARING, (ADD, "s[l] += s[l + h] * s[l + h];")), PARTIALS | {"op": SQUARES}, "wrong-value", 8, "not associative"),

@@ -71,6 +71,11 @@ def test_an_inline_function_needs_no_second_definition(words):
     assert traced("out[g] = next(in[g]);", before=f"{words} int next(int x) {{ return x + 1; }} ").value[0] == 2
 
 
+def test_a_condition_may_itself_be_a_choice():
+    trace = traced("int a = 7, b = l & 1, c = l & 2; out[g] = (l < 4 ? b : c) ? a : n;")
+    assert trace.value.tolist() == [8, 7, 8, 7, 8, 8, 7, 7]
+
+
 def test_long_long_has_128_bits_in_opencl():
     assert traced("out[g] = (in[g] * 0x100000000ULL * 0x100000000ULL >> 64) + (-in[g] < 0LL);").value[2] == 4
 

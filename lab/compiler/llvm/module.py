@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -73,6 +74,11 @@ class Function:
         line = self.module.line(self.head)
         list(line.flags())
         return line.type()
+
+    @cached_property
+    def entries(self) -> Counter[str]:
+        """By label, how many jumps lead to a block."""
+        return Counter(label for block in self.blocks for label in block.last.labels)
 
     @cached_property
     def calls_itself(self) -> bool:

@@ -272,8 +272,10 @@ class _Body:
             return [taken]
         b.emit(branch := ir.Branch(condition, starts[i.labels[0]], starts[i.labels[1]]))
         for kind, stems in _DECISIONS:
-            if arms := [starts[label] for label in i.labels if self.blocks[label].is_named(*stems)]:
-                b.decisions[branch] = Decision(kind, self.frame, tuple(arms))
+            # In `(a ? b : c) ? x : y`, two branches lead to each arm, and neither decides alone.
+            arms = [label for label in i.labels if self.blocks[label].is_named(*stems)]
+            if arms and all(self.function.entries[label] == 1 for label in arms):
+                b.decisions[branch] = Decision(kind, self.frame, tuple(starts[label] for label in arms))
                 break
         return i.labels
 
