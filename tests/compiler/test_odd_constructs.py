@@ -3,6 +3,7 @@
 
 import pytest
 
+from lab.simulator import SourceError
 from tests.cuda.running import run
 
 CONSTRUCTS = {
@@ -73,6 +74,11 @@ CONSTRUCTS = {
     "a declaration in while": ("", "int m = 8; while (int h = m / 2) { *out += h; m = h; }", 7),
     "a member's own copy": ("struct L{int v=1; L()=default; __device__ L(const L&o):v(o.v+1){} __device__ void operator=(const L&o){v=o.v*10;}}; struct H{L l;};", "H a,b=a,c; c=b; *out=[a]{return a.l.v;}()+c.l.v;", 22),
     "128 bits": ("", "__int128 x=-(__int128(t+3)<<70)-5; *out=(x/7>>64)+x%7+(x<0)+(double(x)<-1e21)+(__int128(1e20+t)>>64);", -25),
+    "a table of functions": ("__device__ int a(int x){return x+1;} __device__ int b(int x){return x*5;} __device__ int(*T[2])(int)={a,b};", "*out=T[t+1](T[t](1));", 10),
+    "a function as a member": ("__device__ int a(int x){return x+1;} struct S{int(*f)(int); int(*rows)[2]; int v;};", "S s{a,0,3}; *out=s.f(s.v)+sizeof s;", 28),
+    "a returned function": ("__device__ int a(int x){return x+1;} __device__ int(*pick(int))(int){return a;}", "*out=pick(t)(2);", 3),
+    "a pure virtual function": ("struct A{__device__ virtual ~A(){} __device__ virtual int f()=0;}; struct B:A{__device__ int f(){return 3;}};", "B b; A&a=b; *out=a.f();", 3),
+    "a base's padding": ("struct A{int x;char c;__device__ A(){}}; struct B:A{char d;};", "B b,c; b.x=1;b.c=2;b.d=3;c.d=9; (A&)c=b; *out=c.d*10+c.c;", 92),
 }  # fmt: skip
 
 
@@ -80,6 +86,20 @@ CONSTRUCTS = {
 def test_construct(name):
     before, body, expected = CONSTRUCTS[name]
     assert run(body, before) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ("static int n = t; *out = n;", "compile-error"),
+        ("void *p = &&a; goto *p; a: *out = 1;", "unsupported"),
+        ("*(int *)__builtin_alloca(t + 4) = 1;", "unsupported"),
+    ],
+)
+def test_what_cannot_run_is_refused_on_its_line(body, kind):
+    with pytest.raises(SourceError) as raised:
+        run(body)
+    assert (raised.value.kind, raised.value.site.line) == (kind, 3)
 
 
 def test_a_thread_that_returns_through_a_destructor_is_not_waited_for():

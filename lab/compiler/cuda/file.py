@@ -126,7 +126,7 @@ class CudaFile:
         path = "::" + "::".join((*kernel.scope, self.own_name(kernel)))
         chosen = f"__device__ auto *{CHOSEN} = &{path}{' '.join(self.expand(arguments))};"
         ignored = [declaration for declaration in self.outline.declarations if self._is_for_absent(declaration)]
-        whole = self.outline.reached(self.outline.by_name, ignored)
+        whole = self.outline.device_code(ignored)
         yield self._with_only(whole, chosen, self.site_of(key))
         if (reached := self.outline.reached(self.expand(chosen), ignored)) != whole:
             yield self._with_only(reached, chosen, self.site_of(key))

@@ -6,7 +6,7 @@ Clang writes no IR for a file with an error, and host code is full of errors wit
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
@@ -53,6 +53,8 @@ class Declaration:
     """The positions outside all brackets and initialisers. A bracket is there with its opener."""
     parameters: int | None = None
     """Of a function: where its parameters open."""
+    declarator: range = range(0)
+    """What is in the brackets of `int (*name)(int)` or `int (&name)[4]`."""
     body: int | None = None
     """Where its braces open."""
     names: set[str] = field(default_factory=set)
@@ -86,6 +88,11 @@ class Outline:
                     kept += (positions := list(self._device_code(declaration)))
                     pending |= {self.words[position] for position in positions} - seen
         return sorted(kept)
+
+    def device_code(self, without: Collection[Declaration]) -> list[int]:
+        """The positions of all that is not the host's."""
+        kept = (own for own in self.declarations if not own.on_host and own not in without)
+        return sorted([*self._frame, *(position for own in kept for position in self._device_code(own))])
 
     def functions(self, among: Iterable[Declaration] | None = None) -> Iterator[Declaration]:
         """Those with a body that device code may call, the members of structs among them."""
@@ -161,7 +168,10 @@ class Outline:
             elif in_initialiser:
                 pass
             elif word == "(" and found.parameters is None and found.body is None and previous not in _ANNOTATIONS:
-                found.parameters = here
+                if self._is_declarator(here, position):
+                    found.declarator = range(here + 1, position)
+                elif here - 1 != found.declarator.stop or "(" in (words[k] for k in found.declarator):
+                    found.parameters = here
             elif word == ":" and found.parameters is not None:
                 in_member_list = True
             elif word == "{" and not (in_member_list and previous not in (")", "}")):
@@ -171,6 +181,11 @@ class Outline:
             position += 1
         found.span = range(start, min(position + 1, stop))
         return found
+
+    def _is_declarator(self, opener: int, closer: int) -> bool:
+        inside = self.words[opener + 1 : closer]
+        points = inside[:1] in (["*"], ["&"]) or inside[1:3] == ["::", "*"]
+        return points and self.words[closer + 1 : closer + 2] in (["("], ["["])
 
     def _lacks_semicolon(self, found: Declaration, position: int, in_initialiser: bool) -> bool:
         """Whether the next declaration starts here, after a slip or after a macro from a header that is missing."""
@@ -205,8 +220,7 @@ class Outline:
         after_a_name = ("(", "[", "{", "=", ",", ";", *(["__attribute__"] if is_alias else []))
         yield from (word for word, after in pairwise([*plain, ";"]) if after in after_a_name)
         yield from (after for word, after in pairwise(plain) if word in _RECORDS and declaration.body is not None)
-        if is_alias and declaration.parameters is not None:  # As in `typedef int (*name)(int)`.
-            yield from words[declaration.parameters + 2 : declaration.parameters + 3]
+        yield from (words[position] for position in declaration.declarator)
         if "enum" in head and declaration.body is not None:
             inside = range(declaration.body + 1, closing(words, declaration.body))
             yield from (words[position] for position in inside if words[position - 1] in ("{", ","))

@@ -202,7 +202,7 @@ class Line:
             _, made.operands, _, made.metadata["!variable"] = self.take(), [self.typed()], self.take(), self.take()
             made.metadata["!dbg"] = self.tokens[-3]
             return made
-        if made.opcode not in ("fence", "unreachable"):
+        if made.opcode not in ("fence", "unreachable", "indirectbr"):
             made.flags = list(self.flags())
             self._operands(made)
         for key, value in zip(self.tokens[self.position :], self.tokens[self.position + 1 :], strict=False):

@@ -9,7 +9,7 @@ from lab.compiler.llvm import flow, idioms
 from lab.compiler.llvm.debug import Declared
 from lab.compiler.llvm.module import Block, Function
 from lab.compiler.llvm.syntax import Instruction
-from lab.compiler.translator import builtins, odd_widths, operands, places, values
+from lab.compiler.translator import builtins, marking, odd_widths, operands, places, values
 from lab.compiler.translator.builder import (
     NO_SITE,
     Builder,
@@ -121,7 +121,7 @@ class _Body:
             return
         match i.opcode:
             case "alloca" if i.operands:
-                raise b.error("compile-error", "the size of an array must be a constant.")
+                raise b.error("unsupported", "the simulator has no private memory whose size is not a constant.")
             case "alloca":
                 found[i.name] = [self._variable(i.name, i.subject)]
                 if i.name == _RESULT:
@@ -319,67 +319,8 @@ def _call_function(b: Builder, function: Function, args: list[Value]) -> Value:
         raise b.error("step-limit", f"calls are nested deeper than the limit of {limits.NESTING}.")
     if len(args) < sum(parameter.name != "..." for parameter in function.parameters):
         raise b.error("compile-error", f"`{name}` takes {len(function.parameters)} arguments.")
-    symbol = None if b.quiet else _traced_as(b, function, name)
-    return _marked(b, function, args, symbol) if symbol else inline(b, function, args)
-
-
-def _traced_as(b: Builder, function: Function, name: str) -> str | None:
-    """A call of `combine` or of `map_value` is traced as one operation."""
-    if name not in ("map_value", "combine") and not name.startswith("combine_"):
-        return None
-    signature = b.debug.signature(function.metadata["!dbg"])
-    if any(b.debug.is_reference(key) or not b.debug.is_plain_value(key) for key in signature):
-        return None
-    result, *parameters = map(b.debug.type, signature)
-    shapes = [[(leaf.offset, leaf.dtype) for leaf in type_.leaves] for type_ in (result, *parameters)]
-    if name == "map_value":
-        return "map"
-    return "combine" if result.kind != "pointer" and shapes[1:] == shapes[:1] * 2 else None
-
-
-def _marked(b: Builder, function: Function, args: list[Value], symbol: str) -> Value:
-    returned, *declared = map(b.debug.type, b.debug.signature(function.metadata["!dbg"]))
-    has_place = any("sret" in parameter.attributes for parameter in function.parameters)
-    sides, passed = [], args[:has_place]
-    for parameter, arg, type_ in zip(function.parameters[has_place:], args[has_place:], declared, strict=True):
-        if "byval" in parameter.attributes:
-            value = places.read(b, operands.as_pointer(arg[0]), type_.leaves, parameter.attributes.get("align", 1))
-        else:
-            arg = value = [values.as_declared(b, part, leaf.type) for part, leaf in zip(arg, type_.leaves, strict=True)]
-        sides.append([operands.operand(b, part) for part in value])
-        if "byval" in parameter.attributes:
-            arg = [_temporary(b, function, parameter.name, type_, value)]
-        passed.append(arg)
-    if has_place:
-        passed[0] = [_temporary(b, function, "result", returned, [None] * len(returned.leaves))]
-    b.quiet = True
-    result = inline(b, function, passed)
-    if has_place:
-        result = places.read(b, operands.as_pointer(passed[0][0]), returned.leaves)
-    b.quiet = False
-    made = [operands.operand(b, part) for part in result if part is not None]
-    marked = [ir.Register(operand.dtype) for operand in made]
-    if symbol == "map":
-        b.emit(ir.Mark(tuple(marked), tuple(made), tuple(part for side in sides for part in side), (), symbol))
-    elif returned.kind == "vector":
-        for to, lane, left, right in zip(marked, made, *sides, strict=True):
-            b.emit(ir.Mark((to,), (lane,), (left,), (right,), symbol))
-    else:
-        b.emit(ir.Mark(tuple(marked), tuple(made), tuple(sides[0]), tuple(sides[1]), symbol))
-    result = [None if part is None else marked.pop(0) for part in result]
-    if has_place:
-        places.write(
-            b, operands.as_pointer(args[0][0]), returned.leaves, result, function.parameters[0].attributes["align"]
-        )
-    return [] if has_place else result
-
-
-def _temporary(b: Builder, function: Function, name: str, type_: CType, value: Value) -> Pointer:
-    place = operands.new_variable(b, (function.symbol, name, "marked"), "", type_)
-    if isinstance(place.base, Variable):
-        b.copies.update(place.base.registers)
-    places.write(b, place, type_.leaves, value)
-    return place
+    symbol = None if b.quiet else marking.symbol_of(b, function, name)
+    return marking.call(b, function, args, symbol, inline) if symbol else inline(b, function, args)
 
 
 def _call_through_pointer(b: Builder, i: Instruction, args: list[Value]) -> Value:

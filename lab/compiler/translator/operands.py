@@ -155,6 +155,8 @@ def _slot(b: Builder, static: Static) -> ir.Slot:
             return static.slot
     elif variable.value is None:
         raise b.error("unsupported", f"the simulator does not run `{name}`, which is declared but not defined here.")
+    elif static.symbol.startswith("@_ZGV"):  # It would tell whether a static variable has been given its value.
+        raise b.error("compile-error", "a static variable of device code must start with a constant.")
     elif space == "global" and not b.is_cuda:
         raise b.error("unsupported", f"the simulator has no variables in global memory, such as `{name}`.")
     if static.is_started:

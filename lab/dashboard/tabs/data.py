@@ -34,8 +34,9 @@ class DataTab(pn.viewable.Viewer):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
+        # A browser cuts a longer paste without a word, so the field takes enough for the reader to refuse it.
         field = pn.widgets.TextAreaInput(
-            label="Your numbers", placeholder="3 1 7 0 4 1 6 3", rows=4, max_length=200_000,
+            label="Your numbers", placeholder="3 1 7 0 4 1 6 3", rows=4, max_length=limits.UPLOAD_BYTES + 1,
             sizing_mode="stretch_width", max_width=760, margin=(4, 0),
         )  # fmt: skip
         self._typed = Draft("data/typed", "", field)
