@@ -123,7 +123,7 @@ class Visitors:
 
     def _new_page(self, context):
         page = context.new_page()
-        page.on("pageerror", lambda error: self.faults.append(f"page error: {error}"))
+        page.on("pageerror", lambda error: self.faults.append(f"page error: {error.stack or error}"))
         return page
 
     def _block(self, route):

@@ -218,7 +218,7 @@ class PageWalk(Walk):
             if field_text(page, key) == self.newest[key]:
                 expect(field(page, key).get_by_role("status")).to_have_text("Saved in this browser.")
         eventually(lambda: not self.lost(), lambda: f"The browser has lost the newest text of {self.lost()}")
-        assert self.visitors.faults == []
+        assert self.visitors.faults == [], self.visitors.faults
 
     def lost(self):
         storage = self.page.evaluate("({ ...localStorage })")
