@@ -9,6 +9,7 @@ dependencies:
   - numpy>=2
   - panel>=1.9
   - markdown-it-py>=3
+  - linkify-it-py<3  # Panel asks for any, but markdown-it-py needs this.
   - mdit-py-plugins>=0.4
   - ml_dtypes>=0.5
   - platformdirs>=3
