@@ -44,7 +44,8 @@ def redirected(near: Any, is_above: Any, is_below: Any, rounding: str) -> Any:
     """The result in a direction, from the nearest one and from the side of the exact value on which that lies."""
     down = is_above & ((rounding == "rtn") | ((rounding == "rtz") & (near > 0)))
     up = is_below & ((rounding == "rtp") | ((rounding == "rtz") & (near < 0)))
-    return np.where(down, np.nextafter(near, -np.inf), np.where(up, np.nextafter(near, np.inf), near))[()]
+    far = near.dtype.type(np.inf)  # A Python float would widen a bfloat16 in ml_dtypes 0.5.
+    return np.where(down, np.nextafter(near, -far), np.where(up, np.nextafter(near, far), near))[()]
 
 
 ROUNDED: dict[str, tuple[Function, Function]] = {
