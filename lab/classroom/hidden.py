@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice, product
 from typing import NamedTuple
 
@@ -189,11 +190,11 @@ class HiddenRuns:
             if report := giving_up(made.case, self.source, self._patient(_PATIENCE)):
                 yield made.run, report
 
-    @property
+    @cached_property
     def _numbers(self) -> list[float]:
         return sorted({constant.value for constant in constants_of(self.source.text)}, reverse=True)
 
-    @property
+    @cached_property
     def _retries(self) -> bool:
         return bool((self.usual.accesses["kind"] == Access.FAILED_SWAP).any())
 
