@@ -74,7 +74,7 @@ def test_a_launch_that_cannot_be_replayed_is_no_pass(watch, capfd):
 
 
 def test_a_script_that_ends_during_a_replay_is_no_pass(watch):
-    ending = "import os\nfrom lab.hosts.pyopencl import watcher\nwatcher.isolated = lambda *_, **__: os._exit(0)\n"
+    ending = "import os\nfrom lab.hosts.watch import watcher\nwatcher.isolated = lambda *_, **__: os._exit(0)\n"
     status, report = watch(RACY + ending + LAUNCH)
     assert (status, report["ok"]) == (3, False) and "ended during the replay" in report["findings"][0]["message"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lab.hosts.pyopencl.ranges import Ranges, Runs
+from lab.hosts.watch.ranges import Ranges, Runs
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -9,8 +9,8 @@ from typing import Any
 
 from lab.analysis.findings import Finding
 from lab.errors import LabError
-from lab.hosts.pyopencl.report import WatchReport
-from lab.hosts.pyopencl.watcher import Watcher
+from lab.hosts.watch.report import WatchReport
+from lab.hosts.watch.watcher import Watcher
 
 
 class Watch:

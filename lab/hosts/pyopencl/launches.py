@@ -10,14 +10,14 @@ import pyopencl as cl
 import pyopencl._cl as native
 
 from lab.errors import LabError
-from lab.hosts.pyopencl import gaps
-from lab.hosts.pyopencl.calls import Call, GlobalArgument, LocalArgument
 from lab.hosts.pyopencl.patching import Listener, Patches, callers_place, is_called_by_pyopencl
 from lab.hosts.pyopencl.programs import Programs, Shape, warp_width
 from lab.hosts.pyopencl.queues import Queues
-from lab.hosts.pyopencl.shadow import View
 from lab.hosts.pyopencl.transfers import Transfers, view_of
-from lab.hosts.pyopencl.watcher import Watcher
+from lab.hosts.watch import gaps
+from lab.hosts.watch.calls import Call, GlobalArgument, LocalArgument
+from lab.hosts.watch.shadow import View
+from lab.hosts.watch.watcher import Watcher
 from lab.plan import Array
 
 _HIDDEN_FROM_HOST = cl.mem_flags.HOST_NO_ACCESS | cl.mem_flags.HOST_WRITE_ONLY

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from types import FrameType, ModuleType
 from typing import Any
 
-from lab.hosts.pyopencl.calls import Place
+from lab.hosts.watch.calls import Place
 
 Listener = Callable[..., object]
 

@@ -14,8 +14,8 @@ from typing import Any
 import pyopencl as cl
 import pyopencl._cl as native
 
-from lab.hosts.pyopencl.order import Order, Past, Queue, Turn
 from lab.hosts.pyopencl.patching import Patches
+from lab.hosts.watch.order import Order, Past, Queue, Turn
 
 _BLOCKING = ("_enqueue_svm_map", "_enqueue_svm_memcpy")
 """Their second parameter says whether they block."""

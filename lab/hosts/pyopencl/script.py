@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 
 from lab.errors import LabError
-from lab.hosts.pyopencl.report import WatchedFinding, WatchReport
-from lab.hosts.pyopencl.watcher import Surround, Watcher
+from lab.hosts.watch.report import WatchedFinding, WatchReport
+from lab.hosts.watch.watcher import Surround, Watcher
 
 _REPORT, _PICTURE, _SURROUND = "report", "picture", "surround.given"
 

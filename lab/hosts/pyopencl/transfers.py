@@ -12,12 +12,12 @@ import numpy as np
 import pyopencl as cl
 import pyopencl._cl as native
 
-from lab.hosts.pyopencl.conflicts import Command, Use
 from lab.hosts.pyopencl.patching import Patches, callers_place
 from lab.hosts.pyopencl.queues import Queues
-from lab.hosts.pyopencl.ranges import Ranges, Runs
-from lab.hosts.pyopencl.shadow import CONSTANT, HOST, UNWRITTEN, Shadow, ShadowMemory, Span, View
-from lab.hosts.pyopencl.watcher import Watcher
+from lab.hosts.watch.conflicts import Command, Use
+from lab.hosts.watch.ranges import Ranges, Runs
+from lab.hosts.watch.shadow import CONSTANT, HOST, UNWRITTEN, Shadow, ShadowMemory, Span, View
+from lab.hosts.watch.watcher import Watcher
 
 _FROM_HOST = cl.mem_flags.COPY_HOST_PTR | cl.mem_flags.USE_HOST_PTR
 _COPIES = (

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from lab.hosts.pyopencl.calls import Place
-from lab.hosts.pyopencl.order import Order, Turn
-from lab.hosts.pyopencl.ranges import Ranges
-from lab.hosts.pyopencl.shadow import Shadow, View
+from lab.hosts.watch.calls import Place
+from lab.hosts.watch.order import Order, Turn
+from lab.hosts.watch.ranges import Ranges
+from lab.hosts.watch.shadow import Shadow, View
 from lab.report import say
 from lab.simulator.footprint import Verb
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.compiler import compile_kernel
-from lab.hosts.pyopencl.shadow import UNWRITTEN, Span, View
+from lab.hosts.watch.shadow import UNWRITTEN, Span, View
 from lab.plan import NULL, Argument, Array, Buffer, Launch, Local, Plan, Source
 from lab.sandbox import isolated
 from lab.simulator.run import require_room

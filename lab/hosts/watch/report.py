@@ -10,7 +10,7 @@ from typing import Any
 
 from lab.analysis.findings import Finding, listing, plural
 from lab.errors import LabError
-from lab.hosts.pyopencl.calls import Place
+from lab.hosts.watch.calls import Place
 from lab.plan import Plan
 from lab.report import plain, say, worded
 from lab.runs.case import Case

@@ -16,16 +16,16 @@ from lab import limits
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import name_ranges
 from lab.errors import LabError
-from lab.hosts.pyopencl import gaps, picture
-from lab.hosts.pyopencl.calls import Call, Parameter, Place, parameters_of, plan_of
-from lab.hosts.pyopencl.conflicts import Command, Conflict, Conflicts, Use
-from lab.hosts.pyopencl.gaps import Gap
-from lab.hosts.pyopencl.lineage import Lineage
-from lab.hosts.pyopencl.order import Order, Turn
-from lab.hosts.pyopencl.ranges import Ranges, Runs
-from lab.hosts.pyopencl.replay import Replay, replay
-from lab.hosts.pyopencl.report import HostFinding, WatchedFinding, WatchReport
-from lab.hosts.pyopencl.shadow import HOST, UNTRACED, UNWRITTEN, ShadowMemory, Span, View, mark_of
+from lab.hosts.watch import gaps, picture
+from lab.hosts.watch.calls import Call, Parameter, Place, parameters_of, plan_of
+from lab.hosts.watch.conflicts import Command, Conflict, Conflicts, Use
+from lab.hosts.watch.gaps import Gap
+from lab.hosts.watch.lineage import Lineage
+from lab.hosts.watch.order import Order, Turn
+from lab.hosts.watch.ranges import Ranges, Runs
+from lab.hosts.watch.replay import Replay, replay
+from lab.hosts.watch.report import HostFinding, WatchedFinding, WatchReport
+from lab.hosts.watch.shadow import HOST, UNTRACED, UNWRITTEN, ShadowMemory, Span, View, mark_of
 from lab.plan import Plan, Source
 from lab.report import say
 from lab.sandbox import isolated

@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from lab import limits
-from lab.hosts.pyopencl.shadow import Shadow, Span
+from lab.hosts.watch.shadow import Shadow, Span
 from lab.plan import Buffer, Launch, Plan
 from lab.simulator import Schedule
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lab.hosts.pyopencl.ranges import Ranges, Runs
+from lab.hosts.watch.ranges import Ranges, Runs
 
 UNWRITTEN = 0
 HOST = 1

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.analysis.findings import Finding
-from lab.hosts.pyopencl.ranges import Ranges, Runs
-from lab.hosts.pyopencl.shadow import CONSTANT, UNTRACED, mark_of
+from lab.hosts.watch.ranges import Ranges, Runs
+from lab.hosts.watch.shadow import CONSTANT, UNTRACED, mark_of
 from lab.plan import Array, Buffer, Plan
 from lab.report import say
 from lab.runs.case import Case

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from lab import limits
 from lab.analysis import provenance
 from lab.analysis.outputs import name_cells
-from lab.hosts.pyopencl.ranges import Runs
-from lab.hosts.pyopencl.shadow import HOST, UNTRACED, Shadow, split_mark
+from lab.hosts.watch.ranges import Runs
+from lab.hosts.watch.shadow import HOST, UNTRACED, Shadow, split_mark
 from lab.plan import Buffer, Plan
 from lab.simulator import Recording
 
