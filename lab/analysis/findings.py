@@ -22,8 +22,20 @@ KINDS = (*HAZARDS, "missed-input", "repeated-input", "wrong-identity", "wrong-va
 
 
 @dataclass(frozen=True)
+class Idea:
+    """A change that may mend a fault: `new` in place of `old` on a line. Nobody is told of it before it is tried."""
+
+    summary: str
+    """Such as "Start from -FLT_MAX", without a full stop."""
+    line: int
+    old: str
+    """A piece of code. Its spaces do not matter."""
+    new: str
+
+
+@dataclass(frozen=True)
 class Finding:
-    """One fault: what happened, where, and what to try. Lines are those of the kernel's own file."""
+    """One fault: what happened, where, and the rule that it breaks. Lines are those of the kernel's own file."""
 
     kind: str
     line: int | None
@@ -40,6 +52,7 @@ class Finding:
     """The buffer and the cell that came out wrong."""
     advice: str = ""
     """What a diagnosis says to try. It joins the message only once a trial of the host has found nothing better."""
+    ideas: tuple[Idea, ...] = ()
     is_endless: bool = False
     """Of a `step-limit`: the loop shows no sign of ending, or it passes an exercise's own limit on work."""
 
