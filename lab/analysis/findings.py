@@ -55,6 +55,8 @@ class Finding:
     ideas: tuple[Idea, ...] = ()
     is_endless: bool = False
     """Of a `step-limit`: the loop shows no sign of ending, or it passes an exercise's own limit on work."""
+    kernel: str | None = None
+    """The kernel that it is about, or the host's function."""
 
     @property
     def is_incomplete(self) -> bool:
@@ -77,7 +79,7 @@ class Finding:
             "line": self.line,
             "related_lines": list(self.related_lines),
             "message": plain(self.message),
-        }
+        } | ({"kernel": self.kernel} if self.kernel else {})
 
 
 def from_error(error: SourceError, file: str) -> Finding:

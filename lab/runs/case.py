@@ -35,6 +35,10 @@ class Expectation(ABC):
         """The same for other data in these buffers. None if the answer is known for the given data alone."""
         return None
 
+    def telling_data(self, buffer: Buffer, bounds: Bounds | None, seed: int) -> Iterable[tuple[str, Array]]:
+        """Named sets of data for an input, if the usual ones would not show its faults."""
+        return ()
+
 
 @dataclass(frozen=True, eq=False)
 class AllOf(Expectation):
@@ -44,6 +48,7 @@ class AllOf(Expectation):
 
     @staticmethod
     def of(parts: Sequence[Expectation]) -> Expectation | None:
+        parts = [own for part in parts for own in (part.parts if isinstance(part, AllOf) else [part])]
         return AllOf(parts) if len(parts) > 1 else next(iter(parts), None)
 
     def compare(self, outputs: Outputs, run: Recording | None) -> Comparison:
@@ -56,6 +61,9 @@ class AllOf(Expectation):
     def on(self, inputs: Mapping[str, Buffer]) -> Expectation | None:
         parts = [own for part in self.parts if (own := part.on(inputs))]
         return AllOf(parts) if len(parts) == len(self.parts) else None
+
+    def telling_data(self, buffer: Buffer, bounds: Bounds | None, seed: int) -> Iterable[tuple[str, Array]]:
+        return [one for part in self.parts for one in part.telling_data(buffer, bounds, seed)]
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from lab.program import instructions as ir
 from lab.simulator import SourceError
 
 TASKS = ("total", "partials", "inclusive-scan", "exclusive-scan")
+NORMS = ("softmax", "layer-norm", "rms-norm")
 _INTEGERS = (f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64))
 TYPES = (*_INTEGERS, "float16", "bfloat16", "float32", "float64")
 

@@ -82,14 +82,17 @@ class Search:
         """One run, which is recorded only if it fails. `like` is a recording of the same launches, if there is one."""
         schedule = schedule or self.schedule
         self.coverage.add(case.plan, case.data, str(schedule), schedule.warp_width)
-        if not Trace.observed(case, schedule, self.ticks, like).findings:
+        if not (seen := Trace.observed(case, schedule, self.ticks, like)).findings:
             return None
         if schedule != self.schedule:
             case = replace(
                 case, data=say("{data}, with {schedule}", data=case.data or "the given data", schedule=schedule)
             )
         trace = self._traced(case, schedule)
-        return trace if trace.findings else None
+        if trace.findings:
+            return trace
+        seen.verdict.coverage = self.coverage
+        return seen  # What one run has shown stays a fault, whatever the next one shows.
 
     def _traced(self, case: Case, schedule: Schedule) -> Trace:
         """Its verdict covers all that was tried."""

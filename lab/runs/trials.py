@@ -30,7 +30,9 @@ def data_sets(case: Case, seed: int, reduction: Reduction | None) -> Iterator[tu
     drawn = {}
     for k, (name, bounds) in enumerate(case.free.items()):
         buffer, random = case.plan.buffer(name), np.random.default_rng([seed, k])
-        if bounds:
+        if own := list(case.expectation.telling_data(buffer, bounds, seed) if case.expectation else ()):
+            drawn[name] = own
+        elif bounds:
             drawn[name] = list(_within(bounds, buffer, random))
         elif reduction and reduction.source.name == name and buffer.dtype not in HALVES:
             drawn[name] = list(trials(reduction.fold, buffer.elements, seed))

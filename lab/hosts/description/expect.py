@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from lab.errors import LabError
+from lab.floats import is_float
 from lab.hosts.description.buffers import numbers, path_beside
 from lab.hosts.description.launches import Host
 from lab.hosts.description.section import Section
@@ -18,8 +20,9 @@ from lab.plan import Array, Buffer, Plan, Source, Storage
 from lab.problem import Fold, Problem
 from lab.problem.domain import as_domain
 from lab.problem.reference import UFUNCS
-from lab.runs.case import Bounds, Expectation, Outputs
-from lab.runs.kernel import TASKS, fold_of, in_single_precision
+from lab.runs.case import AllOf, Bounds, Expectation, Outputs
+from lab.runs.kernel import NORMS, TASKS, fold_of, in_single_precision
+from lab.runs.normalised import Normalised
 from lab.runs.reduction import Reduction
 from lab.runs.reference_kernel import ReferenceKernel, blaming_the_reference, reference_outputs
 from lab.runs.selection import SELECTIONS, TIES, Selection
@@ -28,6 +31,7 @@ from lab.runs.terms import Elementwise, Formula, Histogram, Terms, names_in
 from lab.runs.tolerance import Tolerance
 from lab.runs.values import Remembered, Rule, Values, as_stored, inputs_of
 
+USUAL_EPSILON = 1e-5
 _SHARED = "output, at, tolerance"
 _REDUCTION = f"task, op, input, axis, box, factors, map, shape, start, ties, partials_axis, {_SHARED}"
 _FIELDS = {
@@ -36,6 +40,8 @@ _FIELDS = {
     "reference": f"reference, {_SHARED}",
     "histogram": f"task, op, input, bin, map, shape, {_SHARED}",
     "map": f"task, input, map, shape, {_SHARED}",
+    "softmax": f"task, input, {_SHARED}",
+    **dict.fromkeys(("layer-norm", "rms-norm"), f"task, input, weight, bias, epsilon, {_SHARED}"),
 }
 
 Later = Callable[[Source], Expectation]
@@ -55,6 +61,8 @@ class Expect:
         self.bounds: dict[str, Bounds] = {}
         """The ranges that follow from it, for inputs that state none."""
         self.result = self._output()
+        self.cells = self.result.cells()
+        """Those that hold the results."""
         self.tolerance = self._tolerance()
 
     def _tolerance(self) -> Tolerance | None:
@@ -72,7 +80,8 @@ class Expect:
             "reference": self._reference,
             "histogram": self._histogram,
             "map": self._map,
-            "reduction": self._reduction,
+            "reduction": self._in_blocks,
+            **dict.fromkeys(NORMS, self._normalised),
         }
         return kinds[self.kind]()
 
@@ -159,9 +168,54 @@ class Expect:
         assert start is not None
         return self._by_rule(Histogram(bins, replace(terms, shape=bins.shape), op, start, self.result))
 
+    def _normalised(self) -> Expectation:
+        section = self.section
+        weight, bias = (self.inputs.get(section.choice(key, self.inputs, None)) for key in ("weight", "bias"))
+        rest = [name for name, buffer in self.inputs.items() if buffer not in (weight, bias)]
+        source = self.inputs[self._named("input", rest)]
+        self._require_cells(source.elements)
+        if not (is_float(source.dtype) and is_float(self.result.dtype)):
+            raise section.error(f"needs an input and an output of floats for the task {self.kind}")
+        width = source.cells().shape[-1]
+        for buffer in filter(None, (weight, bias)):
+            if buffer.cells().shape != (width,):
+                raise section.error(f"needs {buffer.name!r} to have the shape [{width}], one value for each column")
+        epsilon = section.get("epsilon", int | float, 0 if self.kind == "softmax" else USUAL_EPSILON)
+        return Normalised(self.kind, source, self.result, weight, bias, epsilon, self.tolerance)
+
+    def _in_blocks(self) -> Expectation:
+        """Along one axis, the last block may be short. It is then a reduction of its own."""
+        section, factors = self.section, self.section.integers("factors", ())
+        if len(factors) != 1 or "map" in section.content or section.content.get("op") == "minmax":
+            return self._reduction()
+        source, block = self.inputs[self._named("input", list(self.inputs))], factors[0]
+        box = section.get("box", list | tuple, [[0, source.elements]])
+        if np.shape(box) != (1, 2) or source.cells().ndim > 1 or not all(isinstance(end, int) for end in box[0]):
+            return self._reduction()
+        (start, stop), is_scan = box[0], str(section.content.get("task")).endswith("scan")
+        if start >= stop or not (rest := (stop - start) % block):
+            return self._reduction()
+        self._require_cells(stop - start if is_scan else (stop - start) // block + 1)
+        cells, split = self.cells.ravel(), -rest if is_scan else -1
+        parts = [self._part(stop - rest, stop, rest, cells[split:])]
+        if stop - start > rest:
+            parts.insert(0, self._part(start, stop - rest, block, cells[:split]))
+        return AllOf(parts) if parts[1:] else parts[0]
+
+    def _part(self, start: int, stop: int, block: int, cells: Array) -> Expectation:
+        """The same for the inputs from `start` to `stop` alone, whose results lie in these cells."""
+        part = copy.copy(self)
+        part.section = copy.copy(self.section)
+        part.section.content = {**self.section.content, "box": [[start, stop]], "factors": block}
+        part.cells = cells
+        return part._reduction()
+
     def _reduction(self) -> Expectation:
         section, result = self.section, self.result
-        task, op = section.choice("task", (*TASKS, "histogram", "map"), "total"), section.get("op", object, "sum")
+        task, op = (
+            section.choice("task", (*TASKS, *NORMS, "histogram", "map"), "total"),
+            section.get("op", object, "sum"),
+        )
         if (is_mean := op == "mean") and task != "total":
             raise section.error(f"cannot have a mean with the task {task}")
         if not is_mean and "map" not in section.content:
@@ -176,7 +230,7 @@ class Expect:
 
     def _shaped(self, task: str, source: Buffer, data: Array, fold: Fold) -> Reduction:
         """The reduction, with the cells in which each of its results lies."""
-        section, cells, op = self.section, self.result.cells(), fold.part.name
+        section, cells, op = self.section, self.cells, fold.part.name
         problem = replace(_problem(section, data, fold), scan=task.endswith("scan"), exclusive=task == "exclusive-scan")
         if op in SELECTIONS and task != "total":
             raise section.error(f"takes {op} only with the task total. Give values or a reference instead")
@@ -211,7 +265,7 @@ class Expect:
         return fitting[0]
 
     def _require_cells(self, count: int) -> None:
-        name, cells = self.result.name, self.result.elements
+        name, cells = self.result.name, self.cells.size
         if count != cells:
             remedy = '. If only its first cells hold results, add "at": ' + ("0" if count == 1 else f"[0, {count}]")
             complaint = f"gives {count} results, but the shape of {name!r} has {cells}"
