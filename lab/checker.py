@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from lab import limits
 from lab.analysis.counts import Counts
 from lab.analysis.findings import Finding, from_error
 from lab.errors import LabError
 from lab.hosts.description import Description
 from lab.hosts.task.task import Task
 from lab.plan import Plan, Source
+from lab.repairs import with_repair
 from lab.report import errors_in
 from lab.runs.case import Case, Job
 from lab.runs.search import Search
@@ -112,7 +114,7 @@ def check(
         description.call_functions(first.seed)
     try:
         search = Search(first, ticks, watch, varies_width=schedule is None and warp_width is None)
-        return isolated(check_job, source, job, search, seconds=seconds)
+        return isolated(check_job, source, job, search, limits.REPAIR_SECONDS, seconds=seconds)
     except WorkerStopped as error:
         return Report([Finding("step-limit", None, str(error), file=source.name)])
 
@@ -138,11 +140,12 @@ def as_description(launch: Any) -> Description:
     return Description.from_dict(launch, Path()) if isinstance(launch, Mapping) else Description.load(launch)
 
 
-def check_job(source: Source, job: Job, search: Search) -> Report:
+def check_job(source: Source, job: Job, search: Search, repair_seconds: float = 0) -> Report:
     """It compiles a user's source, so call it in a worker."""
     try:
         with errors_in(source.language):
-            return Report.of(search.first_failure(job.cases(source))).worded(source.language)
+            trace = with_repair(search.first_failure(job.cases(source)), source, job, search, repair_seconds)
+            return Report.of(trace).worded(source.language)
     except SourceError as error:
         return not_compiled(source, error)
 

@@ -25,6 +25,12 @@ INSTRUCTIONS = 100_000
 SECONDS = 20.0
 """Of processor time, for one job on a user's source, compilation included."""
 
+REPAIR_SECONDS = 3.0
+"""Of processor time, for trying changes to a kernel that fails."""
+
+REPAIR_TRIALS = 24
+"""The most changes that are tried in that time."""
+
 BUSY_SECONDS = 300.0
 """That such a job may wait for the processor besides. After them the machine is called too busy, with no verdict."""
 

@@ -212,6 +212,11 @@ def _processor_time(seconds: float | None) -> Iterator[None]:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
 
+def seconds_left() -> float:
+    """Of the processor time of the job that calls this."""
+    return (signal.getitimer(signal.ITIMER_PROF)[0] if _HAS_TIMER else 0) or math.inf
+
+
 def _serve(capped: bool) -> None:
     os.environ[_INSIDE] = str(os.getpid())
     if capped and sys.platform == "linux":

@@ -1,5 +1,6 @@
 """Fixtures for all tests. Import the helper with `from tests.conftest import require`."""
 
+import math
 import os
 
 import pytest
@@ -20,6 +21,20 @@ def own_cache(tmp_path_factory):
     """The tests share a cache of compiled kernels, which is not the user's."""
     base = tmp_path_factory.getbasetemp()
     os.environ["REDUCTION_LAB_CACHE"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_repairs():
+    """Thousands of tests check a faulty kernel for its finding alone. Those that want a repair ask for `repairs`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lab.limits, "REPAIR_SECONDS", 0)
+        yield
+
+
+@pytest.fixture
+def repairs(monkeypatch):
+    """With only the limit on their number, so that no test depends on the machine's pace."""
+    monkeypatch.setattr(lab.limits, "REPAIR_SECONDS", math.inf)
 
 
 @pytest.fixture(scope="session")

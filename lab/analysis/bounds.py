@@ -8,7 +8,7 @@ import numpy as np
 
 from lab.analysis.findings import on_line, plural, who
 from lab.plan import Array, Local
-from lab.report import either, option, say
+from lab.report import say
 from lab.simulator.recording import Access, Fault, Recording
 
 _LEAST_WRAP = 256
@@ -19,15 +19,14 @@ def out_of_bounds(run: Recording, fault: Fault) -> str:
     details, subject = fault.details, who(run, fault.launch, fault.item)
     if details["region"] is None:
         return say(
-            "{subject} {verb} through a pointer that points at no array. Check where the pointer is set.",
+            "{subject} {verb} through a pointer that points at no array.",
             subject=subject,
             verb=details["verb"],
         )
     region, offset = run.regions[details["region"]], details["offset"]
     if details.get("refused") == "constant":
         return say(
-            "{subject} {verb} {cell}, which is in constant memory. A kernel can only read there. Keep what changes "
-            "in global memory.",
+            "{subject} {verb} {cell}, which is in constant memory. A kernel can only read there. ",
             subject=subject,
             verb=details["verb"],
             cell=region.cell(offset),
@@ -35,15 +34,14 @@ def out_of_bounds(run: Recording, fault: Fault) -> str:
     if details.get("refused") == "private":
         return say(
             "{subject} uses an atomic on {cell}, a <private variable>. Atomics work only on global and "
-            "<local memory>. No other <work-item> can see this variable, so a plain update will do.",
+            "<local memory>. No other <work-item> can see this variable.",
             subject=subject,
             cell=region.cell(offset),
         )
     if 0 <= offset <= region.size * region.dtype.itemsize - details["size"]:
         return say(
-            "{subject} {verb} {size} bytes at byte {offset} of {region}, which is not a multiple of {size}. Align the "
-            "address, or {instead}.",
-            instead=either("use vload and vstore", cuda="read the values one by one"),
+            "{subject} {verb} {size} bytes at byte {offset} of {region}, which is not a multiple of {size}. A value "
+            "must be aligned to its size.",
             subject=subject,
             verb=details["verb"],
             size=details["size"],
@@ -52,75 +50,72 @@ def out_of_bounds(run: Recording, fault: Fault) -> str:
         )
     others = say(" So do {count:,} more.", count=fault.count - 1) if fault.count > 2 else ""
     index = offset // region.dtype.itemsize
+    cause = _cause(run, fault, index)
     return say(
-        "{subject} {verb} {region}[{index}], but {region} has {elements}.{others} {advice}",
+        "{subject} {verb} {region}[{index}], but {region} has {elements}.{others}{cause}",
         subject=subject,
         verb=details["verb"],
         region=region.name,
         index=index,
         elements=plural(region.size, "element"),
         others=others,
-        advice=_advice(run, fault, index),
+        cause=cause and " " + cause,
     )
 
 
-def _advice(run: Recording, fault: Fault, index: int) -> str:
+def _cause(run: Recording, fault: Fault, index: int) -> str:
     region = run.regions[fault.details["region"]]
-    if wrap := wrapped_index(run, fault):
+    if wrap := wrapped_index(run, fault) or _signed_byte(run, fault, index):
         return wrap
-    if index < 0 or index >= 2**31:
-        return "The index is negative or has wrapped around: test before you subtract."
-    if region.space == "global":
-        rest = ", and use the identity for the rest" if fault.details["verb"] == "reads" else ""
-        return say("Guard the access so that the index stays within {region}{rest}.", region=region.name, rest=rest)
-    return _local_advice(run, fault, index) if region.space == "local" else _guard_or_grow(region.name)
+    if index >= 2**31:
+        return "The index has wrapped around: an unsigned value below zero is a large one."
+    if index < 0:
+        return "The index is negative."
+    return _local_cause(run, fault, index) if region.space == "local" else ""
 
 
-def _guard_or_grow(name: str) -> str:
-    return say("Guard the access, or make {name} larger.", name=name)
+def _signed_byte(run: Recording, fault: Fault, index: int) -> str | None:
+    """The index is the very byte that the work-item read last."""
+    rows = run.accesses[(run.accesses["item"] == fault.item) & (run.accesses["launch"] == fault.launch)]
+    for row in rows[(rows["tick"] < fault.tick) & (rows["kind"] < Access.WRITE) & (rows["size"] == 1)][-1:]:
+        if index < 0 and int(row["bits"]) == index + 256:
+            return say(
+                "The index is the value of {cell}, a char. That type is signed, so the byte {byte} counts as {index}.",
+                cell=run.regions[row["region"]].cell(row["offset"]),
+                byte=index + 256,
+                index=index,
+            )
+    return None
 
 
-def _local_advice(run: Recording, fault: Fault, index: int) -> str:
+def _local_cause(run: Recording, fault: Fault, index: int) -> str:
     region, group_size = run.regions[fault.details["region"]], run.launches[fault.launch].group_size
-    group, local_id = divmod(fault.item, group_size)
+    (group, local_id), given = divmod(fault.item, group_size), region.size * region.dtype.itemsize
     if group and index == fault.item:
-        index_by = either("the local id, not the global one", cuda="threadIdx.x, not with the index in the grid")
-        return say(
-            "Each <group> has its own {region}: index it with {index_by}.", region=region.name, index_by=index_by
-        )
+        return say("The index is the <global id>, but each <group> has its own {region}.", region=region.name)
     if region.is_dynamic:
         return say(
-            "The launch gives a block {size:,} bytes of dynamic shared memory. Guard the access or, if the index is "
-            "right, give more: it is the third value in <<<...>>>, in bytes, and {scratch}, in elements.",
-            scratch=either(say("the lab's <--scratch>"), page=option("scratch")),
-            size=region.size * region.dtype.itemsize,
+            "The launch gives a block {given:,} bytes of dynamic shared memory. That is the third value in <<<...>>>, "
+            "which counts bytes, not elements.",
+            given=given,
         )
     has_no_cell = index == local_id and region.size < group_size
     argument = _argument_of(run, fault.details["region"])
     if argument is None and has_no_cell:
         return say(
-            "The kernel seems written for <groups> of {size:,}, but runs in <groups> of {group_size:,}. Change the "
-            "<group> size, or make {region} larger.",
+            "The kernel seems written for <groups> of {size:,}, but runs in <groups> of {group_size:,}.",
             size=region.size,
             group_size=group_size,
-            region=region.name,
         )
     if argument is None:
-        return _guard_or_grow(region.name)
-    given = region.size * region.dtype.itemsize
+        return ""
+    text = say("Argument {argument} gets {given:,} bytes of <local memory>", argument=argument, given=given)
     if not has_no_cell:
-        return say(
-            "Guard the access or, if the index is right, let the host give argument {argument} more than {given:,} "
-            "bytes of <local memory>.",
-            argument=argument,
-            given=given,
-        )
+        return text + "."
     unit = " The size of a local argument is in bytes, not in elements." if given % group_size == 0 else ""
     return say(
-        "The host is to blame: it gives argument {argument} only {given:,} bytes of <local memory>, and one element "
-        "for each of {group_size:,} <work-items> takes {needed:,}.{unit}",
-        argument=argument,
-        given=given,
+        "{text}, and one element for each of {group_size:,} <work-items> takes {needed:,}.{unit}",
+        text=text,
         group_size=group_size,
         needed=group_size * region.dtype.itemsize,
         unit=unit,
@@ -137,7 +132,7 @@ def _argument_of(run: Recording, index: int) -> int | None:
 
 
 def wrapped_index(run: Recording, fault: Fault) -> str | None:
-    """For an access out of bounds: the advice, if its index had been rising until it overflowed."""
+    """For an access out of bounds: the cause, if its index had been rising until it overflowed."""
     if fault.details["region"] is None:
         return None
     rows = _accesses_of(run, fault, [fault.site])
@@ -152,13 +147,13 @@ def wrapped_index(run: Recording, fault: Fault) -> str | None:
 
 
 def wrapped_counter(run: Recording, fault: Fault, sites: Iterable[int]) -> str | None:
-    """For a loop that does not end: the advice, if an index on one of these sites rises and then starts again."""
+    """For a loop that does not end: the cause, if an index on one of these sites rises and then starts again."""
     rows = _accesses_of(run, fault, sites)
     for site, region in np.unique(rows[["site", "region"]]).tolist():
         alike = rows[(rows["site"] == site) & (rows["region"] == region) & (rows["kind"] == Access.READ)]
         for fall in np.flatnonzero(np.diff(alike["offset"]) < 0)[:1]:
-            if advice := _wrap(run, alike[fall], alike["offset"][: fall + 2]):
-                return advice
+            if cause := _wrap(run, alike[fall], alike["offset"][: fall + 2]):
+                return cause
     return None
 
 
@@ -181,7 +176,7 @@ def _wrap(run: Recording, access: np.void, offsets: Array) -> str | None:
         return None
     return say(
         "The index on {line} wraps around: after {last} it should be {expected}, but its type is too narrow for that "
-        "and gives {index}. Use a wider type, which holds the count plus one stride.",
+        "and gives {index}. An index must hold the count plus one stride.",
         line=on_line(run, access["site"]),
         last=last,
         expected=expected,
@@ -206,7 +201,7 @@ def group_size_hint(run: Recording, origin: np.void) -> str | None:
     wanted = spanned * size // len(filled)
     return say(
         "The kernel seems written for <groups> of {wanted:,}, but runs in <groups> of {size:,}, which fill only the "
-        "first {cells}. Run it in <groups> of {wanted:,}, or take the size from <get_local_size(0)>.",
+        "first {cells}.",
         wanted=wanted,
         size=size,
         cells=plural(len(filled), "cell"),

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
+import io
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -26,11 +29,57 @@ class Idea:
     """A change that may mend a fault: `new` in place of `old` on a line. Nobody is told of it before it is tried."""
 
     summary: str
-    """Such as "Start from -FLT_MAX", without a full stop."""
+    """Such as "start from -FLT_MAX", with no capital and no full stop."""
     line: int
     old: str
     """A piece of code. Its spaces do not matter."""
     new: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """A file before and after a repair."""
+
+    file: str
+    before: str
+    after: str
+    is_description: bool = False
+    """It is the launch description, and not the source."""
+
+    @property
+    def diff(self) -> str:
+        """As `patch` reads it."""
+        before, after = (io.StringIO(text).readlines() for text in (self.before, self.after))
+        lines = difflib.unified_diff(before, after, self.file, self.file, n=1)
+        return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A change with which a copy has passed the check that the original failed."""
+
+    summary: str
+    changes: tuple[Change, ...]
+    """Empty if the launches that it changes are in no file."""
+    is_result_checked: bool
+
+    @property
+    def sentence(self) -> str:
+        outcome = "With this change the check finds nothing, and the result is right."
+        if not self.is_result_checked:
+            outcome = "With this change the check finds no hazard. Only hazards were tried: no result was checked."
+        return say("Tried on a copy: {summary}. {outcome}", summary=self.summary, outcome=outcome)
+
+    @property
+    def diff(self) -> str:
+        return "".join(change.diff for change in self.changes)
+
+    def __str__(self) -> str:
+        """Without the characters that would steer a terminal."""
+        return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", f"{self.sentence}\n{self.diff}").rstrip("\n")
+
+    def as_json(self) -> dict[str, Any]:
+        return {"summary": plain(self.summary), "diff": self.diff, "result_checked": self.is_result_checked}
 
 
 @dataclass(frozen=True)
@@ -53,6 +102,7 @@ class Finding:
     advice: str = ""
     """What a diagnosis says to try. It joins the message only once a trial of the host has found nothing better."""
     ideas: tuple[Idea, ...] = ()
+    repair: Repair | None = None
     is_endless: bool = False
     """Of a `step-limit`: the loop shows no sign of ending, or it passes an exercise's own limit on work."""
     kernel: str | None = None
@@ -68,10 +118,11 @@ class Finding:
         return self.kind if self.line is None else f"{self.kind}, line {self.line}"
 
     def worded(self, voice: Voice | Language) -> Self:
-        return replace(self, message=worded(self.message, voice))
+        repair = self.repair and replace(self.repair, summary=worded(self.repair.summary, voice))
+        return replace(self, message=worded(self.message, voice), repair=repair)
 
     def __str__(self) -> str:
-        return f"{self.title}: {self.message}"
+        return f"{self.title}: {self.message}" + (f"\n{self.repair}" if self.repair else "")
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -79,7 +130,9 @@ class Finding:
             "line": self.line,
             "related_lines": list(self.related_lines),
             "message": plain(self.message),
-        } | ({"kernel": self.kernel} if self.kernel else {})
+            **({"kernel": self.kernel} if self.kernel else {}),
+            **({"repair": self.repair.as_json()} if self.repair else {}),
+        }
 
 
 def from_error(error: SourceError, file: str) -> Finding:

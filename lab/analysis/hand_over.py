@@ -11,13 +11,15 @@ from lab.analysis.findings import on_line
 from lab.analysis.ordering import BARRIERS, CellAccess, Ordering, cells_of, is_local
 from lab.plan import Array
 from lab.program.ordering import FLAGS, MemoryOrder, Scope, SyncKind
-from lab.report import either, say, term
+from lab.report import say, term
 from lab.simulator.recording import FIRST_INPUT, Access
 
 _MOST_READS_TRIED = 64
 
 
 class Advice(NamedTuple):
+    """A sentence on the cause of a race."""
+
     text: str
     sites: tuple[int, ...] = ()
     """The lines that it is about, beside those of the two accesses."""
@@ -29,10 +31,6 @@ def flag_name(space: str) -> str:
 
 def scope_name(scope: int) -> str:
     return term(f"memory_scope_{Scope(scope).name.lower()}")
-
-
-def barrier_call(space: str) -> str:
-    return term(f"barrier({flag_name(space)})")
 
 
 def fence_call(space: str, scope: Scope) -> str:
@@ -57,9 +55,10 @@ def _takes_part(syncs: Array, item: int) -> Array:
     return mask
 
 
-def mend_barrier(ordering: Ordering, barrier: np.void) -> str:
-    """What a barrier needs in order to apply to this memory."""
-    return scope_name(Scope.WORK_GROUP) if barrier["flags"] & FLAGS[ordering.space] else flag_name(ordering.space)
+def barrier_lacks(ordering: Ordering, barrier: np.void) -> str:
+    """Why a barrier does not apply to this memory."""
+    has_flag = barrier["flags"] & FLAGS[ordering.space]
+    return say("It lacks {needed}.", needed=scope_name(Scope.WORK_GROUP) if has_flag else flag_name(ordering.space))
 
 
 def hand_over_advice(ordering: Ordering, first: CellAccess, second: CellAccess) -> list[Advice]:
@@ -74,8 +73,7 @@ def hand_over_advice(ordering: Ordering, first: CellAccess, second: CellAccess) 
             if sent < writer.row and _is_awaited(ordering, received, reader):
                 site, write = int(accesses["site"][sent]), on_line(ordering.run, accesses["site"][writer.row])
                 text = say(
-                    "The atomic on {line} signals too early. Write first ({write}), then fence, and only then signal. "
-                    "The reader must fence after it has seen the signal.",
+                    "The atomic on {line} signals too early: the write on {write} comes after it.",
                     line=on_line(ordering.run, site),
                     write=write,
                 )
@@ -165,9 +163,8 @@ class _HandOver:
         barriers = barriers_between(ordering, start, stop)
         if access["item"] != signal["item"] and not len(barriers):
             text = say(
-                "The atomic on {line} is another <work-item>'s. Put {barrier} {between}.",
+                "The atomic on {line} is another <work-item>'s. No barrier stands {between}.",
                 line=self._line(signal),
-                barrier=barrier_call(ordering.space),
                 between=between,
             )
             yield Advice(text, (int(signal["site"]),))
@@ -186,7 +183,7 @@ class _HandOver:
             memory=term(f"{ordering.space} memory"),
         )
         yield Advice(
-            say("{text} Give it {remedy}.", text=text, remedy=mend_barrier(ordering, barriers[-1])),
+            text + " " + barrier_lacks(ordering, barriers[-1]),
             (int(barriers["site"][-1]),),
         )
 
@@ -205,14 +202,11 @@ class _HandOver:
         if not len(fences):
             return None
         fence, space = fences[-1], self.ordering.space
-        call, name = fence_call(space, self.scope), _name(order)
         if not fence["order"] & order:
-            text = say(
-                "The fence on {line} is no {name}. Make it {call}.", line=self._line(fence), name=name, call=call
-            )
+            text = say("The fence on {line} is no {name}.", line=self._line(fence), name=_name(order))
         elif not self.ordering.applies(fences)[-1]:
             text = say(
-                "The fence on {line} does not order {memory}. Give it {flag}.",
+                "The fence on {line} does not order {memory}. It lacks {flag}.",
                 line=self._line(fence),
                 memory=term(f"{space} memory"),
                 flag=flag_name(space),
@@ -222,15 +216,11 @@ class _HandOver:
         return Advice(text, (int(fence["site"]),))
 
     def _no_fence(self, order: MemoryOrder, signal: np.void) -> Advice:
-        call, first = fence_call(self.ordering.space, self.scope), self.run.accesses[self.rows[0]]
-        if self.scope == Scope.DEVICE:
-            call += either(", or mem_fence in OpenCL 1.2,", cuda="")
-        where = say("after {line}, just before", line=self._line(first)) if order == MemoryOrder.RELEASE else "after"
+        access = say("the access on {line} may take effect after", line=self._line(self.run.accesses[self.rows[0]]))
         text = say(
-            "The {name} is missing: put {call} {where} the atomic on {line}.",
+            "The {name} is missing: with no fence between them, {what} the atomic on {line}.",
             name=_name(order),
-            call=call,
-            where=where,
+            what=access if order == MemoryOrder.RELEASE else "a later access may take effect before",
             line=self._line(signal),
         )
         return Advice(text, (int(signal["site"]),))
@@ -249,12 +239,10 @@ def too_narrow(ordering: Ordering, what: str, row: np.void, scope: int, needed: 
     if scope >= needed:
         return None
     text = say(
-        "The {what} on {line} has {scope}, which is too narrow a scope.",
+        "The {what} on {line} has {scope}, which is too narrow: these <work-items> share only {needed}.",
         what=what,
         line=on_line(ordering.run, row["site"]),
         scope=scope_name(scope),
+        needed=scope_name(needed),
     )
-    remedy = say(" Give it {scope}.", scope=scope_name(needed))
-    if needed == Scope.DEVICE:
-        remedy = either(remedy, cuda=" Use the form without _block.")
-    return Advice(text + remedy, (int(row["site"]),))
+    return Advice(text, (int(row["site"]),))

@@ -124,8 +124,7 @@ def _divergence(run: Recording, fault: Fault) -> str:
     if "whole_grid" in details:
         return say(
             "<group> {group} waits in {operation} for all other <groups>, but {who} {instead}. On a device, that "
-            "hangs. Let every <work-item> of every <group> reach it equally often: guard the work with an if, and "
-            "leave the call outside.",
+            "hangs. Every <work-item> of every <group> must reach it equally often.",
             group=group,
             operation=details["operation"],
             who=who(run, fault.launch, details["absent"]),
@@ -134,8 +133,7 @@ def _divergence(run: Recording, fault: Fault) -> str:
     if "mask" in details:
         return say(
             "{who} waits in {operation} for all the lanes of the mask {mask:#x}, but {absent} {instead}. On a "
-            "device, that hangs or gives garbage. Let every lane of the mask make this call with the same mask, or "
-            "take the mask from __ballot_sync before the branch.",
+            "device, that hangs or gives garbage. Every lane of the mask must make this call, with the same mask.",
             who=who(run, fault.launch, fault.item),
             operation=details["operation"],
             mask=details["mask"],
@@ -144,8 +142,7 @@ def _divergence(run: Recording, fault: Fault) -> str:
         )
     return say(
         "only {count} of {team} <work-items> of <group> {group} reach this {operation}; {who} {instead}. On a device, "
-        "that hangs or gives garbage. Let all of them reach it: guard the work with an if, and leave the barrier "
-        "outside.",
+        "that hangs or gives garbage. All of them must reach it, also those that have no work.",
         count=fault.count,
         team=details["team"],
         group=group,
@@ -162,32 +159,31 @@ def _endless_loop(run: Recording, fault: Fault) -> str:
     if details.get("progress"):
         return say(
             "{subject} is still in this loop when the launch reaches its limit of steps, although every turn brings "
-            "it closer to the end. That is too much work for one <work-item>: share it among more, or try a smaller "
-            "size.",
+            "it closer to the end. That is too much work for one <work-item>. A smaller size may fit.",
             subject=subject,
         )
     if not details["repeats"]:
         return say(
-            "{subject} is still in this loop when the launch reaches its limit of steps. Check that every turn brings "
-            "the condition closer to false, and that the counter cannot wrap around.",
+            "{subject} is still in this loop when the launch reaches its limit of steps, and its turns do not seem to "
+            "bring the condition closer to false.",
             subject=subject,
         )
     if details["polls"]:
         return say(
-            "{subject} waits in this loop for a change that no <work-item> is left to make. Check who should make it.",
+            "{subject} waits in this loop for a change that no <work-item> is left to make.",
             subject=subject,
         )
     return say(
-        "{subject} never leaves this loop: its variables and the memory are the same from one turn to another. Check "
-        "that the counter changes and that the condition can become false. An unsigned value is always >= 0.",
+        "{subject} never leaves this loop: its variables and the memory are the same from one turn to another. Either "
+        "the counter does not change, or the condition cannot become false, as with >= 0 for an unsigned value.",
         subject=subject,
     )
 
 
 def _failed_assertion(run: Recording, fault: Fault) -> str:
     return say(
-        "the assertion fails in {who}, which stops the kernel. Check that the launch is one that the kernel was "
-        "written for.",
+        "the assertion fails in {who}, which stops the kernel. The launch may not be one that the kernel was written "
+        "for.",
         who=who(run, fault.launch, fault.item),
     )
 
@@ -197,21 +193,21 @@ def _short_collective(run: Recording, fault: Fault) -> str:
     if "mask" in details:
         return say(
             "{subject} calls {operation} with the mask {mask:#x}, which does not name its own lane, so the result is "
-            "undefined. Name every lane that makes the call: a whole warp is 0xffffffff.",
+            "undefined. The mask must name every lane that makes the call, one bit each.",
             subject=subject,
             operation=details["operation"],
             mask=details["mask"],
         )
     if "width" in details:
         return say(
-            "{subject} gives {operation} the width {width}. Use a power of two up to 32.",
+            "{subject} gives {operation} the width {width}. A width must be a power of two up to 32.",
             subject=subject,
             operation=details["operation"],
             width=details["width"],
         )
     return say(
-        "{who} calls {operation} while other lanes of its <sub-group> do not. Let every lane call it, and give the "
-        "identity to those without a value.",
+        "{who} calls {operation} while other lanes of its <sub-group> do not. Every lane must call it, also those "
+        "without a value.",
         who=who(run, fault.launch, fault.item),
         operation=fault.details["operation"],
     )
@@ -257,42 +253,41 @@ def _undefined(run: Recording, origin: Any, use: str) -> str:
     subject, where = who(run, origin["launch"], origin["item"]), origin["where"]
     if origin["kind"] == Undefined.VARIABLE:
         return say(
-            "{name} is declared here without a value, and that garbage {use}. Start it from the identity.",
+            "{name} is declared here without a value, and that garbage {use}.",
             name=run.names[where],
             use=use,
         )
     if origin["kind"] == Undefined.MEMORY:
         region = run.regions[where]
-        advice = group_size_hint(run, origin) or (
+        cause = group_size_hint(run, origin) or (
             say(
-                "{memory} does not start at zero: store the identity in every cell that is read.",
+                "{memory} does not start at zero.",
                 memory=capitalised(term(f"{region.space} memory")),
             )
         )
         if region.space == "private" and region.size > 1:
-            advice += say(
-                " Each <work-item> has its own {region}: if they are to share it, declare it <local>.",
+            cause += say(
+                " Each <work-item> has its own {region}, since it is not declared <local>.",
                 region=region.name,
             )
         cell = region.cell(origin["offset"])
         return say(
-            "{subject} reads {cell}, which nobody has written, and that garbage {use}. {advice}",
+            "{subject} reads {cell}, which nobody has written, and that garbage {use}. {cause}",
             subject=subject,
             cell=cell,
             use=use,
-            advice=advice,
+            cause=cause,
         )
     if 0 <= where < origin["offset"]:
         return say(
             "{subject} fetches from lane {where}, which is not taking part in this shuffle, and that garbage {use}. "
-            "Let every lane reach the shuffle, and give the identity to those without a value.",
+            "A shuffle can only fetch from a lane that makes the same call.",
             subject=subject,
             where=where,
             use=use,
         )
     return say(
-        "{subject} fetches from lane {where}, but its <sub-group> has only {lanes}, and that garbage {use}. Take the "
-        "width from <get_sub_group_size()>, and ignore what comes from beyond it.",
+        "{subject} fetches from lane {where}, but its <sub-group> has only {lanes}, and that garbage {use}.",
         subject=subject,
         where=where,
         lanes=plural(origin["offset"], "lane"),

@@ -80,18 +80,14 @@ def never_written(run: Recording, buffer: str, cells: Sequence[int]) -> Finding:
     described = run.plan.buffer(buffer)
     writes = writes_to(run, buffer, range(described.size))
     message = say(
-        "{cells} {are} never written, so what is read back there is garbage that nothing computed. ",
+        "{cells} {are} never written, so what is read back there is garbage that nothing computed.",
         cells=name_cells(described, cells),
         are="is" if len(cells) == 1 else "are",
     )
     if len(stray := np.setdiff1d(writes["offset"] // described.dtype.itemsize, described.cells())):
         message += say(
-            "The kernel writes the padding at {cells} instead. Check the output's pitch.",
+            " The kernel writes the padding at {cells} instead, as if the output had another pitch.",
             cells=name_cells(described, stray),
-        )
-    else:
-        message += say(
-            "Check which <work-items> write the output and at which index, or fill the buffer before the launch."
         )
     if not len(writes):
         return Finding("missed-input", None, message, output=(buffer, int(cells[0])))

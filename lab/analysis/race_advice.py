@@ -1,19 +1,17 @@
-"""Puts a race into words, with the advice that fits its cause."""
+"""Puts a race into words, with its cause and the rule that it breaks. What to change is for `lab.repairs` to try."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from lab.analysis import provenance
-from lab.analysis.cuda_advice import cuda_advice
 from lab.analysis.findings import Finding, finding_at, listing, on_line, who
 from lab.analysis.hand_over import (
     Advice,
-    barrier_call,
+    barrier_lacks,
     barriers_between,
     fence_call,
     hand_over_advice,
-    mend_barrier,
     too_narrow,
 )
 from lab.analysis.ordering import CellAccess, Ordering
@@ -24,6 +22,8 @@ from lab.simulator.recording import FIRST_INPUT, Access, Recording
 
 _VERBS = {Access.WRITE: "writes", Access.ATOMIC: "atomically updates", Access.FAILED_SWAP: "atomically reads"}
 _RISK = "It may give the right answer on your device and a wrong one on the next."
+_LOST_UPDATE = "A plain update is a read and then a write, so of two at once, one is lost. Only an atomic is one step."
+_LAST_STORE = "Of several stores to one cell, only the last one stays."
 _PLAIN = {Access.READ, Access.WRITE}
 
 
@@ -65,13 +65,11 @@ def mem_fence_note(ordering: Ordering) -> str:
 
 
 def _explain(a: CellAccess, b: CellAccess, ordering: Ordering) -> tuple[str, list[Advice]]:
-    """The end of the first sentence, and what to try."""
+    """The end of the first sentence, and what explains it."""
     first, second = ordering.run.accesses[a.row], ordering.run.accesses[b.row]
     scope = ordering.scope_of(a.item, b.item)
     if a.copy and scope < Scope.DEVICE and not ordering.has_waited(a.copy, b):
-        text = say(
-            "Call wait_group_events with the copy's event before {line}.", line=on_line(ordering.run, second["site"])
-        )
+        text = say("A copy is only done when wait_group_events has returned for its event.")
         return "and nothing has waited for that copy to end", [Advice(text)]
     if not {a.kind, b.kind} & _PLAIN:
         narrow = (too_narrow(ordering, "atomic", row, x.scope, scope) for row, x in ((first, a), (second, b)))
@@ -83,87 +81,95 @@ def _explain(a: CellAccess, b: CellAccess, ordering: Ordering) -> tuple[str, lis
             line=on_line(ordering.run, site),
             memory=term(f"{ordering.space} memory"),
         )
-        return cause, [Advice(say("Give it {remedy}.", remedy=mend_barrier(ordering, barriers[-1])), (site,))]
+        return cause, [Advice(barrier_lacks(ordering, barriers[-1]), (site,))]
     if advice := hand_over_advice(ordering, a, b):
         return "and the atomics between them do not put the two in order", advice
+    fences = _fences_between(ordering, first, second)
     if scope == Scope.DEVICE:
-        return say("and nothing orders two <groups>: a barrier holds only within one"), [
-            _across_groups(ordering, first, second)
-        ]
-    return "with no barrier between them", [_within_group(ordering, first, second)]
+        cause = say("and nothing orders two <groups>: a barrier holds only within one")
+        return cause, [*_across_groups(first, second), *fences]
+    if _is_written_by_other_groups(ordering, first, second):
+        cause = say("and other <groups> write it too. Nothing orders two <groups>: a barrier holds only within one")
+        return cause, [*_across_groups(first, second), *fences]
+    return "with no barrier between them", fences or [_within_group(ordering, first, second)]
 
 
-def _across_groups(ordering: Ordering, first: np.void, second: np.void) -> Advice:
+def _is_written_by_other_groups(ordering: Ordering, first: np.void, second: np.void) -> bool:
+    rows = ordering.run.accesses[ordering.rows]
+    alike = (rows["region"] == first["region"]) & (rows["offset"] == first["offset"]) & (rows["kind"] >= Access.WRITE)
+    writers = rows["item"][alike & np.isin(rows["site"], (first["site"], second["site"]))]
+    return ordering.space == "global" and bool((writers // ordering.size != first["item"] // ordering.size).any())
+
+
+def _fences_between(ordering: Ordering, first: np.void, second: np.void) -> list[Advice]:
+    """One that seems to be taken for a barrier."""
+    syncs = ordering.syncs
+    is_fence = np.isin(syncs["kind"], (SyncKind.FENCE, SyncKind.MEM_FENCE))
+    is_between = (first["tick"] < syncs["tick"]) & (syncs["tick"] < second["tick"])
+    sites = syncs["site"][is_fence & is_between & np.isin(syncs["item"], (first["item"], second["item"]))]
+    return [
+        Advice(
+            say(
+                "The fence on {line} makes nobody wait: it only keeps one <work-item>'s own accesses in order.",
+                line=on_line(ordering.run, site),
+            ),
+            (site,),
+        )
+        for site in sites[-1:].tolist()
+    ]
+
+
+def _across_groups(first: np.void, second: np.void) -> list[Advice]:
     kinds = {Access(first["kind"]), Access(second["kind"])}
     if kinds == {Access.READ, Access.ATOMIC}:
-        return Advice(
-            "Read the cell in a later launch, when all updates are done. If any value will do, as for the first "
-            "guess of a compare-and-swap, read it atomically or through a volatile pointer."
-        )
-    if Access.WRITE in kinds and kinds & {Access.ATOMIC, Access.FAILED_SWAP}:
-        return Advice("Let the host or an earlier launch set the cell's first value, and change it only with atomics.")
-    if kinds == {Access.VOLATILE_READ, Access.WRITE} and max(first["tag"], second["tag"]) < FIRST_INPUT:
-        return Advice(say("volatile does not make a store atomic. Write a flag with <atomic_xchg>."))
-    if first["site"] == second["site"] or kinds == {Access.WRITE}:
-        return Advice(say("Update the cell with an atomic, or give each <group> a cell of its own."))
-    syncs = ordering.syncs
-    if (np.isin(syncs["kind"], (SyncKind.FENCE, SyncKind.MEM_FENCE)) & ordering.applies(syncs)).any():
-        return Advice(
-            "A fence makes nobody wait. Use a second launch, or read only after an atomic flag or counter has shown "
-            "that the write is done."
-        )
-    return Advice(
-        say(
-            "Use a second launch. Or let the writer fence and then increment a counter atomically, and let the "
-            "<group> that counts last fence and then read. That fence is {fence}.",
-            fence=fence_call("global", Scope.DEVICE),
-        )
-    )
+        text = "A plain read may come before any of the updates, which are only sure to be done when the launch ends."
+    elif Access.WRITE in kinds and kinds & {Access.ATOMIC, Access.FAILED_SWAP}:
+        text = say("The plain store may come after other <groups>' atomics, and then wipes them out.")
+    elif kinds == {Access.VOLATILE_READ, Access.WRITE} and max(first["tag"], second["tag"]) < FIRST_INPUT:
+        text = "volatile does not make a store atomic."
+    elif kinds == {Access.WRITE}:
+        text = _LAST_STORE
+    elif first["site"] == second["site"]:
+        text = _LOST_UPDATE
+    else:
+        text = say("<Groups> run in any order, so one is only sure to see another's writes in a later launch.")
+    return [Advice(text)]
 
 
 def _within_group(ordering: Ordering, first: np.void, second: np.void) -> Advice:
-    run, barrier = ordering.run, barrier_call(ordering.space)
+    run = ordering.run
     if ordering.copies(second["item"], second["tick"]):
-        before = on_line(run, second["site"])
+        return Advice(say("A copy does not wait for the <work-items>."))
+    if len(writers := _writers_at_once(ordering, second)) > 1:
+        is_update = first["site"] == second["site"] and first["kind"] < Access.WRITE
+        return Advice(_LOST_UPDATE if is_update else _parts_overwrite(ordering, writers) or _LAST_STORE)
+    if len(names := run.regions[second["region"]].dynamic_names) > 1:
         return Advice(
             say(
-                "A copy does not wait for the <work-items>. Put {barrier} before {before}.",
-                barrier=barrier,
-                before=before,
+                "{names} are the same memory, since every extern __shared__ array starts at the same address.",
+                names=listing(names),
             )
         )
-    writers = _writers_at_once(ordering, second)
-    if len(writers) > 1:
-        return Advice(
-            _one_should_store(ordering, writers)
-            or say("Update the cell with an atomic, or give each <work-item> a cell of its own.")
-        )
-    if run.plan.language == "cuda" and (advice := cuda_advice(ordering, first, second)):
-        return advice
+    if is_within_a_warp(run, first, second):
+        return Advice("Since Volta, the threads of a warp do not move in lock step, and volatile does not order them.")
     if first["site"] == second["site"] and first["kind"] < Access.WRITE:
-        return Advice(
-            say(
-                "Read into a <private variable>, call {barrier} where every <work-item> reaches it, and then "
-                "write; or leave out the <work-items> that are done.",
-                barrier=barrier,
-            )
-        )
+        return Advice(say("In one step, a cell is the operand of one <work-item> and takes the result of another."))
     if len(narrow := _own_barriers(ordering, first, second)):
         site = int(narrow["site"][-1])
         text = say(
             "The barrier on {line} holds only for the lanes of one <sub-group> that take part in it.",
             line=on_line(run, site),
         )
-        return Advice(
-            say("{text} Use {barrier}, where every <work-item> reaches it.", text=text, barrier=barrier), (site,)
-        )
-    return Advice(
-        say(
-            "Put {barrier} after {line}, where every <work-item> reaches it.",
-            barrier=barrier,
-            line=on_line(run, first["site"]),
-        )
-    )
+        return Advice(text, (site,))
+    return Advice(say("Between two barriers, each <work-item> runs at its own pace."))
+
+
+def is_within_a_warp(run: Recording, first: np.void, second: np.void) -> bool:
+    """In CUDA: only one warp of a block touches the array on the lines of these two accesses."""
+    launch, rows = run.launches[first["launch"]], run.accesses
+    on_these_lines = np.isin(rows["site"], (first["site"], second["site"])) & (rows["region"] == second["region"])
+    warps = rows["item"][on_these_lines & (rows["launch"] == first["launch"])] % launch.group_size // launch.warp_width
+    return run.plan.language == "cuda" and bool(np.ptp(warps) == 0)
 
 
 def _own_barriers(ordering: Ordering, first: np.void, second: np.void) -> Array:
@@ -175,39 +181,24 @@ def _own_barriers(ordering: Ordering, first: np.void, second: np.void) -> Array:
 
 def _writers_at_once(ordering: Ordering, access: np.void) -> Array:
     """The writes that the access's group makes to its cell in the same instruction. No barrier can part them."""
-    rows = _writes_to(ordering, access)
-    at_once: Array = rows[
-        (rows["tick"] == access["tick"]) & (rows["item"] // ordering.size == access["item"] // ordering.size)
-    ]
+    rows = ordering.run.accesses[ordering.rows]
+    alike = [rows[field] == access[field] for field in ("tick", "region", "offset")]
+    alike += [rows["item"] // ordering.size == access["item"] // ordering.size, rows["kind"] == Access.WRITE]
+    at_once: Array = rows[np.logical_and.reduce(alike)]
     return at_once
 
 
-def _writes_to(ordering: Ordering, access: np.void) -> Array:
-    """All that the access's line writes to its cell."""
-    rows = ordering.run.accesses[ordering.rows]
-    alike = [rows[field] == access[field] for field in ("site", "region", "offset")]
-    if ordering.space == "local":
-        alike.append(rows["item"] // ordering.size == access["item"] // ordering.size)
-    writes: Array = rows[np.logical_and.reduce(alike) & (rows["kind"] == Access.WRITE)]
-    return writes
-
-
-def _one_should_store(ordering: Ordering, writers: Array) -> str | None:
+def _parts_overwrite(ordering: Ordering, writers: Array) -> str | None:
     """After shuffles or a tree, one work-item has the whole result, and the others have parts of it."""
     run, warp = ordering.run, ordering.team(int(writers["item"][0]), Scope.SUB_GROUP)
     lanes = writers[writers["item"] < warp + ordering.width]
     if (holder := _holder(run, writers)) is not None and len(lanes) < len(writers):
-        storing, name = writers, who(run, ordering.launch, holder, group_known=True)
+        name = who(run, ordering.launch, holder, group_known=True)
     elif (holder := _holder(run, lanes)) is not None:
-        storing, name = lanes, say("lane {holder} of the <sub-group>", holder=holder - warp)
+        name = say("lane {holder} of the <sub-group>", holder=holder - warp)
     else:
         return None
-    text = say(
-        "Only {name} has the whole result, and the others overwrite it with parts. Let that one alone store it",
-        name=name,
-    )
-    others_write = not np.isin(_writes_to(ordering, writers[0])["item"], storing["item"]).all()
-    return text + ", in a cell of its own or with an atomic." if others_write else text + "."
+    return say("Only {name} has the whole result, and the others overwrite it with parts.", name=name)
 
 
 def _holder(run: Recording, writers: Array) -> int | None:

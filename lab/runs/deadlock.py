@@ -20,9 +20,9 @@ _SPARE_TICKS = 20_000
 """A group that runs alone gets so many instructions more than the whole run took."""
 
 _ADVICE = say(
-    "A device may start <groups> in any order, and need not start another while this one waits, so this can hang. Let "
-    "each <group> draw a ticket with <atomic_inc>, use it in place of the <group>'s id, and wait only for earlier "
-    "tickets. To wait for all <groups>, use a second launch."
+    "A device may start <groups> in any order, and need not start another while this one waits, so this can hang. "
+    "It is only safe to wait for a <group> that is known to have started, such as one that drew an earlier ticket "
+    "with <atomic_inc>."
 )
 
 

@@ -11,7 +11,6 @@ from lab.analysis.outputs import unwritten_outputs
 from lab.devices import Device
 from lab.report import say
 from lab.runs.case import Case, Outputs
-from lab.runs.host import blame_host
 from lab.runs.observing import Observed, examine
 from lab.runs.replay import two_answers
 from lab.runs.verdict import UNFINISHED, Comparison, Coverage, Verdict
@@ -39,7 +38,9 @@ def judge_observed(case: Case, seen: Observed, like: Recording | None = None) ->
     findings = findings or list(unwritten_outputs(run))[:1]
     if not findings and case.expectation and comparison.wrong:
         if run.is_whole:
-            finding = blame_host(case.expectation.explain(run, comparison), run, case.expectation)
+            finding = case.expectation.explain(run, comparison)
+            if finding.advice:
+                finding = replace(finding, message=finding.message + " " + finding.advice)
         else:
             finding = _unexplained(comparison)
         if case.data:

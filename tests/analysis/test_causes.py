@@ -22,17 +22,18 @@ ALONE = {"group_size": 1, "groups": 1}
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_cause_its_line_and_its_advice(name):
+def test_the_cause_its_line_and_its_advice(name, request):
     text, options, kind, line, words = CASES[name]
+    if "launch" in options:
+        request.getfixturevalue("repairs")
     (finding,) = lab.check(text, **options).findings
     assert (finding.kind, finding.line) == (kind, line)
-    assert words in finding.message
+    assert words in str(finding)
 
 
 @pytest.mark.parametrize(("name", "words"), [
     ("the kernel's own bound", "host"),
     ("second launch, too few work-items", "later launch"),
-    ("second launch, count too low", "Check the"),
     ("rounds down", "old value"),
     ("stops early", "ound up"),
     ("not cleared", "stride"),

@@ -33,16 +33,16 @@ def test_right_copies_get_no_finding(lines, expected, schedule):
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
 @pytest.mark.parametrize(("lines", "line", "advice"), [
-    (["s[l] = in[g];", SEND, WAIT], 4, "Put barrier(CLK_LOCAL_MEM_FENCE) before line 4"),
+    (["s[l] = in[g];", SEND, WAIT], 4, "A copy does not wait for the work-items"),
     (["s[l] = 0;", FETCH, WAIT, "out[g] = s[l];"], 4, "A copy does not wait"),
-    (["s[l] = 5; out[g] = 1;", BARRIER, SEND, WAIT], 5, "Give it CLK_GLOBAL_MEM_FENCE"),
-    (["s[l] = in[g];", "e = async_work_group_copy(s, in, 0, 0);", WAIT, "out[g] = s[7 - l];"], 6, "after line 3"),
+    (["s[l] = 5; out[g] = 1;", BARRIER, SEND, WAIT], 5, "It lacks CLK_GLOBAL_MEM_FENCE"),
+    (["s[l] = in[g];", "e = async_work_group_copy(s, in, 0, 0);", WAIT, "out[g] = s[7 - l];"], 6, "on line 3, with no barrier"),
     (["for (int k = 0; k < 2; k++) {", FETCH, WAIT, "out[g] += s[l];", "}"], 4, "A copy does not wait"),
-    ([FETCH, "out[g] = s[l];", WAIT], 4, "Call wait_group_events"),
-    ([FETCH, BARRIER, "out[g] = s[l];", WAIT], 5, "Call wait_group_events"),
-    ([HALVES.format(0), WAIT, "out[g] = s[l];", "wait_group_events(1, &f);"], 5, "Call wait_group_events"),
-    (["s[l] = 1;", BARRIER, SEND, "s[l] = 2;", WAIT], 6, "Call wait_group_events"),
-    ([FETCH, WAIT, "e = async_work_group_copy(out, s, 8, 0);", WAIT], 5, "a cell of its own"),
+    ([FETCH, "out[g] = s[l];", WAIT], 4, "only done when wait_group_events"),
+    ([FETCH, BARRIER, "out[g] = s[l];", WAIT], 5, "only done when wait_group_events"),
+    ([HALVES.format(0), WAIT, "out[g] = s[l];", "wait_group_events(1, &f);"], 5, "only done when wait_group_events"),
+    (["s[l] = 1;", BARRIER, SEND, "s[l] = 2;", WAIT], 6, "only done when wait_group_events"),
+    ([FETCH, WAIT, "e = async_work_group_copy(out, s, 8, 0);", WAIT], 5, "only the last one stays"),
 ])  # fmt: skip
 def test_a_copy_races_like_another_work_item(lines, line, advice, schedule):
     trace = run(lines, **schedule)

@@ -122,14 +122,14 @@ def test_a_race_shows_two_answers_and_its_two_accesses():
 def test_the_barrier_with_the_wrong_flag_is_named():
     (finding,) = traced(f"s[l] = in[g];\n{GLOBAL}\nout[g] = s[7 - l];").findings
     assert (finding.line, finding.related_lines) == (4, (2, 3))
-    assert "Give it CLK_LOCAL_MEM_FENCE" in finding.message
+    assert "It lacks CLK_LOCAL_MEM_FENCE" in finding.message
 
 
 @pytest.mark.parametrize(
     ("body", "advice"),
     [
-        ("out[0] += in[g];", "with an atomic"),
-        (f"s[l] = in[g]; {LOCAL}\nif (l > 0) s[l] += s[l - 1];", "private variable"),
+        ("out[0] += in[g];", "Only an atomic"),
+        (f"s[l] = in[g]; {LOCAL}\nif (l > 0) s[l] += s[l - 1];", "In one step"),
     ],
 )
 def test_a_barrier_is_advised_only_where_it_can_mend_the_race(body, advice):

@@ -23,7 +23,7 @@ kernel void k(global const int *x, global int *sum, const uint count) {
     atomic_add(sum, mine);
 }""")  # fmt: skip
 
-mistake("a helper's array is used again", "race", "after line 10", {"task": "partials"}, """
+mistake("a helper's array is used again", "race", "on line 10, with no barrier", {"task": "partials"}, """
 float group_sum(float v, local float *tmp) {
     const int me = get_local_id(0);
     tmp[me] = v; //!
@@ -134,7 +134,7 @@ __global__ void k(const float *__restrict__ x, float *y, size_t n) {
     }
 }""")  # fmt: skip
 
-mistake("the kernel clears its own result", "race", "Let the host", {"task": "total"}, """
+mistake("the kernel clears its own result", "race", "wipes them out", {"task": "total"}, """
 __global__ void k(int n, const int *x, int *y) {
     int i = threadIdx.x + blockIdx.x * blockDim.x;
     «if (i == 0) *y = 0;¦»
@@ -170,7 +170,7 @@ __global__ void k(const float *in, float *out, int n) {
     if (!threadIdx.x) out[blockIdx.x] = r;
 }""")  # fmt: skip
 
-mistake("CUB's storage is used again", "race", "after line 7", {"task": "partials"}, """
+mistake("CUB's storage is used again", "race", "on line 7, with no barrier", {"task": "partials"}, """
 #include <cub/cub.cuh>
 __global__ void k(const int *in, int *out, int n) {
     using Reduce = cub::BlockReduce<int, 128>;

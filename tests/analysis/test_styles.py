@@ -66,7 +66,7 @@ def test_one_fault_gives_one_finding_at_its_line(text, task, op, found, words):
 
 def test_an_array_that_should_be_local():
     (finding,) = traced("int t[8]; t[l] = 1;\nout[g] = t[0];").findings
-    assert finding.kind == "uninitialised-read" and "declare it local" in finding.message
+    assert finding.kind == "uninitialised-read" and "not declared local" in finding.message
 
 
 def test_a_race_names_only_what_differs_and_shows_no_garbage():

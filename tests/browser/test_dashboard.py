@@ -103,7 +103,7 @@ def test_an_edit_is_diagnosed_kept_downloaded_and_shared(visit):
 
     type_code(page, changed(to_cuda(TREE), ("IDENTITY;\n    __syncthreads();", "IDENTITY;\n")))
     press(page, "Run")
-    expect(finding).to_contain_text(re.compile("race, line.*thread.*Put __sync"))
+    expect(finding).to_contain_text(re.compile("race, line.*thread.*no barrier"))
 
     type_code(page, f"{RACY}// {MARKUP}\n")
     choose(page, "op", "max")

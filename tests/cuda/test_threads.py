@@ -174,6 +174,6 @@ def test_an_atomic_of_a_block_races_with_another_block():
 
 def test_findings_use_cudas_words():
     (finding,) = traced(SHARE.format("", 32), threads=64).findings
-    assert "thread 0 reads s[32]" in finding.message and "Put __syncthreads() after line 3" in finding.message
+    assert "thread 0 reads s[32]" in finding.message and "on line 3, with no barrier" in finding.message
     (finding,) = traced("__shared__ int group[4]; out[t] = group[1];", blocks=2, size=1).findings[-1:]
     assert "thread 0 of block 1 reads group[1]" in finding.message and "Shared memory" in finding.message

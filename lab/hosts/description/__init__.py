@@ -37,10 +37,14 @@ class Description:
     with_data: frozenset[str]
     """The inputs whose data is stated."""
     bounds: Mapping[str, Bounds] = field(default_factory=dict)
+    text: str | None = None
+    """What it was read from, for a repair to change."""
+    name: str = "launch.json"
+    folder: Path | None = None
 
     @classmethod
     def load(cls, path: PathLike) -> Description:
-        return cls.parse(read_text(path), Path(path).parent)
+        return replace(cls.parse(read_text(path), Path(path).parent), name=Path(path).name)
 
     @classmethod
     def parse(cls, text: str, folder: Path | None = None) -> Description:
@@ -52,7 +56,7 @@ class Description:
             raise LabError(f"The launch description is not valid JSON: {error}.") from None
         if isinstance(content, dict) and "version" not in content:
             raise LabError(f'The launch description needs the field "version": {VERSION}.')
-        return cls.from_dict(content, folder)
+        return replace(cls.from_dict(content, folder), text=text, folder=folder)
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any], folder: Path | None = None) -> Description:

@@ -1,0 +1,198 @@
+"""Tries candidates on a copy, until one passes the check or the time is up."""
+
+from __future__ import annotations
+
+import heapq
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from itertools import count
+
+import numpy as np
+
+from lab import limits
+from lab.analysis import provenance
+from lab.analysis.findings import HAZARDS, KINDS
+from lab.errors import LabError
+from lab.plan import Source
+from lab.repairs.clues import Candidate, Clues
+from lab.repairs.rules import NEED_A_RESULT, rules_for
+from lab.runs.case import Case, Job
+from lab.runs.search import Search
+from lab.runs.trace import Trace
+from lab.runs.verdict import Coverage
+from lab.sandbox import hearing_progress
+from lab.simulator import Recording
+from lab.simulator.recording import Access
+
+_MOST_CHANGES = 4
+_LEAST_TICKS = 20_000
+
+
+class _TimeIsUp(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Copy:
+    """The user's source and launches, after some changes."""
+
+    source: Source
+    job: Job
+    summaries: tuple[str, ...] = ()
+    needs_a_result: bool = False
+    has_other_launches: bool = False
+
+    def changed(self, clues: Clues, candidate: Candidate, needs_a_result: bool) -> Copy:
+        return Copy(
+            replace(self.source, text=clues.code.edited(candidate.edits), trusted=False),
+            candidate.job or self.job,
+            (*self.summaries, candidate.summary),
+            self.needs_a_result or needs_a_result,
+            self.has_other_launches or candidate.is_in_host,
+        )
+
+
+@dataclass(order=True)
+class _Waiting:
+    rank: int
+    turn: int
+    copy: Copy = field(compare=False)
+    clues: Clues = field(compare=False)
+    """The failure that its last change is meant to mend."""
+
+
+class Trials:
+    """A change that only brings the next fault to light is built upon, but no copy counts until all of it passes."""
+
+    def __init__(self, failed: Trace, source: Source, job: Job, search: Search, seconds: float) -> None:
+        self._failed, self._original, self._search = failed, Copy(source, job), search
+        self._due = _processor_time() + seconds
+        self._waiting: list[_Waiting] = []
+        self._turns, self._texts = count(), {source.text}
+
+    def first_to_pass(self) -> tuple[Copy, Trace] | None:
+        try:
+            with hearing_progress(self._mind_the_time):
+                self._propose(self._original, self._failed, 0)
+                for _ in range(limits.REPAIR_TRIALS):
+                    if not self._waiting:
+                        break
+                    one = heapq.heappop(self._waiting)
+                    trace = self._try(one.copy, one.clues.trace)
+                    if trace and not trace.findings:
+                        return one.copy, trace
+                    if trace and len(one.copy.summaries) < _MOST_CHANGES and _gets_further(one, trace):
+                        # Where a wrong result is left, another change alone is likelier than two together.
+                        is_hazard = trace.findings[0].kind in HAZARDS
+                        self._propose(one.copy, trace, one.rank + (1 if is_hazard else limits.REPAIR_TRIALS))
+        except (_TimeIsUp, MemoryError, RecursionError):
+            pass
+        return None
+
+    def _mind_the_time(self, *progress: object) -> None:
+        if _processor_time() > self._due:
+            raise _TimeIsUp
+
+    def _propose(self, copy: Copy, trace: Trace, rank: int) -> None:
+        if trace.findings[0].is_incomplete:
+            return
+        clues, ranks = Clues(trace, copy.source, copy.job), count(rank)
+        for rule in rules_for(clues.finding.kind):
+            self._mind_the_time()
+            for candidate in rule(clues):
+                changed = copy.changed(clues, candidate, rule in NEED_A_RESULT)
+                if candidate.job or changed.source.text not in self._texts:
+                    self._texts.add(changed.source.text)
+                    heapq.heappush(self._waiting, _Waiting(next(ranks), next(self._turns), changed, clues))
+
+    def _try(self, copy: Copy, last: Trace) -> Trace | None:
+        """The run that fails, or that of a check that passes. None if the copy is no use, even to build upon."""
+        try:
+            # These runs have the plan and the expectation that the original failed, whatever a guess would be.
+            for before in () if copy.has_other_launches else dict.fromkeys([last, self._failed]):
+                if (again := self._rerun(before, copy.source)).findings:
+                    return again
+                if again.result != "right" and _does_less(again.recording, before):
+                    return None
+            whole = replace(self._search, watch=False, coverage=Coverage()).first_failure(self._cases(copy))
+        except LabError:
+            return None
+        if whole.findings:
+            return whole
+        was_checked = self._failed.result in ("right", "wrong")
+        return whole if whole.result == "right" or not (copy.needs_a_result or was_checked) else None
+
+    def _rerun(self, before: Trace, source: Source) -> Trace:
+        self._mind_the_time()
+        run = before.recording
+        ticks = self._search.ticks or (max(8 * run.ticks, _LEAST_TICKS) if run.finished else None)
+        return Trace.of_any_size(with_text(before.case, self._text_of(before), source.text), run.schedule, ticks=ticks)
+
+    def _text_of(self, trace: Trace) -> str:
+        return next((one.source.text for one in trace.plan.launches if one.source.text in self._texts), "")
+
+    def _cases(self, copy: Copy) -> Iterator[Case]:
+        for case in copy.job.cases(copy.source):
+            self._mind_the_time()
+            yield case
+
+
+def with_text(case: Case, old: str, new: str) -> Case:
+    launches = tuple(
+        replace(one, source=replace(one.source, text=new, trusted=False)) if one.source.text == old else one
+        for one in case.plan.launches
+    )
+    return replace(case, plan=replace(case.plan, launches=launches))
+
+
+def _processor_time() -> float:
+    """With that of the compiler."""
+    return sum(os.times()[:4])
+
+
+def _gets_further(one: _Waiting, trace: Trace) -> bool:
+    """Whether a hazard is gone, and what is left is not of the change's own making."""
+    old, new = one.clues.finding, trace.findings[0]
+    if old.kind not in HAZARDS or new.is_incomplete:
+        return False
+    if old.kind != new.kind:
+        return KINDS.index(new.kind) > KINDS.index(old.kind)
+    after = Clues(trace, one.copy.source, one.copy.job)
+    if one.clues.fault and after.fault:  # One line may have several.
+        return (one.clues.fault.item, one.clues.fault.details) != (after.fault.item, after.fault.details)
+    blocks = SequenceMatcher(None, one.clues.code.text.split("\n"), after.code.text.split("\n"), False).get_opcodes()
+    return any(
+        later - 1 not in _moved(line - 1, blocks) for line, later in zip(_lines(one.clues), _lines(after), strict=True)
+    )
+
+
+def _lines(clues: Clues) -> list[int]:
+    """Of the two accesses of a race, or else of the finding."""
+    sites = clues.accesses["site"] if clues.finding.accesses else ()
+    return sorted(clues.run.sites[site].main_line for site in sites) or [clues.finding.line or 1]
+
+
+def _moved(row: int, blocks: Sequence[tuple[str, int, int, int, int]]) -> Sequence[int]:
+    """The rows of a text that a row of its earlier version has become."""
+    for tag, start, stop, new_start, new_stop in blocks:
+        if start <= row < stop:
+            return [new_start + row - start] if tag == "equal" else range(new_start, new_stop)
+    return []
+
+
+def _does_less(run: Recording, before: Trace) -> bool:
+    """Where no result is checked, a hazard could be hidden by leaving out the work that it lies in."""
+    if not (run.is_whole and before.recording.is_whole):
+        return before.findings[0].kind != "race"  # The changes against a race that need no result take nothing away.
+    return any(not np.isin(old, new).all() for old, new in zip(_work(before.recording), _work(run), strict=True))
+
+
+def _work(run: Recording) -> Iterator[list[int]]:
+    """Of each buffer: the bytes that are touched, those that are written, and the inputs that an output holds."""
+    for region, buffer in enumerate(run.plan.buffers):
+        rows = run.accesses[run.accesses["region"] == region]
+        yield rows["offset"].tolist()
+        yield rows["offset"][rows["kind"] >= Access.WRITE].tolist()
+        yield list(provenance.inputs_of(run, run.final_tags[buffer.name].tolist())) if buffer.is_output else []
