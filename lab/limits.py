@@ -64,6 +64,9 @@ PRIVATE_BYTES = 64 * 1024
 GLOBAL_BYTES = 256 * 1024**2
 """Simulated memory: local of one group, private of one work-item, and all buffers together."""
 
+PROGRAM_BYTES = 1024**3
+"""Of one allocation, and of the buffers of one launch, in a whole CUDA program that `lab watch` runs."""
+
 TRACE_ROWS = 12_000_000
 """Accesses, combinations and other records of one trace."""
 

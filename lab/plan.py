@@ -138,6 +138,17 @@ class Local:
     size: int
 
 
+class Inside(str):
+    """A buffer's name, as the argument of a pointer that points `offset` bytes past the buffer's start."""
+
+    offset: int
+
+    def __new__(cls, name: str, offset: int = 0) -> Inside:
+        inside = super().__new__(cls, name)
+        inside.offset = offset
+        return inside
+
+
 Argument = str | Local | np.generic
 """A buffer's name, an array in local memory, or a value."""
 

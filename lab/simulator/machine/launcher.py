@@ -10,7 +10,7 @@ import numpy as np
 
 from lab import limits
 from lab.errors import LabError
-from lab.plan import Argument, Launch, Local
+from lab.plan import Argument, Inside, Launch, Local
 from lab.program import cuda_limits
 from lab.program import instructions as ir
 from lab.program.errors import SourceError
@@ -113,7 +113,7 @@ def _bind(running: Running, parameter: ir.Slot, argument: Argument) -> list[Any]
     if isinstance(argument, str) and is_pointer and parameter.space != "local":
         for cells in running.shared.values():
             if cells.region.name == argument and cells.region.space == "global":
-                return [pointer_to(cells.index)]
+                return [pointer_to(cells.index) + (argument.offset if isinstance(argument, Inside) else 0)]
         raise LabError(f"There is no buffer called {argument!r}.")
     if isinstance(argument, np.void) and is_pointer and not argument.nbytes:
         return [np.int64(0)]
@@ -139,7 +139,7 @@ def _add_array(running: Running, array: ir.Slot) -> Any:
     size = (launch.shared_bytes if is_dynamic else array.type.size) // max(dtype.itemsize, 1)
     if array.space in ("global", "constant") and running.kernel.language == "cuda":
         # A buffer that is named like a variable, and is no argument, stands for it.
-        passed = {argument for argument in launch.args if isinstance(argument, str)}
+        passed = {argument for argument in launch.args if type(argument) is str}
         for cells in running.shared.values():
             if cells.region.name == array.name and cells.region.launch is None and array.name not in passed:
                 return pointer_to(cells.index)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from dataclasses import dataclass, fields, replace
+from dataclasses import MISSING, dataclass, fields, replace
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
@@ -57,6 +57,13 @@ class Gpu:
     """How much longer a warp waits for each further pass."""
     multiply_instructions: float
     division_instructions: float
+    compute_capability: int = 70
+    gibibytes: float = 8
+    """What a CUDA program is told: 86 stands for version 8.6, and the memory is that of the whole GPU."""
+
+    @property
+    def memory_bytes(self) -> int:
+        return int(self.gibibytes * 1024**3)
 
     @property
     def hardware(self) -> Hardware:
@@ -125,7 +132,8 @@ def _gpu(name: str, entry: dict[str, Any], earlier: dict[str, Gpu]) -> Gpu:
     if like is not None and str(like) not in earlier:
         raise LabError(f"{name} is like {like!r}, which is none of {', '.join(earlier)}.")
     inherited = vars(earlier[like]) if like else {}
-    values: dict[str, Any] = {**inherited, "about": name, "is_checked": False, **entry, "name": name}
+    usual = {field.name: field.default for field in fields(Gpu) if field.default is not MISSING}
+    values: dict[str, Any] = {**usual, **inherited, "about": name, "is_checked": False, **entry, "name": name}
     kinds = {field.name: str(field.type) for field in fields(Gpu)}
     if unknown := [key for key in values if key not in kinds]:
         raise LabError(f"{name} has the unknown field {unknown[0]}. The fields are {', '.join(list(kinds)[1:])}.")
