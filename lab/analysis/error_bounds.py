@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from lab.analysis import provenance
 from lab.floats import FLOATS, finfo
 from lab.plan import Array
 from lab.simulator.recording import FIRST_INPUT, Recording, numbers
@@ -12,8 +11,6 @@ from lab.simulator.recording import FIRST_INPUT, Recording, numbers
 _SUMS = ("+", "-", "fma", "mad", "combine")
 _ROUNDINGS_OF_A_FUNCTION = 4
 _RANDOM_DIRECTIONS = 5
-_CANCELLED = 1000
-"""A sum that is so many times smaller than its operands has lost three digits."""
 
 
 @np.errstate(all="ignore")
@@ -66,18 +63,6 @@ def sensitivity(run: Recording, tags: Array) -> Array:
             moves.append(own + by_i * moves[i] + by_j * moves[j])
         largest = np.fmax(largest, np.abs(np.array(moves)[wanted]))
     return largest
-
-
-@np.errstate(all="ignore")
-def cancellation(run: Recording, tag: int, error: float) -> np.void | None:
-    """The subtraction on the way to a value whose operands are so large that their own rounding explains its error."""
-    if not error <= 2 * carried_error(run, np.array([tag]))[0]:
-        return None
-    nodes = run.nodes[provenance.cone(run, tag)]
-    nodes = nodes[np.isin(nodes["symbol"], [k for k, name in enumerate(run.names) if name in _SUMS])]
-    value, left = (np.abs(numbers(nodes[f"{side}bits"], nodes[f"{side}type"])) for side in ("", "left_"))
-    cancelled = np.where(left > _CANCELLED * value, left, 0)
-    return nodes[cancelled.argmax()] if cancelled.any() else None
 
 
 def _slopes(symbols: Array, value: Array, a: Array, b: Array) -> tuple[Array, Array]:

@@ -86,8 +86,9 @@ class Normalised(Expectation):
     def explain(self, run: Recording, comparison: Comparison) -> Finding:
         if (finding := lost_or_repeated(run)) is None:
             return self._values.explain(run, comparison)
-        name, cell, sentence = self._values.first_wrong(run)
-        return replace(finding, message=join(" ", [sentence, finding.message]), output=(name, cell))
+        difference = self._values.difference(run)
+        message = join(" ", [difference.sentence, finding.message])
+        return replace(finding, message=message, output=(difference.buffer, difference.cell))
 
 
 def _precise(buffer: Buffer) -> Array:

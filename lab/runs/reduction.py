@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,11 @@ import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.diagnosis import Mismatch, diagnose
+from lab.analysis.diagnosis.carries import carry, tile_start
+from lab.analysis.diagnosis.known import Cause
+from lab.analysis.diagnosis.numerics import not_finite
+from lab.analysis.diagnosis.partial import wrong_total
+from lab.analysis.diagnosis.trail import Difference
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import name_cells, survey_outputs
 from lab.devices import SIMULATOR, execute
@@ -22,6 +27,7 @@ from lab.problem.reference import UFUNCS, rounds
 from lab.report import say
 from lab.runs.case import Expectation, Outputs
 from lab.runs.comparison import compare, compare_with_problem
+from lab.runs.following import followed
 from lab.runs.tolerance import Depth, Tolerance, of_unknown_operator
 from lab.runs.verdict import Comparison
 from lab.simulator import Recording
@@ -156,10 +162,25 @@ class Reduction(Expectation):
         own = first_tag + int(self.members.flat[k]) if self.problem.scan else None
         mismatch = Mismatch(self.result.name, cells, sentence, first_tag + self.inputs(k), own, self.problem.initial)
         finding = diagnose(run, mismatch, self.fold)
+        if own is not None and finding.missed and tile_start(run, finding.missed, own):
+            carried = self.followed(run, comparison, [lambda trail: carry(trail, finding.missed, own)])
+            finding = replace(carried, missed=finding.missed) if carried else finding
+        elif finding.kind == "wrong-identity" and self.problem.initial is not None:
+            finding = self.followed(run, comparison, [wrong_total]) or finding
+        elif not np.isfinite(np.ravel(comparison.value)[k] if is_float(self.result.dtype) else 0):
+            finding = self.followed(run, comparison, [not_finite]) or finding
         if self.problem.scan or self.has_partials or not 1 < self.count <= _SURVEYED_OUTPUTS:
             return finding
         wanted = {self.cells(k)[0]: first_tag + self.inputs(k) for k in range(self.count)}
         return replace(finding, message=finding.message + survey_outputs(run, self.result.name, wanted))
+
+    def followed(self, run: Recording, comparison: Comparison, causes: Iterable[Cause]) -> Finding | None:
+        """The first of these causes that fits, if each result has one cell."""
+        if self._places.shape[1] > 1:
+            return None
+        wrong, sentence = sorted(comparison.wrong), self.first_wrong(comparison)[1]
+        difference = Difference(self.result.name, self._places[:, 0], np.ravel(comparison.expected), wrong, sentence)
+        return followed(run, difference, causes)
 
     def _shown(self, values: Any, k: int) -> str:
         """Result k, with no more digits than the kernel's own type has."""

@@ -66,7 +66,8 @@ class ReferenceKernel(Values):
     def explain(self, run: Recording, comparison: Comparison) -> Finding:
         if self.fold is None:
             return super().explain(run, comparison)
-        name, cell, sentence = self.first_wrong(run)
+        difference = self.difference(run)
+        name, cell, sentence = difference.buffer, difference.cell, difference.sentence
         model = record(self.plan, run.schedule)
         wanted = np.array(sorted(provenance.inputs_of(model, model.final_tags[name][cell])), np.int64)
         return diagnose(run, Mismatch(name, [cell], sentence, wanted), self.fold)

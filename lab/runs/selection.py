@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from lab.analysis.diagnosis.known import Cause
+from lab.analysis.diagnosis.positions import wrong_winner
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import wrong_value
 from lab.plan import Array
@@ -20,6 +22,7 @@ from lab.simulator import Recording
 
 SELECTIONS = ("argmin", "argmax", "minmax")
 TIES = ("first", "last", "any")
+_ANY_TIE = ' If either position will do, add "ties": "any" to expect.'
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +67,15 @@ class Selection(Reduction):
 
     def explain(self, run: Recording, comparison: Comparison) -> Finding:
         k, sentence = self.first_wrong(comparison)
-        if self.fold.finds_position and self._is_winner(comparison.value)[k]:
-            sentence += f" Both inputs are equal, and the {self.ties} one counts. Look at how the comparison treats "
-            sentence += 'equal values. If either position will do, add "ties": "any" to expect.'
-        elif not self.fold.finds_position and len(comparison.value) != 2:
-            sentence += f" {comparison.reason}"
-        return wrong_value(run, self.result.name, self.cells(k)[0], sentence + short_inputs(run.plan))
+        if not self.fold.finds_position:
+            sentence += f" {comparison.reason}" if len(comparison.value) != 2 else ""
+            return wrong_value(run, self.result.name, self.cells(k)[0], sentence + short_inputs(run.plan))
+        causes: list[Cause] = []
+        if tags := run.input_tags.get(self.source.name):  # The rivals may also be the values of a formula.
+            among = tags.start + self.inputs(k), self.fold.part.name.removeprefix("arg")
+            causes.append(partial(wrong_winner, among=among))
+        is_tie = self._is_winner(comparison.value)[k]
+        sentence += f" Both inputs are equal, and the {self.ties} one counts." if is_tie else ""
+        finding = self.followed(run, comparison, causes)
+        finding = finding or wrong_value(run, self.result.name, self.cells(k)[0], sentence + short_inputs(run.plan))
+        return replace(finding, message=finding.message + _ANY_TIE) if is_tie else finding

@@ -13,6 +13,7 @@ import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.diagnosis import Mismatch, diagnose
+from lab.analysis.diagnosis.known import CAUSES, OF_ARITHMETIC
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import wrong_value
 from lab.errors import LabError
@@ -110,11 +111,15 @@ class Terms(Expectation):
             neutral += (run.input_tags[buffer.name].start + own[is_neutral]).tolist()
         is_broadcast = any(buffer.elements != math.prod(self.formula.shape) for buffer in self.formula.inputs.values())
         if not held or (held == wanted and is_broadcast):  # A cell that several terms share would count as repeated.
-            return wrong_value(run, name, cells[0], sentence + short_inputs(run.plan))
+            finding = reduction.followed(run, comparison, CAUSES)
+            return finding or wrong_value(run, name, cells[0], sentence + short_inputs(run.plan))
         mismatch = Mismatch(
             name, cells, sentence, np.array(sorted(wanted), np.int64), start=reduction.problem.initial, neutral=neutral
         )
-        return diagnose(run, mismatch, replace(reduction.fold, mapped=True))
+        finding = diagnose(run, mismatch, replace(reduction.fold, mapped=True))
+        if finding.kind == "wrong-value" and held == wanted:
+            return reduction.followed(run, comparison, OF_ARITHMETIC) or finding
+        return finding
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from lab.analysis.error_bounds import cancellation
-from lab.analysis.findings import Finding, finding_at
+from lab.analysis.diagnosis.known import CAUSES
+from lab.analysis.diagnosis.trail import Difference
+from lab.analysis.findings import Finding
 from lab.analysis.outputs import wrong_value
-from lab.floats import is_float
 from lab.plan import Array, Buffer, Plan
-from lab.report import join, say
+from lab.report import join
 from lab.runs.case import Expectation, Outputs
 from lab.runs.comparison import compare, worst
+from lab.runs.following import followed
 from lab.runs.tolerance import Tolerance, of_any_arithmetic
 from lab.runs.verdict import Comparison
 from lab.simulator import Recording
-from lab.simulator.recording import number
 
 _SHOWN_INPUTS = 16
 
@@ -63,26 +63,20 @@ class Values(Expectation):
             return comparison
         return compare(got, wanted, of_any_arithmetic(buffer, inputs, run))
 
-    def first_wrong(self, run: Recording) -> tuple[str, int, str]:
-        """The buffer, the cell, and a sentence about its value."""
+    def difference(self, run: Recording) -> Difference:
+        """In the first output that is wrong."""
         compared = ((buffer, self._of_buffer(buffer, run.outputs, run)) for buffer in self._outputs)
         buffer, comparison = next(pair for pair in compared if pair[1].wrong)
-        name, wrong, k = buffer.name, len(comparison.wrong), comparison.wrong[0]
-        cell = int(buffer.cells().ravel()[k])
-        sentence = f"{name}[{cell}] is {comparison.value[k]!s}, but should be {comparison.expected[k]!s}"
-        return name, cell, sentence + (f" ({wrong:,} of {buffer.elements:,} cells are wrong)." if wrong > 1 else ".")
+        cells, wrong, k = buffer.cells().ravel(), len(comparison.wrong), comparison.wrong[0]
+        sentence = f"{buffer.name}[{cells[k]}] is {comparison.value[k]!s}, but should be {comparison.expected[k]!s}"
+        sentence += f" ({wrong:,} of {buffer.elements:,} cells are wrong)." if wrong > 1 else "."
+        return Difference(buffer.name, cells, comparison.expected, list(comparison.wrong), sentence)
 
     def explain(self, run: Recording, comparison: Comparison) -> Finding:
-        name, cell, sentence = self.first_wrong(run)
-        error = abs(run.outputs[name][cell] - self.expected[name][cell]) if is_float(run.outputs[name].dtype) else None
-        if error is None or (node := cancellation(run, int(run.final_tags[name][cell]), float(error))) is None:
-            return wrong_value(run, name, cell, sentence + short_inputs(self.plan))
-        cause = say(
-            " Here two values of about {size} cancel, and their rounding errors are most of what is left. "
-            "Use a formula that subtracts before the values grow large.",
-            size=f"{abs(float(number(node['left_bits'], node['left_type']))):.3g}",
+        difference = self.difference(run)
+        return followed(run, difference, CAUSES) or wrong_value(
+            run, difference.buffer, difference.cell, difference.sentence + short_inputs(self.plan)
         )
-        return finding_at(run, "wrong-value", node, sentence + cause, output=(name, cell))
 
 
 def with_data_of(inputs: Mapping[str, Buffer], buffer: Buffer) -> Buffer:

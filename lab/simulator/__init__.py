@@ -4,7 +4,7 @@ from lab.program.errors import Site, SourceError
 from lab.simulator.machine.recorder import TraceTooLong
 from lab.simulator.machine.sieve import Selection
 from lab.simulator.recording import Recording
-from lab.simulator.run import execute, fits_a_recording, record
+from lab.simulator.run import execute, fits_a_recording, in_detail, record
 from lab.simulator.schedule import Schedule
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "TraceTooLong",
     "execute",
     "fits_a_recording",
+    "in_detail",
     "record",
 ]

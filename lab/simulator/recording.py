@@ -38,6 +38,8 @@ FIRST_INPUT = 1 << 20
 POINTER_TYPE = ord("P")
 WORD_BYTES = 8
 """Of the widest scalar."""
+COPY, ADDRESS = "=", "address"
+"""Symbols of a detailed recording's nodes: an assignment or a conversion, and the pointer of a store at its tick."""
 
 
 class Access(IntEnum):

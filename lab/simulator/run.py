@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,17 +18,35 @@ from lab.sandbox import Result, isolated
 from lab.simulator.footprint import Footprint
 from lab.simulator.machine.launcher import run_launch
 from lab.simulator.machine.memory import Cells
-from lab.simulator.machine.recorder import Halt, Recorder
+from lab.simulator.machine.recorder import Halt, PassLog, Recorder
 from lab.simulator.machine.sieve import Selection, Sieve
 from lab.simulator.recording import Recording, Region
 from lab.simulator.schedule import Schedule
 
 _DEFAULT = Schedule()
+_DETAILED_ROWS = 200_000
+"""Of the plain recording. A detailed one has about ten times as many."""
 
 
 def record(plan: Plan, schedule: Schedule = _DEFAULT, *, watch: bool = False, ticks: int | None = None) -> Recording:
     """Runs the plan and records it. `watch` also records variables, and `ticks` limits each launch."""
     return contained(_run, plan, schedule, True, watch, ticks)
+
+
+def in_detail(run: Recording) -> Recording | None:
+    """The same run again, with a node for every computation and assignment. None if that is too large."""
+    if len(run.accesses) + len(run.nodes) > _DETAILED_ROWS:
+        return None
+    try:
+        return contained(_run_in_detail, run.plan, run.schedule, cast(PassLog, run.passes).numbering)
+    except SourceError:
+        return None
+
+
+def _run_in_detail(plan: Plan, schedule: Schedule, numbering: list[Array]) -> Recording:
+    recorder = Recorder(tracing=True, watching=False, screening=False)
+    recorder.is_detailed, recorder.passes.numbering = True, list(numbering)
+    return simulate(plan, schedule, recorder, None)
 
 
 def execute(plan: Plan, schedule: Schedule = _DEFAULT, *, ticks: int | None = None) -> dict[str, Array]:

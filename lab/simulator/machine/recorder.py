@@ -66,6 +66,8 @@ class _Numbering(dict[str, int]):
 
 class Recorder:
     is_whole, is_cut, keeps_rows = True, False, True
+    is_detailed = False
+    """Every computation and assignment leaves a node. See `detail.py`."""
 
     def __init__(self, tracing: bool, watching: bool, screening: bool = True) -> None:
         self.tracing, self.watching = tracing, watching
@@ -127,9 +129,10 @@ class Recorder:
             rows = [column.astype(np.intp) for column in columns]
             used = np.zeros(max(int(steps.max(initial=0)) for steps in rows) + 1, bool)
             used[rows[0]] = used[rows[1]] = True
-            numbering.append(first + np.maximum(np.cumsum(used, dtype=np.int32) - 1, 0))
+            if index == len(numbering):  # A detailed recording is given those of the plain one.
+                numbering.append(first + np.maximum(np.cumsum(used, dtype=np.int32) - 1, 0))
             for column, steps in zip(columns, rows, strict=True):
-                column[:] = numbering[-1][steps]
+                column[:] = numbering[index].take(steps, mode="clip")
             launch.steps = range(first, first + max(int(used.sum()), 1))
             first = launch.steps.stop
         tables["faults"] = [

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from lab.program import instructions as ir
 from lab.program.operations import COMPARISONS
-from lab.simulator.machine import access, atomics, instructions, printing
+from lab.simulator.machine import access, atomics, detail, instructions, printing
 from lab.simulator.machine.state import ActiveLanes, Running
 
 _RUN: dict[type, Callable[[ActiveLanes, Any], None]] = {
@@ -43,9 +43,11 @@ class Stretches(dict[ir.Block, Stretch]):
 
     def __missing__(self, block: ir.Block) -> Stretch:
         first_site, tracing, code = self.running.first_site, self.running.recorder.tracing, block.instructions
-        work = dict(enumerate(code[:-1])) if self.running.recorder.watching else _without_copies(block)
+        watching, is_detailed = self.running.recorder.watching, self.running.recorder.is_detailed
+        work = dict(enumerate(code[:-1])) if watching or is_detailed else _without_copies(block)
         body = [
-            (k, first_site + i.site, tracing and not i.quiet, _bind(i, code[k], self.running)) for k, i in work.items()
+            (k, first_site + i.site, is_detailed or (tracing and not i.quiet), _bind(i, code[k], self.running))
+            for k, i in work.items()
         ]
         sites = tuple(first_site + site for site in block.sites)
         shared = [k for k, i in enumerate(code) if i.is_shared] if self.running.schedule.interleaved else []
@@ -92,6 +94,8 @@ def _without_copies(block: ir.Block) -> dict[int, ir.Instruction]:
 
 def _bind(instruction: ir.Instruction, original: ir.Instruction, running: Running) -> instructions.Bound:
     site = running.first_site + instruction.site
+    if running.recorder.is_detailed and (bound := detail.bind(instruction, running)):
+        return bound
     match instruction:
         case ir.Move():
             return instructions.bind_move(instruction, site, running.recorder.watching)

@@ -1,0 +1,161 @@
+"""What a detailed recording shows about an output that differs from known values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lab.analysis.diagnosis.arithmetic import Arithmetic, Change, Node, replay
+from lab.analysis.findings import Finding, finding_at, on_line, who
+from lab.analysis.outputs import writes_to
+from lab.floats import finfo, is_float
+from lab.plan import Array
+from lab.simulator.recording import COPY, Access, Recording
+
+_WRONG_SAMPLES, _RIGHT_SAMPLES = 5, 2
+_MOST_REPLAYED = 1_500_000
+"""Nodes, for all changes that are tried."""
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """The results in one output, some of which are wrong."""
+
+    buffer: str
+    cells: Array
+    expected: Array
+    """Result k lies in `cells[k]`, and should be `expected[k]`."""
+    wrong: list[int]
+    sentence: str
+    """What the first wrong one is, and what it should be."""
+
+    @property
+    def cell(self) -> int:
+        """Of the first wrong result."""
+        return int(self.cells[self.wrong[0]])
+
+
+class Trail:
+    """The way to one result."""
+
+    def __init__(self, arithmetic: Arithmetic, difference: Difference, k: int) -> None:
+        self.arithmetic, self.run, self.difference, self.k = arithmetic, arithmetic.run, difference, k
+        self.cell = int(difference.cells[k])
+        self.tag = int(self.run.final_tags[difference.buffer][self.cell])
+        self.value = float(self.run.memory[difference.buffer][self.cell])
+        self.expected = float(difference.expected[k])
+        self.cone = arithmetic.cone(self.tag)
+        self.nodes = [node for node in self.cone if node.tag in arithmetic.forms]
+        """Those that hold input."""
+
+    @cached_property
+    def stores(self) -> Array:
+        """The last one first."""
+        return writes_to(self.run, self.difference.buffer, [self.cell])[::-1]
+
+    @cached_property
+    def totals(self) -> dict[int, Any]:
+        """The totals that are used as they are, each with the row of the first node or store that uses it."""
+        arithmetic, found = self.arithmetic, {}
+        for node in self.nodes:
+            for tag in (node.left, node.right) if node.symbol != COPY else ():
+                form = arithmetic.form(tag)
+                if form.is_total and form.operator and form.operator != arithmetic.form(node.tag).operator:
+                    found.setdefault(arithmetic.source(tag), arithmetic.row(node.tag))
+        if (form := arithmetic.form(self.tag)).is_total and form.operator and len(self.stores):
+            found[arithmetic.source(self.tag)] = self.stores[0]
+        return dict(sorted(found.items()))
+
+    def last_handled(self, tag: int, before: int) -> Any:
+        """The row that last made, assigned or stored a value on its way to this result, before a tick."""
+        arithmetic, accesses = self.arithmetic, self.run.accesses
+        copies = [node.tag for node in self.cone if node.tag >= tag and arithmetic.source(node.tag) == tag]
+        writes = accesses[np.isin(accesses["tag"], copies) & (accesses["kind"] == Access.WRITE)]
+        reads = accesses[(accesses["kind"] < Access.WRITE) & (accesses["tick"] >= before)]
+        writes = writes[np.isin(writes[["region", "offset"]], reads[["region", "offset"]])]
+        rows = [row for row in (*map(arithmetic.row, copies), *writes) if row["tick"] < before]
+        return max(rows, key=lambda row: row["tick"], default=arithmetic.row(tag))
+
+    def has_symbol(self, *symbols: str) -> Array:
+        """A mask of all the run's nodes."""
+        return np.isin(self.run.nodes["symbol"], [k for k, name in enumerate(self.run.names) if name in symbols])
+
+    def who(self, row: Any) -> str:
+        return who(self.run, row["launch"], row["item"])
+
+    def line(self, site: int) -> str:
+        return on_line(self.run, site)
+
+    def finding(self, kind: str, row: Any, message: str, related: Iterable[int | None] = ()) -> Finding:
+        return finding_at(self.run, kind, row, message, [site for site in related if site is not None])
+
+    def at_site(self, tag: int, site: int | None) -> Any:
+        """The row of a node, as if it had happened at another site."""
+        rows = np.array([self.arithmetic.row(tag)])
+        rows["site"] = rows["site"] if site is None else site
+        return rows[0]
+
+
+class Inquiry(Trail):
+    """The way to the first wrong result. It tries a change to the recorded arithmetic on several results."""
+
+    def __init__(self, plain: Recording, detailed: Recording, difference: Difference) -> None:
+        super().__init__(Arithmetic(detailed), difference, difference.wrong[0])
+        self.plain = plain
+        self._replayed = 0
+
+    @cached_property
+    def wrong_ones(self) -> list[Trail]:
+        return self._spread(self.difference.wrong[1:], _WRONG_SAMPLES)
+
+    @cached_property
+    def right_ones(self) -> list[Trail]:
+        return self._spread(np.delete(np.arange(len(self.difference.cells)), self.difference.wrong), _RIGHT_SAMPLES)
+
+    def _spread(self, results: Any, count: int) -> list[Trail]:
+        chosen = np.unique(np.linspace(0, len(results) - 1, min(count, len(results))).astype(int))
+        return [Trail(self.arithmetic, self.difference, int(results[place])) for place in chosen]
+
+    def is_mended_by(self, change: Callable[[Trail], Change]) -> bool:
+        """Whether the wrong results become right, and the right ones stay so."""
+        return self._is_right(self, change) and all(
+            self._is_right(trail, change) for trail in (*self.wrong_ones, *self.right_ones)
+        )
+
+    def _is_right(self, trail: Trail, change: Callable[[Trail], Change]) -> bool:
+        if self._replayed > _MOST_REPLAYED:
+            return False
+        self._replayed += len(trail.nodes)
+        value = float(replay(trail.nodes, change(trail)).get(trail.tag, trail.value))
+        error, before = abs(value - trail.expected), abs(trail.value - trail.expected)
+        if value == trail.expected or not self._rounding:
+            return value == trail.expected
+        if trail.k in self.difference.wrong:
+            return error <= self._rounding * (abs(trail.expected) + self._scale) and not error > before / 4
+        return error <= max(2 * before, self._rounding * (abs(trail.expected) + self._scale))
+
+    @cached_property
+    def _rounding(self) -> float:
+        dtype = self.run.memory[self.difference.buffer].dtype
+        return max(4 * float(finfo(dtype).eps), 1e-4) if is_float(dtype) else 0
+
+    @cached_property
+    def _scale(self) -> float:
+        sizes = np.abs(self.difference.expected.astype(float))
+        return float(np.median(np.nan_to_num(sizes, posinf=0)))
+
+
+def shown(value: float) -> str:
+    return f"{value:.0f}" if float(value).is_integer() and abs(value) < 2**32 else f"{value:.6g}".replace("nan", "NaN")
+
+
+def written(node: Node) -> str:
+    """As in `1 / 0` or `exp(89)`."""
+    a, b = shown(node.a), shown(node.b)
+    if not node.symbol[0].isalpha():
+        return f"{a} {node.symbol} {f'({b})' if node.b < 0 else b}"
+    return f"{node.symbol}({a}, {b})" if node.right else f"{node.symbol}({a})"
