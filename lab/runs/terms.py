@@ -116,10 +116,8 @@ class Terms(Expectation):
         mismatch = Mismatch(
             name, cells, sentence, np.array(sorted(wanted), np.int64), start=reduction.problem.initial, neutral=neutral
         )
-        finding = diagnose(run, mismatch, replace(reduction.fold, mapped=True))
-        if finding.kind == "wrong-value" and held == wanted:
-            return reduction.followed(run, comparison, OF_ARITHMETIC) or finding
-        return finding
+        fold = replace(reduction.fold, mapped=True)
+        return diagnose(run, mismatch, fold, lambda: reduction.followed(run, comparison, OF_ARITHMETIC))
 
 
 @dataclass(frozen=True)

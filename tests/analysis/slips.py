@@ -1,4 +1,5 @@
 """Right kernels, each with slips that spoil it. The lines at which a diagnosis may point are model-labelled."""
+# ruff: noqa: E501  (one case a line)
 
 from typing import NamedTuple
 

@@ -213,7 +213,7 @@ CASES = {
     "squares, really repeated": (changed(SQUARING, ("= s[0]", "= s[0] + s[1]")), PARTIALS | {"op": SQUARES}, "repeated-input", 12, "Both operands"),
     "squares in both launches": (SQUARING, host(FIRST, SECOND, part=8), "wrong-value", 4, "Launch 2 applies this line's *"),
     "squares in both launches, described": (SQUARING, host(FIRST, SECOND, part=8, expect={"map": "x * x"}), "wrong-value", 4, "Launch 2 applies"),
-    "the map is left out": (ATOMIC, host(ALL_AT_ONCE, start=0, expect={"map": "x * x"}), "wrong-value", 4, "with the map"),
+    "the map is left out": (ATOMIC, host(ALL_AT_ONCE, start=0, expect={"map": "x * x"}), "wrong-value", 4, "With the square of each"),
     "dot, another map": (changed(DOT, ("] * b", "] ^ b")), ON_DOT, "wrong-value", 4, "with the map"),
     "dot, stops early": (changed(DOT, ("h > 0", "h > 1")), ON_DOT, "missed-input", 6, "another turn"),
     "distance, repeated": (changed(DISTANCE, ("s[0])", "s[0] + s[1])")), ON_DISTANCE, "repeated-input", 12, "Both operands"),

@@ -6,6 +6,7 @@ recording bears it out, since wrong advice is worse than none.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -36,13 +37,19 @@ _IDEMPOTENT = (
 _LAST = (order, wrong_combination, values.altered)
 
 
-def diagnose(run: Recording, mismatch: Mismatch, fold: Fold) -> Finding:
+def diagnose(
+    run: Recording, mismatch: Mismatch, fold: Fold, otherwise: Callable[[], Finding | None] = lambda: None
+) -> Finding:
+    """`otherwise` is asked if the inputs explain nothing."""
     tags = run.final_tags[mismatch.buffer][list(mismatch.cells)]
     if (tags == UNWRITTEN).any():
         return never_written(run, mismatch.buffer, np.asarray(mismatch.cells)[tags == UNWRITTEN].tolist())
     evidence = Evidence(run, mismatch, fold)
     findings = (cause(evidence) for cause in (*(_IDEMPOTENT if fold.idempotent else _USUAL), *_LAST))
-    finding = next(filter(None, findings), None) or values.unexplained(evidence)
+    finding = next(filter(None, findings), None)
+    if finding is None and (followed := otherwise()):
+        return followed
+    finding = finding or values.unexplained(evidence)
     return replace(
         finding,
         message=join(" ", [mismatch.sentence, finding.message]),

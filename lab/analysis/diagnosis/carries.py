@@ -41,7 +41,7 @@ def carry(t: Trail, absent: Sequence[int], own: int) -> Finding | None:
     if earlier := [node for node in t.nodes if arithmetic.row(node.tag)["tick"] < start]:
         row = t.last_handled(arithmetic.source(earlier[-1].tag), start)
         message = say(
-            "{lacks} They are missing from the carry that {who} sets here, in the turn before. {rule}",
+            "{lacks} That is missing from the carry that {who} sets here, in the turn before. {rule}",
             lacks=lacks,
             who=t.who(row),
             rule=rule,

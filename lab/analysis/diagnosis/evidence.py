@@ -87,9 +87,29 @@ class Evidence:
 
     @cached_property
     def stores(self) -> Array:
-        """Plain and atomic ones."""
+        """Plain and atomic ones, but for those to other outputs."""
+        rows: Array = self._all_stores[~self._to_other_outputs]
+        return rows
+
+    @cached_property
+    def _all_stores(self) -> Array:
         rows: Array = self.run.accesses[np.isin(self.run.accesses["kind"], (Access.WRITE, Access.ATOMIC))]
         return rows
+
+    @cached_property
+    def _to_other_outputs(self) -> Array:
+        """An output that no kernel reads is an end in itself, and says nothing about another."""
+        buffers, read = enumerate(self.run.plan.buffers), set(np.unique(self.reads["region"]).tolist())
+        others = [k for k, b in buffers if b.is_output and b.name != self.mismatch.buffer and k not in read]
+        return np.isin(self._all_stores["region"], others if len(self.result_stores) else [])
+
+    def holders(self, tag: int) -> Array:
+        """The tags of the values that hold an input, but for those that are made for other outputs alone."""
+        run, tags = self.run, np.array(list(provenance.holders(self.run, tag)))
+        elsewhere = np.setdiff1d(self._all_stores["tag"][self._to_other_outputs], self.stores["tag"])
+        elsewhere = np.setdiff1d(elsewhere, np.concatenate([run.nodes["left"], run.nodes["right"], [tag]]))
+        chosen: Array = tags[~np.isin(tags, elsewhere)]
+        return chosen
 
     @cached_property
     def input_reads(self) -> Array:

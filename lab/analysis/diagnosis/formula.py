@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.analysis.diagnosis.arithmetic import Change, Node, evaluate
+from lab.analysis.diagnosis.totals import Family, Totals
 from lab.analysis.diagnosis.trail import Inquiry, Trail, shown, written
 from lab.analysis.findings import Finding
 from lab.floats import is_float
@@ -104,8 +105,8 @@ class _Variant(NamedTuple):
 def wrong_operation(q: Inquiry) -> Finding | None:
     """One operation is another, is one too many, or lacks a function or a division."""
     latest = {_key(q, node): node for node in q.nodes if node.symbol != COPY} if _is_telling(q) else {}
-    for variants in (_other_operations, _other_operands):
-        for key, node in reversed(latest.items()):
+    for variants in (_other_operations, _other_operands, _rearranged):
+        for key, node in latest.items():
             for words, instead in variants(q, node):
                 if q.is_mended_by(partial(_with_variant, key, instead)):
                     message = say(
@@ -132,6 +133,9 @@ def _other_operations(q: Inquiry, node: Node) -> Iterator[_Variant]:
         if other != node.symbol:
             words = say("With {other} in place of {symbol}", other=other, symbol=node.symbol)
             yield _Variant(words, partial(evaluate, symbol=other))
+
+
+def _rearranged(q: Inquiry, node: Node) -> Iterator[_Variant]:
     if node.symbol in ("-", "/"):
         yield _Variant("With its operands swapped", lambda node, a, b: evaluate(node, b, a))
     if not q.arithmetic.form(node.tag).is_total:
@@ -145,24 +149,37 @@ def _functions(q: Inquiry) -> dict[str, Callable[[Any], Any]]:
 
 
 def _other_operands(q: Inquiry, node: Node) -> Iterator[_Variant]:
-    """Of a total, each term is changed."""
-    form = q.arithmetic.form
-
-    def of_terms(function: Callable[[Any], Any], node: Node, a: Any, b: Any) -> Any:
-        sides = ((form(node.left), a), (form(node.right), b))
-        return evaluate(node, *(function(value) if side.own else value for side, value in sides))
-
     def of_side(function: Callable[[Any], Any], side: int, node: Node, a: Any, b: Any) -> Any:
         return evaluate(node, a, function(b)) if side else evaluate(node, function(a), b)
 
-    for name, function in _functions(q).items():
-        if form(node.tag).is_total:
-            yield _Variant(say("With {name} of each term", name=name), partial(of_terms, function))
-            continue
-        for side, (tag, value) in enumerate(node.sides):
-            if q.arithmetic.holds_input(tag):
+    for side, (tag, value) in enumerate(node.sides):
+        if q.arithmetic.holds_input(tag) and not q.arithmetic.form(node.tag).is_total:
+            for name, function in _functions(q).items():
                 words = say("With {name} of that {value}", name=name, value=shown(value))
                 yield _Variant(words, partial(of_side, function, side))
+
+
+def wrong_terms(q: Inquiry) -> Finding | None:
+    """Each term of a total lacks a function."""
+    totals, arithmetic = Totals(), q.arithmetic
+
+    def change(family: Family, function: Callable[[Any], Any], trail: Trail) -> Change:
+        return {total.tag: partial(total.mapped, function) for total in totals[trail] if total.family == family}
+
+    for total in {total.family: total for total in totals[q] if _is_telling(q)}.values():
+        for name, function in _FORGOTTEN.items():
+            if q.is_mended_by(partial(change, total.family, function)):
+                term = total.regular[0]
+                row = arithmetic.row(term.tag) if term.tag in arithmetic.nodes else q.load_of(term.tag, term.user)
+                message = say(
+                    "This line gives the terms of a {noun}, such as {value}. With {name} of each, the same arithmetic "
+                    "is right.",
+                    noun=total.noun,
+                    value=shown(term.value),
+                    name=name,
+                )
+                return q.finding("wrong-value", row, message, [arithmetic.nodes[term.user].site])
+    return None
 
 
 def unfinished(q: Inquiry) -> Finding | None:

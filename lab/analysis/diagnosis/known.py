@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from lab.analysis.diagnosis.formula import start_value, unfinished, wrong_count, wrong_operation
+from lab.analysis.diagnosis.formula import start_value, unfinished, wrong_count, wrong_operation, wrong_terms
 from lab.analysis.diagnosis.numerics import not_finite, precision
 from lab.analysis.diagnosis.partial import lane_without_partner, wrong_total
 from lab.analysis.diagnosis.positions import misplaced, wrong_winner
@@ -20,7 +20,7 @@ from lab.simulator.recording import Recording
 
 Cause = Callable[[Inquiry], Finding | None]
 
-OF_ARITHMETIC: tuple[Cause, ...] = (precision, not_finite, wrong_count, unfinished, wrong_operation)
+OF_ARITHMETIC: tuple[Cause, ...] = (precision, not_finite, wrong_count, unfinished, wrong_terms, wrong_operation)
 """These apply even if a result is known to hold the right inputs."""
 CAUSES: tuple[Cause, ...] = (wrong_winner, start_value, wrong_total, misplaced, lane_without_partner, *OF_ARITHMETIC)
 

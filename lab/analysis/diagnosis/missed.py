@@ -39,7 +39,7 @@ def missed(e: Evidence) -> Finding | None:
     elif e.twice and len(e.reads_of(e.twice[0])) == 1 and len(merges := merges_of(e, e.twice[0])):
         fate = Fate(merges, "This line takes one value twice, perhaps in place of another.", "Check its operands.")
     else:
-        holders = np.array(list(provenance.holders(e.run, tag)))
+        holders = e.holders(tag)
         fate = (_follow if e.mismatch.own is None else lacking_in_scan)(e, holders, reads)
         facts += say(" {inputs} is read on {line}.", inputs=e.name(tag), line=on_line(e.run, reads["site"][0]))
     related = [*fate.related, *reads["site"][: min(len(fate.rows), 1)]]
@@ -49,6 +49,8 @@ def missed(e: Evidence) -> Finding | None:
 def _follow(e: Evidence, holders: Array, loads: Array) -> Fate:
     run = e.run
     stores, reads = (rows[np.isin(rows["tag"], holders)] for rows in (e.stores, e.reads))
+    if len(np.unique(loads["item"])) == 1 and (fate := group_left_out(e, loads[0])):
+        return fate
     tags = holders[holders >= run.first_node]
     made = run.nodes[tags - run.first_node]
     if len(made) and (not len(stores) or made["tick"][-1] > stores["tick"][-1]):
@@ -131,7 +133,7 @@ def _dropped(e: Evidence, made: Array) -> Fate:
         return Fate(made, facts, "Check that a line stores the result, and that its condition can be true.")
     passed_on = e.in_group(e.carried(e.stores), node)
     if not len(passed_on):
-        return group_left_out(e, node, facts) or Fate(made, facts, "Combine it with the rest.")
+        return group_left_out(e, node) or Fate(made, facts, "Combine it with the rest.")
     syncs = run.syncs[np.isin(run.syncs["kind"], (SyncKind.SHUFFLE, SyncKind.COLLECTIVE))]
     if not len(syncs := e.in_group(syncs[syncs["tick"] <= node["tick"]], node)):
         return Fate(made, facts, "Combine it with the rest.", loops)

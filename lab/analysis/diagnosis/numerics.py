@@ -10,7 +10,6 @@ from lab.analysis.diagnosis.trail import Inquiry, Trail, shown, written
 from lab.analysis.findings import Finding
 from lab.floats import is_float
 from lab.report import join, say
-from lab.simulator.recording import COPY
 
 _CANCELLED = 1000
 """A sum that is so many times smaller than its operands has lost three digits."""
@@ -40,10 +39,9 @@ def precision(q: Inquiry) -> Finding | None:
             )
             return q.finding("wrong-value", q.arithmetic.row(node.tag), message)
     node = max(q.nodes, key=_own_error)
-    what = say("converts {a} to", a=shown(node.a)) if node.symbol == COPY else say("computes {it} in", it=written(node))
     message = say(
-        "This line {what} {dtype}, which gives {value}. In 64 bits the same arithmetic is right.",
-        what=what,
+        "This line computes {operation}, and gets the {dtype} {value}. In 64 bits the same arithmetic is right.",
+        operation=written(node),
         dtype=node.dtype,
         value=shown(node.value),
     )
@@ -73,9 +71,7 @@ def not_finite(q: Inquiry) -> Finding | None:
         "The first {what} on its way is made here, where {who} computes {operation}.",
         what="NaN" if first is nan else "infinity",
         who=q.who(row),
-        operation=say("{a} as {dtype}", a=shown(first.a), dtype=first.dtype)
-        if first.symbol == COPY
-        else written(first),
+        operation=written(first),
     )
     reason, related = _reason(q, first)
     if nan and first is not nan:
@@ -109,15 +105,9 @@ def _reason(q: Inquiry, node: Node) -> tuple[str, list[int | None]]:
             return message, [start.site]
     tag, value = node.sides[node.symbol == "/"]
     if value == 0 and (zero := _origin(q, tag, lambda value: value == 0)):
-        lost = next((n for n in q.nodes if n.tag < node.tag and _underflows(n)), None)
-        if lost:
-            message = say(
-                "Before that, {it} on {line} is too small for {dtype}, and becomes 0.",
-                it=written(lost),
-                line=q.line(lost.site),
-                dtype=lost.dtype,
-            )
-            return message, [lost.site]
+        for lost in (before for before in q.nodes if before.tag < node.tag and _underflows(before)):
+            words = {"it": written(lost), "line": q.line(lost.site), "dtype": lost.dtype}
+            return say("Before that, {it} on {line} is too small for {dtype}, and becomes 0.", **words), [lost.site]
         return "", [zero.site]
     if _overflows(node) and value:
         return say("The result is too large for {dtype}.", dtype=node.dtype), []

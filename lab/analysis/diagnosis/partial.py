@@ -23,7 +23,6 @@ from lab.program.ordering import SyncKind
 from lab.report import join, say
 from lab.simulator.recording import FIRST_INPUT, Access, Recording
 
-_NOUNS = {"sum": "sum", "max": "maximum", "min": "minimum"}
 _ONLY_ONE_LANE = "Shuffles in one direction leave the whole in just one lane: one with no partner gets its own value."
 
 
@@ -34,7 +33,7 @@ class _Case:
         self.q, self.fault, self.total, self.arithmetic = q, fault, fault.total, q.arithmetic
         self.wanted = np.concatenate(self.total.wanted(fault.span))
         self.absent = sorted(set(self.wanted.tolist()) - self.total.held.keys())
-        self.noun = _NOUNS[self.total.operator]
+        self.noun = self.total.noun
 
     @cached_property
     def retagged(self) -> dict[int, int]:
@@ -240,11 +239,10 @@ def _only_this_total(c: _Case) -> Recording:
     nodes["left"], nodes["right"] = renamed(nodes["left"]), renamed(nodes["right"])
     is_load = (accesses["tag"] >= FIRST_INPUT) & (accesses["tag"] < run.first_node) & (accesses["kind"] < Access.WRITE)
     is_load &= accesses["region"] < len(run.plan.buffers)
-    sites = set()
-    for term in (*c.total.examples.values(), c.total.regular[-1]):
-        tick = arithmetic.row(term.tag if term.tag in arithmetic.nodes else term.user)["tick"]
-        is_own = is_load & (accesses["tag"] == arithmetic.anchor(term.tag)) & (accesses["tick"] < tick)
-        sites.update(accesses["site"][is_own][-1:].tolist())
+    sites = {
+        c.q.load_of(arithmetic.anchor(term.tag), term.tag if term.tag in arithmetic.nodes else term.user)["site"]
+        for term in (*c.total.examples.values(), c.total.regular[-1])
+    }
     is_result = accesses["region"] == run.plan.buffers.index(run.plan.buffer(buffer))
     is_other = np.isin(accesses["tag"], list(arithmetic.forms.keys() - c.retagged.keys())) & ~is_result
     is_kept = np.where(is_load, np.isin(accesses["site"], list(sites)), ~is_other)

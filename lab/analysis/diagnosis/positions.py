@@ -19,7 +19,7 @@ from lab.floats import is_float
 from lab.plan import Array
 from lab.problem.fold import make_fold
 from lab.report import say
-from lab.simulator.recording import ADDRESS, COPY, Access, numbers
+from lab.simulator.recording import ADDRESS, COPY, FIRST_INPUT, Access, numbers
 
 _ORDERINGS = ("<", "<=", ">", ">=")
 _TELLING_VALUES = 3
@@ -82,38 +82,37 @@ def _rivals_of(q: Inquiry) -> tuple[Array, str] | None:
 
 
 def _start_wins(c: _Contest) -> Finding | None:
+    q, arithmetic = c.q, c.arithmetic
     for node, rival, own, other in c.meetings:
-        if not c.arithmetic.holds_input(rival) and (other >= own if c.operator == "max" else other <= own):
+        if other < own if c.operator == "max" else other > own:
+            continue
+        while (made := arithmetic.nodes.get(rival)) and arithmetic.holds_input(rival) and other in (made.a, made.b):
+            rival = made.left if made.a == other else made.right
+        if not arithmetic.holds_input(rival):
             message = say(
-                "The value {value} from this line is no input, but {winner}, which is {own}, does not beat it on {line}.",
+                "The value {value} from this line is no input, but {winner}, which is {own}, cannot beat it on {line}.",
                 value=shown(other),
                 winner=c.name(c.winner),
                 own=shown(own),
-                line=c.q.line(node.site),
+                line=q.line(node.site),
             )
-            return c.q.finding(
-                "wrong-identity", c.q.at_site(node.tag, c.arithmetic.site_of(rival)), message, [node.site]
-            )
+            return q.finding("wrong-identity", q.at_site(node.tag, arithmetic.site_of(rival)), message, [node.site])
     return None
 
 
 def _tie(c: _Contest) -> Finding | None:
+    if c.named is None or c.arithmetic.values(c.named) != c.arithmetic.values(c.winner):
+        return None
     named = c.holders_of(c.named)
     for node, rival, own, other in c.meetings:
-        if (
-            rival in named
-            and own == other
-            and c.named
-            and c.arithmetic.values(c.named) == c.arithmetic.values(c.winner)
-        ):
+        if rival in named and own == other:
             row = c.arithmetic.row(node.tag)
             message = say(
-                "Both {winner} and {named} are {value}, and the {which} one counts. They meet here, where {who} keeps "
-                "the other. Equal values have to be decided by their positions.",
+                "Here {winner} meets {named}. Both are {value}, and {who} keeps the wrong one. "
+                "Equal values have to be decided by their positions.",
                 winner=c.name(c.winner),
                 named=c.name(c.named),
                 value=shown(own),
-                which="first" if c.q.expected < c.q.value else "last",
                 who=c.q.who(row),
             )
             return c.q.finding("wrong-value", row, message)
@@ -140,11 +139,8 @@ def _left_behind(c: _Contest) -> Finding | None:
     copies = run.nodes[q.has_symbol(COPY)]
     writes = run.accesses[run.accesses["kind"] >= Access.WRITE]
     tables = [rows[np.isin(numbers(rows["bits"], rows["type"]), places)] for rows in (copies, writes)]
-    last = q.stores[:1]["item"].tolist()
-    needed = {
-        node.tag
-        for node in c.arithmetic.cone([n.tag for n, *_ in c.meetings if [c.arithmetic.row(n.tag)["item"]] == last][-1:])
-    }
+    last = [node.tag for node, *_ in c.meetings if c.arithmetic.row(node.tag)["item"] in q.stores[:1]["item"]]
+    needed = {node.tag for node in c.arithmetic.cone(last[-1:])}
     for node, *_ in c.meetings:
         row = c.arithmetic.row(node.tag)
         if node.tag not in needed or row["item"] == owner:
@@ -167,9 +163,7 @@ def misplaced(q: Inquiry) -> Finding | None:
     buffer = run.plan.buffer(difference.buffer)
     stores = writes_to(run, buffer.name, range(buffer.size))
     values, known = numbers(stores["bits"], stores["type"]), difference.expected.astype(float)
-    if (stores["kind"] != Access.WRITE).any() or min(
-        len(np.unique(values)), len(difference.wrong) + 1
-    ) < _TELLING_VALUES:
+    if (stores["kind"] != Access.WRITE).any() or len(np.unique(values)) < _TELLING_VALUES or not difference.wrong[1:]:
         return None
     ordered, share = np.unique(known), 1e-5 if is_float(buffer.dtype) else 0
     nearest = ordered.take(np.searchsorted(ordered, values - share * np.abs(values)), mode="clip")
@@ -195,18 +189,16 @@ def misplaced(q: Inquiry) -> Finding | None:
 
 
 def _place_from(q: Inquiry, store: Any) -> Any:
-    """The last row off the store's own line that works on its index, and on more than ids and arguments."""
+    """The assignment of a store's index, if values from memory or from other lanes go into it. Else the store."""
     run, arithmetic = q.run, q.arithmetic
     is_address = (run.nodes["tick"] == store["tick"]) & (run.nodes["item"] == store["item"])
     tags = np.flatnonzero(is_address & q.has_symbol(ADDRESS)) + run.first_node
-    shared: set[int] = set()
-    for node in arithmetic.cone(tags):
-        operands = [tag for tag in (node.left, node.right) if tag in arithmetic.nodes]
-        if any(tag in shared or arithmetic.row(tag)["item"] != store["item"] for tag in operands):
+    reads = run.accesses[(run.accesses["item"] == store["item"]) & (run.accesses["kind"] != Access.WRITE)]
+    shared, cone = set(reads["tag"][reads["tag"] >= FIRST_INPUT].tolist()), arithmetic.cone(tags)
+    for node in cone:
+        if arithmetic.row(node.tag)["item"] != store["item"] or not shared.isdisjoint((node.left, node.right)):
             shared.add(node.tag)
-        if arithmetic.holds_input(node.tag):
-            shared.add(node.tag)
-    rows = (arithmetic.row(tag) for tag in sorted(shared, reverse=True))
+    rows = (arithmetic.row(node.tag) for node in reversed(cone) if node.tag in shared)
     row = next((row for row in rows if run.sites[row["site"]] != run.sites[store["site"]]), store)
     is_named = row is not store and run.names[row["symbol"]] == COPY and row["item"] == store["item"]
     return row if is_named else store

@@ -7,7 +7,7 @@ if the recorded arithmetic then gives the known values.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import product
 from typing import Any, Literal, NamedTuple
@@ -21,6 +21,7 @@ from lab.problem.reference import UFUNCS
 
 Family = tuple[str, int]
 """An operator and the shape of its terms. All lanes' versions of one total are of one family."""
+_NOUNS = {"sum": "sum", "max": "maximum", "min": "minimum"}
 Extras = Literal["kept", "dropped", "once"]
 
 
@@ -36,6 +37,7 @@ class Total:
         self.trail, self.arithmetic, self.tag, self.use = trail, trail.arithmetic, tag, trail.totals[tag]
         arithmetic, terms = self.arithmetic, self.arithmetic.terms(tag)
         self.operator = arithmetic.form(tag).operator or ""
+        self.noun = _NOUNS[self.operator]
         simple = [term for term in terms if arithmetic.is_simple(term.tag)]
         counts = Counter(arithmetic.form(term.tag).shape for term in simple)
         examples = {arithmetic.form(term.tag).shape: term for term in reversed(simple)}
@@ -100,9 +102,24 @@ class Total:
             np.broadcast_to(arithmetic.shifted(tag, value, tags - arithmetic.anchor(tag), changed), len(tags))
             for (tag, value, *_), tags in zip(self.examples.values(), self.wanted(span), strict=True)
         ]
-        times = [term.times if self.operator == "sum" else 1 for term in self.kept(extras)]
-        others = np.multiply([changed.get(term.tag, term.value) for term in self.kept(extras)], times)
-        return UFUNCS[self.operator].reduce(np.concatenate([*terms, others]), initial=IDENTITIES[self.operator])
+        kept = self.kept(extras)
+        return self._fold(*terms, self._times(kept) * self._values(kept, changed))
+
+    def mapped(self, function: Callable[[Any], Any], _node: Any, _a: Any, _b: Any, changed: Changed) -> Any:
+        """Its value if each term of an input went through a function."""
+        terms = function(self._values(self.regular, changed))
+        return self._fold(
+            self._times(self.regular) * terms, self._times(self.extras) * self._values(self.extras, changed)
+        )
+
+    def _values(self, terms: list[Term], changed: Changed) -> Array:
+        return np.array([changed.get(term.tag, term.value) for term in terms], float)
+
+    def _times(self, terms: list[Term]) -> Array:
+        return np.array([term.times if self.operator == "sum" else 1 for term in terms])
+
+    def _fold(self, *values: Array) -> Any:
+        return UFUNCS[self.operator].reduce(np.concatenate(values), initial=IDENTITIES[self.operator])
 
 
 class Fault(NamedTuple):

@@ -80,6 +80,13 @@ class Trail:
         rows = [row for row in (*map(arithmetic.row, copies), *writes) if row["tick"] < before]
         return max(rows, key=lambda row: row["tick"], default=arithmetic.row(tag))
 
+    def load_of(self, tag: int, user: int) -> Any:
+        """The last load of an input from its buffer, before a node uses it."""
+        rows = self.run.accesses[self.run.accesses["tag"] == tag]
+        rows = rows[(rows["region"] < len(self.run.plan.buffers)) & (rows["kind"] < Access.WRITE)]
+        rows = rows[rows["tick"] < self.arithmetic.row(user)["tick"]]
+        return rows[-1] if len(rows) else self.arithmetic.row(user)
+
     def has_symbol(self, *symbols: str) -> Array:
         """A mask of all the run's nodes."""
         return np.isin(self.run.nodes["symbol"], [k for k, name in enumerate(self.run.names) if name in symbols])
@@ -122,6 +129,8 @@ class Inquiry(Trail):
 
     def is_mended_by(self, change: Callable[[Trail], Change]) -> bool:
         """Whether the wrong results become right, and the right ones stay so."""
+        if np.isnan(self.value) and not self.expected:  # Any number in place of a NaN would give that 0.
+            return False
         return self._is_right(self, change) and all(
             self._is_right(trail, change) for trail in (*self.wrong_ones, *self.right_ones)
         )
@@ -156,6 +165,8 @@ def shown(value: float) -> str:
 def written(node: Node) -> str:
     """As in `1 / 0` or `exp(89)`."""
     a, b = shown(node.a), shown(node.b)
+    if node.symbol == COPY:
+        return f"({node.dtype}){a}"
     if not node.symbol[0].isalpha():
         return f"{a} {node.symbol} {f'({b})' if node.b < 0 else b}"
     return f"{node.symbol}({a}, {b})" if node.right else f"{node.symbol}({a})"

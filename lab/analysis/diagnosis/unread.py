@@ -164,21 +164,31 @@ def _other_buffer_read(e: Evidence, store: Any, launch: int) -> Fate:
     return Fate(loads[:0], facts, advice, loads["site"][:1])
 
 
-def group_left_out(e: Evidence, row: Any, facts: str) -> Fate | None:
-    """Other groups store their results, and this one does not."""
+def group_left_out(e: Evidence, row: Any) -> Fate | None:
+    """Other groups store their results, and this one passes nothing on."""
     stores = e.result_stores[e.result_stores["launch"] == row["launch"]]
-    if not len(stores) or len(e.in_group(stores, row)):
+    own = e.in_group(e.stores[e.stores["region"] < len(e.run.plan.buffers)], row)
+    if not len(stores) or len(e.in_group(stores, row)) or np.isin(own["region"], e.reads["region"]).any():
         return None
+    group, size = e.group(row), e.run.launches[row["launch"]].group_size
+    facts = say("Other <groups> store their result here, but no <work-item> of <group> {group} does.", group=group)
+    item = group * size + stores["item"][0] % size
+    passes = (one for one in reversed(e.run.passes) if one.launch == row["launch"] and one.tick < stores["tick"][0])
+    parting = next((one for one in passes if item in one.items and stores["item"][0] in one.items), None)
+    if parting is None or parting.taken is None or parting.sites[-1] == stores["site"][0]:
+        return Fate(stores, facts)
     facts += say(
-        " Other <groups> store their result here, but no <work-item> of <group> {group} does.", group=e.group(row)
+        " That would be its {who}, which goes another way on {line}.",
+        who=who(e.run, row["launch"], item, group_known=True),
+        line=on_line(e.run, parting.sites[-1]),
     )
-    return Fate(stores, facts, say("Check this line's condition: it must hold in each <group>."))
+    return Fate(stores, facts, related=parting.sites[-1:])
 
 
 def left_in_group(e: Evidence, store: Any) -> Fate:
     """The value lies in an array that its own group goes on to combine."""
     facts = say("It gets as far as {cell}, where it is left behind.", cell=e.cell(store))
-    if not len(e.in_group(e.carried(e.stores), store)) and (fate := group_left_out(e, store, facts)):
+    if not len(e.in_group(e.carried(e.stores), store)) and (fate := group_left_out(e, store)):
         return fate
     reads = e.in_group(e.in_array(e.reads, store), store)
     own = reads[reads["site"] == store["site"]]
