@@ -62,12 +62,16 @@ class Repair:
     changes: tuple[Change, ...]
     """Empty if the launches that it changes are in no file."""
     is_result_checked: bool
+    is_whole_check: bool
+    """Otherwise the time ran out, after the run that had failed and one run at each usual size had passed."""
 
     @property
     def sentence(self) -> str:
         outcome = "With this change the check finds nothing, and the result is right."
         if not self.is_result_checked:
-            outcome = "With this change the check finds no hazard. Only hazards were tried: no result was checked."
+            outcome = "With this change the check finds nothing. Only hazards were tried, since no result was checked."
+        if not self.is_whole_check:
+            outcome += " That is with one run at each usual size: there was no time for the whole check."
         return say("Tried on a copy: {summary}. {outcome}", summary=self.summary, outcome=outcome)
 
     @property
@@ -79,7 +83,8 @@ class Repair:
         return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", f"{self.sentence}\n{self.diff}").rstrip("\n")
 
     def as_json(self) -> dict[str, Any]:
-        return {"summary": plain(self.summary), "diff": self.diff, "result_checked": self.is_result_checked}
+        tried = {"result_checked": self.is_result_checked, "whole_check": self.is_whole_check}
+        return {"summary": plain(self.summary), "diff": self.diff, **tried}
 
 
 @dataclass(frozen=True)
@@ -121,8 +126,12 @@ class Finding:
         repair = self.repair and replace(self.repair, summary=worded(self.repair.summary, voice))
         return replace(self, message=worded(self.message, voice), repair=repair)
 
+    @property
+    def facts(self) -> str:
+        return f"{self.title}: {self.message}"
+
     def __str__(self) -> str:
-        return f"{self.title}: {self.message}" + (f"\n{self.repair}" if self.repair else "")
+        return f"{self.facts}\n{self.repair}" if self.repair else self.facts
 
     def as_json(self) -> dict[str, Any]:
         return {

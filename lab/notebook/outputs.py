@@ -8,7 +8,7 @@ from lab.analysis.findings import Finding
 from lab.checker import Report
 from lab.notebook.tables import Printout
 from lab.views import style
-from lab.views.verdict import COLOURS, parts_html
+from lab.views.verdict import COLOURS, parts_html, repair_html
 
 
 def _box(markup: str, colour: str) -> str:
@@ -36,7 +36,10 @@ def report_output(report: Report, source: str) -> Printout:
 
 def report_text(report: Report) -> Printout:
     """As a terminal shows it, in lines that break between words."""
-    return Printout("".join(f"<p>{escape(line)}</p>" for line in repr(report).splitlines()), repr(report))
+    return Printout(
+        "".join(f"<p style='white-space:pre-wrap'>{escape(line)}</p>" for line in repr(report).splitlines()),
+        repr(report),
+    )
 
 
 def _finding(finding: Finding, lines: list[str]) -> str:
@@ -45,4 +48,4 @@ def _finding(finding: Finding, lines: list[str]) -> str:
     if finding.line and finding.line <= len(lines):
         code = f'<pre style="margin:6px 0 0;background:none;color:inherit">{escape(lines[finding.line - 1])}</pre>'
     colour = style.DOUBTFUL if finding.is_incomplete else style.BAD
-    return _box(f"<b>{escape(finding.title)}:</b> {escape(finding.message)}{code}", colour)
+    return _box(f"<b>{escape(finding.title)}:</b> {escape(finding.message)}{code}{repair_html(finding)}", colour)

@@ -14,7 +14,7 @@ from lab.hosts.description import Description
 from lab.plan import Source
 from lab.repairs.described import rewritten
 from lab.repairs.trials import Copy, Trials, with_text
-from lab.report import join
+from lab.report import join, worded
 from lab.runs.case import Case, Job
 from lab.runs.search import Search
 from lab.runs.trace import Trace
@@ -25,9 +25,9 @@ def with_repair(trace: Trace, source: Source, job: Job, search: Search, seconds:
     """The failed run of `search` over `job`. Its first finding gets a repair, if one is found in so many seconds."""
     seconds = min(seconds, seconds_left() / 2)  # A worker that runs out of time loses the finding too.
     if trace.findings and seconds and (found := Trials(trace, source, job, search, seconds).first_to_pass()):
-        copy, passed = found
-        summary = join(", and ", dict.fromkeys(copy.summaries))
-        repair = Repair(summary, tuple(_changes(source, job, copy)), is_result_checked=passed.result == "right")
+        copy = found.copy
+        summary = worded(join(", and ", dict.fromkeys(copy.summaries)), source.language)
+        repair = Repair(summary, tuple(_changes(source, job, copy)), found.is_result_checked, found.is_whole_check)
         trace.findings[0] = replace(trace.findings[0], repair=repair)
     return trace
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import count
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from lab.repairs.rules import NEED_A_RESULT, rules_for
 from lab.runs.case import Case, Job
 from lab.runs.search import Search
 from lab.runs.trace import Trace
+from lab.runs.trials import on_telling_data
 from lab.runs.verdict import Coverage
 from lab.sandbox import hearing_progress
 from lab.simulator import Recording
@@ -54,6 +57,12 @@ class Copy:
         )
 
 
+class Passed(NamedTuple):
+    copy: Copy
+    is_result_checked: bool
+    is_whole_check: bool
+
+
 @dataclass(order=True)
 class _Waiting:
     rank: int
@@ -72,23 +81,19 @@ class Trials:
         self._waiting: list[_Waiting] = []
         self._turns, self._texts = count(), {source.text}
 
-    def first_to_pass(self) -> tuple[Copy, Trace] | None:
-        try:
-            with hearing_progress(self._mind_the_time):
-                self._propose(self._original, self._failed, 0)
-                for _ in range(limits.REPAIR_TRIALS):
-                    if not self._waiting:
-                        break
-                    one = heapq.heappop(self._waiting)
-                    trace = self._try(one.copy, one.clues.trace)
-                    if trace and not trace.findings:
-                        return one.copy, trace
-                    if trace and len(one.copy.summaries) < _MOST_CHANGES and _gets_further(one, trace):
-                        # Where a wrong result is left, another change alone is likelier than two together.
-                        is_hazard = trace.findings[0].kind in HAZARDS
-                        self._propose(one.copy, trace, one.rank + (1 if is_hazard else limits.REPAIR_TRIALS))
-        except (_TimeIsUp, MemoryError, RecursionError):
-            pass
+    def first_to_pass(self) -> Passed | None:
+        with suppress(_TimeIsUp, MemoryError, RecursionError), hearing_progress(self._mind_the_time):
+            self._propose(self._original, self._failed, 0)
+            for _ in range(limits.REPAIR_TRIALS):
+                if not self._waiting:
+                    break
+                one = heapq.heappop(self._waiting)
+                if isinstance(outcome := self._try(one.copy, one.clues.trace), Passed):
+                    return outcome
+                if outcome and len(one.copy.summaries) < _MOST_CHANGES and _gets_further(one, outcome):
+                    # Where a wrong result is left, another change alone is likelier than two together.
+                    is_hazard = outcome.findings[0].kind in HAZARDS
+                    self._propose(one.copy, outcome, one.rank + (1 if is_hazard else limits.REPAIR_TRIALS))
         return None
 
     def _mind_the_time(self, *progress: object) -> None:
@@ -107,8 +112,8 @@ class Trials:
                     self._texts.add(changed.source.text)
                     heapq.heappush(self._waiting, _Waiting(next(ranks), next(self._turns), changed, clues))
 
-    def _try(self, copy: Copy, last: Trace) -> Trace | None:
-        """The run that fails, or that of a check that passes. None if the copy is no use, even to build upon."""
+    def _try(self, copy: Copy, last: Trace) -> Passed | Trace | None:
+        """If it does not pass: the run that fails, or None if the copy is no use, even to build upon."""
         try:
             # These runs have the plan and the expectation that the original failed, whatever a guess would be.
             for before in () if copy.has_other_launches else dict.fromkeys([last, self._failed]):
@@ -116,13 +121,30 @@ class Trials:
                     return again
                 if again.result != "right" and _does_less(again.recording, before):
                     return None
-            whole = replace(self._search, watch=False, coverage=Coverage()).first_failure(self._cases(copy))
+            trace, is_whole = self._check(list(copy.job.cases(copy.source)))
         except LabError:
             return None
-        if whole.findings:
-            return whole
-        was_checked = self._failed.result in ("right", "wrong")
-        return whole if whole.result == "right" or not (copy.needs_a_result or was_checked) else None
+        if trace.findings:
+            return trace
+        if trace.result != "right" and (copy.needs_a_result or self._failed.result in ("right", "wrong")):
+            return None
+        return Passed(copy, trace.result == "right", is_whole)
+
+    def _check(self, cases: list[Case]) -> tuple[Trace, bool]:
+        """The check as the user would repeat it, and whether there was time for all of it.
+
+        First each size gets one run, from the largest down, since most false repairs fail there.
+        """
+        search = replace(self._search, watch=False, coverage=Coverage())
+        largest, *others = (on_telling_data(case, search.schedule.seed) for case in cases[::-1] if not case.stretch)
+        if (trace := search.recorded(largest)).findings:
+            return trace, False
+        for case in self._in_time(others):
+            if failed := search.failure(case):
+                return failed, False
+        with suppress(_TimeIsUp):
+            return search.first_failure(self._in_time(cases)), True
+        return trace, False
 
     def _rerun(self, before: Trace, source: Source) -> Trace:
         self._mind_the_time()
@@ -133,8 +155,8 @@ class Trials:
     def _text_of(self, trace: Trace) -> str:
         return next((one.source.text for one in trace.plan.launches if one.source.text in self._texts), "")
 
-    def _cases(self, copy: Copy) -> Iterator[Case]:
-        for case in copy.job.cases(copy.source):
+    def _in_time(self, cases: list[Case]) -> Iterator[Case]:
+        for case in cases:
             self._mind_the_time()
             yield case
 

@@ -14,7 +14,7 @@ from lab.views import style
 from lab.views.scene import pages, scene
 from lab.views.scene.shapes import result_text
 from lab.views.stepper import SCRIPT, STYLE
-from lab.views.verdict import parts_html
+from lab.views.verdict import parts_html, repair_html
 
 MOST_PAGES = 8
 _MOST_ROWS_TO_WATCH = 50_000
@@ -79,7 +79,9 @@ def _page(findings: list[Finding], verdict: Verdict, trace: Trace | None, drawn:
         result = f"Result <b>{escape(result_text(trace))}</b>" if is_finished else "The run did not finish."
         result = f"{escape(subject(trace))} {result}"
         stepper, notes = _stepper(trace, drawn)
-    remarks = "".join(f"<p class='finding'>{escape(str(finding))}</p>" for finding in findings) + parts_html(verdict)
+    remarks = "".join(
+        f"<p class='finding'>{escape(finding.facts)}</p>{repair_html(finding)}" for finding in findings
+    ) + parts_html(verdict)
     return (
         f"<!doctype html><html lang='en'><meta charset='utf-8'><title>{title} · Reduction Lab</title>"
         "<meta name='viewport' content='width=device-width, initial-scale=1'>"

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from lab import limits
 from lab.analysis.findings import Finding
 from lab.checker import Report, not_compiled
 from lab.compiler import kernel_names
@@ -16,6 +17,7 @@ from lab.errors import LabError
 from lab.lessons.own_kernel import OwnKernel
 from lab.lessons.settings import Settings
 from lab.plan import Source
+from lab.repairs import for_one_run
 from lab.report import Voice, plain, worded
 from lab.runs.kernel import fold_of, with_operator
 from lab.runs.trace import Trace, run_case
@@ -87,6 +89,9 @@ def _simulate(settings: Settings, edit: str | None) -> Report:
         trace = Trace.of(settings.case(edit), Schedule(settings.warp_width), _size(settings) <= _WATCHED_SIZE)
     except SourceError as error:
         return not_compiled(Source(settings.kernel_file, edit or ""), error)
+    edited = [launch.source for launch in trace.plan.launches if launch.source.text == edit]
+    if edited and trace.findings:
+        trace.findings[0] = for_one_run(trace, edited[0], limits.REPAIR_SECONDS)
     return _prepared(Report.of(trace))
 
 

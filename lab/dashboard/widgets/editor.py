@@ -29,7 +29,7 @@ def beside(editor: pn.Column, results: pn.Column) -> pn.Row:
 
 def mark(editor: pn.widgets.CodeEditor, findings: Iterable[Finding]) -> None:
     editor.annotations = [
-        {"row": line - 1, "column": 0, "text": str(finding), "type": "error" if line == finding.line else "warning"}
+        {"row": line - 1, "column": 0, "text": finding.facts, "type": "error" if line == finding.line else "warning"}
         for finding in findings
         for line in (finding.line, *finding.related_lines)
         if line is not None

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from html import escape
 from typing import Any
 
-from lab.analysis.findings import Finding
+from lab.analysis.findings import Finding, Repair
 from lab.dashboard.state import State
 from lab.dashboard.widgets.editor import Draft, mark
 from lab.dashboard.widgets.glossary import explained
 from lab.dashboard.widgets.parts import TONES, alert, button, column, html, note, row, script_button, with_links
+from lab.views.verdict import repair_html
 
 _GO_TO_LINE = """
 const open = ace.edit(view.shadow_el.querySelector(".ace_editor"))
@@ -25,7 +27,9 @@ def finding_markup(finding: Finding) -> str:
     return f"<p class='alert {tone} lab-finding'><b>{escape(finding.title)}:</b> {message}</p>"
 
 
-def findings_list(state: State, editor: Any = None, most: int = 40) -> list[Any]:
+def findings_list(
+    state: State, editor: Any = None, most: int = 40, apply: Callable[[Repair], Any] | None = None
+) -> list[Any]:
     report, entries = state.report, []
     for finding in report.findings[:most]:
         buttons = []
@@ -35,6 +39,9 @@ def findings_list(state: State, editor: Any = None, most: int = 40) -> list[Any]
             buttons.append(button("Show its step", partial(state.show, finding)))
         text = html(finding_markup(finding), margin=(0, 8, 0, 0), styles={"flex": "1 1 380px"})
         entries.append(row(text, *buttons))
+        if apply and (repair := finding.repair):
+            entries.append(html(repair_html(finding)))
+            entries += [button("Apply this change", partial(apply, repair), primary=True)] if repair.changes else []
     more = len(report.findings) - most
     return [*entries, html(note(f"And {more} more."), margin=0)] if more > 0 else entries
 
@@ -42,8 +49,11 @@ def findings_list(state: State, editor: Any = None, most: int = 40) -> list[Any]
 class EditorVerdict:
     """The verdict beside an editor. It is called old as soon as the text differs from the one that ran."""
 
-    def __init__(self, state: State, remedy: str) -> None:
-        self._state, self._remedy = state, remedy
+    def __init__(self, state: State, remedy: str, run: Callable[[], Any], launch: Draft | None = None) -> None:
+        """`run` checks the text anew. `launch` holds the launch description, if there can be one."""
+        self._state, self._remedy, self._run, self._launch = state, remedy, run, launch
+        self._applied: list[tuple[Draft, str, str]] = []
+        """The last repair's editors, each with its text before and after."""
         self._shown: object = None
         self.layout = column(css_classes=["lab-findings"])
 
@@ -59,12 +69,34 @@ class EditorVerdict:
             self.say(alert(f"The text has changed since the run that the page shows. {self._remedy}", "doubtful"))
         elif self._shown != (report, draft):
             mark(draft.editor, [own for own in report.findings if file is None or own.file in (file, None)])
-            self._shown, self.layout.objects = (report, draft), _verdict_list(self._state, draft.editor)
+            self._shown, self.layout.objects = (report, draft), self._entries(draft)
+
+    def _entries(self, draft: Draft) -> list[Any]:
+        entries = _verdict_list(self._state, draft.editor, partial(self._apply, draft))
+        if self._applied and all(own in (draft, self._launch) and own.text == new for own, _, new in self._applied):
+            entries.append(button("Undo the change", self._undo))
+        return entries
+
+    def _apply(self, draft: Draft, repair: Repair) -> None:
+        self._swap([((one.is_description and self._launch) or draft, one.before, one.after) for one in repair.changes])
+
+    def _undo(self) -> None:
+        self._swap([(draft, after, before) for draft, before, after in self._applied], is_undone=True)
+
+    def _swap(self, texts: list[tuple[Draft, str, str]], is_undone: bool = False) -> None:
+        """Never over a text that has been typed in since."""
+        if any(draft.text != old for draft, old, _ in texts):
+            self._state.say(f"The text has changed since then, so it stays as it is. {self._remedy}")
+            return
+        self._applied = [] if is_undone else texts
+        for draft, _, new in texts:
+            draft.replace(new)
+        self._run()
 
 
-def _verdict_list(state: State, editor: Any) -> list[Any]:
+def _verdict_list(state: State, editor: Any, apply: Callable[[Repair], Any]) -> list[Any]:
     """The findings or, if there are none, what the kernel cost."""
-    report, entries = state.report, findings_list(state, editor)
+    report, entries = state.report, findings_list(state, editor, apply=apply)
     if report.outcome == "incomplete":
         return [html(alert(report.summary, TONES[report.status]), margin=0), *entries]
     if report.findings or report.trace is None:

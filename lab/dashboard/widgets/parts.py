@@ -77,7 +77,9 @@ def badge(text: str, tone: str, hover: str = "") -> str:
 def verdict_badge(verdict: Verdict, text: str = "") -> str:
     """The verdict in a word. Pointing at it shows the three parts."""
     word = plural(len(verdict.findings), "finding") if verdict.outcome == "finding" else verdict.status
-    return badge(text or word, TONES[verdict.status], "\n".join([*map(str, verdict.findings[:1]), *verdict.lines]))
+    return badge(
+        text or word, TONES[verdict.status], "\n".join([*(one.facts for one in verdict.findings[:1]), *verdict.lines])
+    )
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[str]], kind: str = "") -> str:

@@ -110,7 +110,8 @@ def fence_at_signal(c: Clues) -> Iterator[Candidate]:
     fence = "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)"
     is_old = not c.is_cuda and (c.source.std == "CL1.2" or c.code.find(r"\bmem_fence\b"))
     fence = "mem_fence(CLK_GLOBAL_MEM_FENCE);" if is_old else c.spelled(fence) + ";"
-    signals = _calls(c, _ATOMIC)
+    racing = [one for side in _racing(c) for one in side] if (c.accesses["kind"] == Access.ATOMIC).any() else []
+    signals = [one for one in _calls(c, _ATOMIC) if one not in racing]
     releases = [c.code.before(one, fence) for one in signals]
     acquires = [
         c.code.before(one.body[0], fence) if one.kind == "if" and one.body else c.code.after(one, fence)
@@ -162,7 +163,8 @@ def _atomic(c: Clues, statement: Statement, target: str, operator: str, value: s
 def atomic_update(c: Clues) -> Iterator[Candidate]:
     statements = list(dict.fromkeys(one for side in _racing(c) for one in side))
     for update in c.updates(statements):
-        if not _reads_its_array(c, update) and "[" not in update.target[:1] and (parts := _as_atomic(c, update)):
+        is_memory = not update.target.isidentifier() or (c.region and c.region.name == update.target)
+        if is_memory and not _reads_its_array(c, update) and (parts := _as_atomic(c, update)):
             yield from _atomic(c, parts[0], update.target, *parts[1:])
     for one in statements:
         if found := c.code.match(r"\+\+\s*(.+?)\s*;|\(?(.+?)\)?\s*\+\+\s*;", one):

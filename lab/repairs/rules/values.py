@@ -152,6 +152,11 @@ def loop_over_the_rest(c: Clues) -> Iterator[Candidate]:
             head = f"for (int {at} = {found['at']} + {all_}; {at} < {found['n']}; {at} += {all_})"
             step = combined[c.operator].format(found["target"], f"{found['array']}[{at}]")
             yield Candidate("loop over the remaining values", [c.code.after(one, *c.code.braced(head, [step]))])
+            if c.code.find(r"\*\s*2\b|\b2\s*\*", one.function):
+                second = f"{found['at']} + {c.spelled('get_local_size(0)')}"
+                step = combined[c.operator].format(found["target"], f"{found['array']}[{second}]")
+                edit = c.code.after(one, f"if ({second} < {found['n']}) {step}")
+                yield Candidate(say("load the second half of each <group>'s values too"), [edit])
 
 
 def before_the_return(c: Clues) -> Iterator[Candidate]:

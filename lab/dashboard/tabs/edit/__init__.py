@@ -46,7 +46,7 @@ class StrategyEditor(pn.viewable.Viewer):
         super().__init__()
         self._state = state
         self._drafts: dict[str, Draft] = {}
-        self._editor, self._verdict, self._how = column(), EditorVerdict(state, "Press Run."), html()
+        self._editor, self._verdict, self._how = column(), EditorVerdict(state, "Press Run.", self._run), html()
         self._download = download("Download as one file", self._file)
         follow(state, "Edit", self._show, "settings", "edits", "report", "busy")
 
