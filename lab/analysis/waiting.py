@@ -94,7 +94,7 @@ def lock_step_note(run: Recording, poll: np.void, release: np.void) -> str:
     return say(
         "On {line}, {waiter} waits for {cell}, which {holder} of the same warp changes only after that loop, on "
         "{release}. That hangs on a GPU whose warps move in lock step, since no lane goes on until all have left "
-        "the loop. Use an atomic or a barrier instead, or let only one lane of each warp take the lock.",
+        "the loop.",
         line=on_line(run, poll["site"]),
         waiter=waiter,
         cell=run.regions[poll["region"]].cell(poll["offset"]),

@@ -69,8 +69,7 @@ def _within_a_warp(run: Recording, alone: Recording, group: int) -> Found | None
     message = say(
         "{waiter} waits for {cell}, which {holder} of the same <sub-group> changes only after this loop, on {release}. "
         "OpenCL does not promise that a lane goes on while another of its <sub-group> is still in the loop, so this "
-        "hangs on many GPUs. Use an atomic or a barrier instead, or let only one <work-item> of each <group> take "
-        "the lock.",
+        "hangs on many GPUs.",
         waiter=who(alone, launch, poll["item"]),
         cell=alone.regions[poll["region"]].cell(poll["offset"]),
         holder=who(alone, launch, release["item"], group_known=True),

@@ -27,8 +27,9 @@ from lab.simulator.schedule import ORDERS
 _MOST_TICKS_TO_REPEAT = 20_000
 _OTHER_WIDTHS = (64, 8)
 _FIXED_WIDTH = say(
-    "<Sub-groups> have 8 to 32 lanes on Intel's devices, 32 on NVIDIA's and 32 or 64 on AMD's. Ask for their size "
-    "with <get_max_sub_group_size()>. If the kernel is meant for one width only, check it with <--warp-width>."
+    "<Sub-groups> have 8 to 32 lanes on Intel's devices, 32 on NVIDIA's and 32 or 64 on AMD's. "
+    "<get_max_sub_group_size()> gives the number. If the kernel is meant for one width only, check it with "
+    "<--warp-width>."
 )
 _STATE_A_RANGE = 'If the input never holds such values, give its buffer a "range" or "data" in the launch description.'
 _DID_NOTHING = say(

@@ -15,6 +15,7 @@ from lab.views.overview import row_name
 from lab.views.scene import Origins, network, window_at
 from lab.views.scene.shapes import result_text
 from lab.views.still import still
+from lab.views.verdict import repair_html
 
 _MOST_COLUMNS = 40
 _MOST_ROWS = 40
@@ -25,7 +26,7 @@ def without_scripts(trace: Trace, finding: Finding | None = None) -> tuple[str, 
     result = f"Result <b>{escape(result_text(trace))}</b>" if trace.recording.finished else "The run did not finish."
     lines = [
         f"{escape(subject(trace))} {result}",
-        *(escape(str(f)) for f in ([finding] if finding else trace.findings)),
+        *(escape(f.facts) + repair_html(f) for f in ([finding] if finding else trace.findings)),
         f"<i>The view that steps through this run is missing. {ADVICE}</i>",
     ]
     window = window_at(trace.recording, 0)

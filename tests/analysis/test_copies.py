@@ -36,7 +36,7 @@ def test_right_copies_get_no_finding(lines, expected, schedule):
     (["s[l] = in[g];", SEND, WAIT], 4, "A copy does not wait for the work-items"),
     (["s[l] = 0;", FETCH, WAIT, "out[g] = s[l];"], 4, "A copy does not wait"),
     (["s[l] = 5; out[g] = 1;", BARRIER, SEND, WAIT], 5, "It lacks CLK_GLOBAL_MEM_FENCE"),
-    (["s[l] = in[g];", "e = async_work_group_copy(s, in, 0, 0);", WAIT, "out[g] = s[7 - l];"], 6, "on line 3, with no barrier"),
+    (["s[l] = in[g];", "e = async_work_group_copy(s, in, 0, 0);", WAIT, "out[g] = s[7 - l];"], 6, "3, with no"),
     (["for (int k = 0; k < 2; k++) {", FETCH, WAIT, "out[g] += s[l];", "}"], 4, "A copy does not wait"),
     ([FETCH, "out[g] = s[l];", WAIT], 4, "only done when wait_group_events"),
     ([FETCH, BARRIER, "out[g] = s[l];", WAIT], 5, "only done when wait_group_events"),

@@ -236,13 +236,16 @@ def _distance(c: Clues, step: Update) -> str | None:
 def barrier_after_each_step(c: Clues) -> Iterator[Candidate]:
     """Unrolled steps under one condition: each gets its own, and a barrier that all reach."""
     steps = _steps(c)
-    if len(steps) > 1 and all((_distance(c, step) or "").isdigit() for step in steps):
-        own = [[f"if ({s.place} < {_distance(c, s)}) {c.code[s.statement]}", c.barrier] for s in steps]
-        guard = steps[0].statement.guard
-        edits = [c.code.replace(step.statement, *lines) for step, lines in zip(steps, own, strict=True)]
-        if guard and guard.body == [step.statement for step in steps]:
-            edits = [c.code.replace(guard, *(line for lines in own for line in lines))]
-        yield Candidate("guard each step by its distance, and end it with a barrier", edits)
+    if len(steps) < 2 or not all((_distance(c, step) or "").isdigit() for step in steps):
+        return
+    guarded = {step.statement: f"if ({step.place} < {_distance(c, step)}) {c.code[step.statement]}" for step in steps}
+    edits = [c.code.replace(statement, text, c.barrier) for statement, text in guarded.items()]
+    for outer in steps[0].statement.outwards:
+        if outer.kind == "if" and len(outer.body) == len(steps):  # A step may have a condition of its own too.
+            parts = zip(outer.body, guarded.items(), strict=True)
+            lines = (c.code.unindented(part).replace(c.code[step], text) for part, (step, text) in parts)
+            edits = [c.code.replace(outer, *(one for line in lines for one in (line, c.barrier)))]
+    yield Candidate("guard each step by its distance, and end it with a barrier", edits)
 
 
 def lower_half_only(c: Clues) -> Iterator[Candidate]:
