@@ -22,6 +22,9 @@ NESTING = 120
 INSTRUCTIONS = 100_000
 """Of a kernel once its calls are inlined."""
 
+HOST_STEPS = 2_000_000
+"""Instructions of a host function that a check follows, without the turns of long loops that it jumps over."""
+
 SECONDS = 20.0
 """Of processor time, for one job on a user's source, compilation included."""
 

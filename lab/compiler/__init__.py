@@ -32,7 +32,7 @@ def _expanded_cuda(source: Source) -> Expanded:
 
 
 @lru_cache(maxsize=32)
-def _cuda_file(source: Source) -> CudaFile:
+def cuda_file(source: Source) -> CudaFile:
     return CudaFile(_expanded_cuda(source))
 
 
@@ -59,19 +59,19 @@ def absent_headers(source: Source) -> dict[str, Site]:
 
 def kernel_names(source: Source) -> list[str]:
     """A template is listed without arguments."""
-    return list(_cuda_file(source).kernels if source.language == "cuda" else _opencl_names(source))
+    return list(cuda_file(source).kernels if source.language == "cuda" else _opencl_names(source))
 
 
 def has_kernel(source: Source, name: str) -> bool:
     """In CUDA the name may have namespaces before it, and a template's arguments after it."""
-    return _cuda_file(source).find(name) is not None if source.language == "cuda" else name in kernel_names(source)
+    return cuda_file(source).find(name) is not None if source.language == "cuda" else name in kernel_names(source)
 
 
 def launch_hints(source: Source, name: str) -> Hints:
     """What a CUDA file says of how this kernel is launched. It need not compile. OpenCL gives no hints."""
-    if source.language != "cuda" or (found := _cuda_file(source).find(name)) is None:
+    if source.language != "cuda" or (found := cuda_file(source).find(name)) is None:
         return Hints(name)
-    return hints_for(_cuda_file(source), *found)
+    return hints_for(cuda_file(source), *found)
 
 
 @cached
@@ -84,7 +84,7 @@ def compile_kernel(source: Source, name: str) -> Kernel:
     if source.language == "cuda":
         from lab.compiler.cuda import compiling
 
-        return compiling.compile_kernel(_cuda_file(source), launch_hints(source, name))
+        return compiling.compile_kernel(cuda_file(source), launch_hints(source, name))
     file = _opencl_file(source)
     with _LOCK:
         return file.compile(name)

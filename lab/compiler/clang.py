@@ -28,11 +28,15 @@ _COMMON = ("-nostdsysteminc", "-nobuiltininc", "-fgnuc-version=4.2.1", "-fno-car
 
 
 class Output(NamedTuple):
-    text: str
+    data: bytes
     """Empty if clang refused the program."""
     diagnostics: str
     is_cut: bool
     """There was more text than was asked for."""
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
 
 
 @cache
@@ -43,7 +47,7 @@ def folder() -> Path:
     return Path(spec.origin).parent
 
 
-def run(flags: Sequence[str], files: Mapping[str, str], folders: Mapping[str, Path], most_bytes: int) -> Output:
+def run(flags: Sequence[str], files: Mapping[str, str | bytes], folders: Mapping[str, Path], most_bytes: int) -> Output:
     """Clang sees these texts and these folders, by the paths that they are given here, and no other file."""
     with tempfile.TemporaryDirectory(prefix="lab-") as name:
         scratch = Path(name)
@@ -51,7 +55,9 @@ def run(flags: Sequence[str], files: Mapping[str, str], folders: Mapping[str, Pa
             {"type": "directory-remap", "name": seen, "external-contents": str(real)} for seen, real in folders.items()
         ]
         for number, (seen, text) in enumerate(files.items()):
-            (real := scratch / str(number)).write_bytes(text.encode(errors="replace"))
+            (real := scratch / str(number)).write_bytes(
+                text.encode(errors="replace") if isinstance(text, str) else text
+            )
             roots.append({"type": "file", "name": seen, "external-contents": str(real)})
         settings = {"redirecting-with": "redirect-only", "use-external-names": False, "case-sensitive": True}
         (overlay := scratch / "overlay").write_text(json.dumps({"version": 0, **settings, "roots": roots}))
@@ -61,10 +67,10 @@ def run(flags: Sequence[str], files: Mapping[str, str], folders: Mapping[str, Pa
             diagnostics.seek(0)
             said = diagnostics.read(limits.SOURCE_BYTES).decode(errors="replace")
     if len(written) > most_bytes:
-        return Output("", said, True)
+        return Output(b"", said, True)
     if status not in (0, 1):
         raise _stopped(status, said)
-    return Output("" if status else written.decode(errors="replace"), said, False)
+    return Output(b"" if status else written, said, False)
 
 
 def _limited(command: list[str], scratch: Path, diagnostics: int, most_bytes: int) -> tuple[bytes, int]:

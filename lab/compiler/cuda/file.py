@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -103,8 +103,12 @@ class CudaFile:
             parameters.append(TemplateParameter("".join(declared[-1:]), kind, "=" in words))
         return parameters
 
+    def line_at(self, position: int) -> int:
+        """In the expanded text."""
+        return 1 + self.expanded.text.count("\n", 0, self._tokens[position].start())
+
     def site_at(self, position: int) -> Site:
-        return self.expanded.site(1 + self.expanded.text.count("\n", 0, self._tokens[position].start()))
+        return self.expanded.site(self.line_at(position))
 
     def site_of(self, key: str) -> Site:
         return self.site_at(self.kernels[key].parameters or 0)
@@ -125,27 +129,30 @@ class CudaFile:
         kernel = self.kernels[key]
         path = "::" + "::".join((*kernel.scope, self.own_name(kernel)))
         chosen = f"__device__ auto *{CHOSEN} = &{path}{' '.join(self.expand(arguments))};"
-        ignored = [declaration for declaration in self.outline.declarations if self._is_for_absent(declaration)]
+        ignored = [declaration for declaration in self.outline.declarations if self.is_for_absent(declaration)]
         whole = self.outline.device_code(ignored)
         yield self._with_only(whole, chosen, self.site_of(key))
         if (reached := self.outline.reached(self.expand(chosen), ignored)) != whole:
             yield self._with_only(reached, chosen, self.site_of(key))
 
     def _with_only(self, positions: Iterable[int], last_line: str, site: Site) -> Expanded:
-        """The other words are left out, and every line stays where it is."""
-        text, kept, parts, end = self.expanded.text, set(positions), [], 0
-        for position, token in enumerate(self._tokens):
-            if position not in kept:
-                parts += [text[end : token.start()], "\n" * token[0].count("\n") or " "]
-                end = token.end()
-        whole = "".join([*parts, text[end:], last_line, "\n"])
-        return replace(self.expanded, text=whole, sites=[*self.expanded.sites, site])
+        text = self.edited(dict.fromkeys(sorted(set(range(len(self.words))).difference(positions)), " "))
+        return replace(self.expanded, text=f"{text}{last_line}\n", sites=[*self.expanded.sites, site])
+
+    def edited(self, changes: Mapping[int, str]) -> str:
+        """The text with others in place of the words at these positions. Every line stays where it is."""
+        text, parts, end = self.expanded.text, [], 0
+        for position in sorted(changes):
+            token = self._tokens[position]
+            parts += [text[end : token.start()], changes[position], "\n" * token[0].count("\n")]
+            end = token.end()
+        return "".join([*parts, text[end:]])
 
     def declares(self, name: str) -> bool:
         """Whether the file has a type or a variable of that name, outside all namespaces."""
         return any(not own.scope and own.parameters is None for own in self.outline.by_name.get(name, ()))
 
-    def _is_for_absent(self, declaration: Declaration) -> bool:
+    def is_for_absent(self, declaration: Declaration) -> bool:
         """Whether it is `using namespace` for a library that the lab does not have."""
         words = self.words[declaration.span.start : declaration.span.stop]
         if words[:2] != ["using", "namespace"]:

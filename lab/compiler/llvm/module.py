@@ -53,7 +53,7 @@ class Global(NamedTuple):
 
 class Function:
     def __init__(self, module: Module, symbol: str, head: str, body: str) -> None:
-        self.module, self.symbol, self.head, self._body = module, symbol, head, body
+        self.module, self.symbol, self.head, self.body = module, symbol, head, body
         self.metadata = dict(re.findall(r"(![\w.]+) (!\d+)", head))
         self.is_prepared = False
         """Whether `flow.py` and `idioms.py` have changed its blocks."""
@@ -82,7 +82,7 @@ class Function:
 
     @cached_property
     def calls_itself(self) -> bool:
-        return f"{self.symbol}(" in self._body
+        return f"{self.symbol}(" in self.body
 
     @property
     def attributes(self) -> dict[str, str]:
@@ -91,8 +91,8 @@ class Function:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        blocks: list[Block] = []
-        for text in re.sub(r"\n  (?=  i\d+ |\])", " ", self._body).split("\n"):  # A switch takes several lines.
+        blocks = [] if _LABEL.match(self.body) else [Block("%entry")]
+        for text in re.sub(r"\n  (?=  i\d+ |\])", " ", self.body).split("\n"):  # A switch takes several lines.
             if label := _LABEL.match(text):
                 blocks.append(Block(f"%{label[1]}"))
             elif text and (not text.startswith("    #") or text.startswith("    #dbg_declare(ptr")):

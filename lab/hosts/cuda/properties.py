@@ -6,11 +6,11 @@ import math
 from copy import copy
 
 from lab.errors import LabError
+from lab.gpus import Gpu
 from lab.hosts.cuda.errors import Code, Failure
 from lab.program import cuda_limits
 from lab.program.instructions import Kernel
 from lab.report import say
-from lab.timing.estimates.gpus import Gpu
 
 _BUS_BITS = 256
 """The data sheet has only the bandwidth. The memory's clock is made to give that on a bus of this width."""

@@ -15,6 +15,7 @@ import numpy as np
 
 from lab import limits
 from lab.compiler import compile_kernel
+from lab.gpus import Gpu
 from lab.hosts.cuda import properties
 from lab.hosts.cuda.device import Device, Launched
 from lab.hosts.cuda.errors import Code, Errors, Failure
@@ -29,7 +30,6 @@ from lab.program import cuda_limits
 from lab.program.errors import SourceError
 from lab.program.instructions import Kernel
 from lab.report import say
-from lab.timing.estimates.gpus import Gpu
 
 Answer = TypeVar("Answer", bound=Callable[..., int | None])
 

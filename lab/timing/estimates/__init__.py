@@ -1,7 +1,7 @@
 """How long a GPU would take, by a model that reads a recording and a data sheet. docs/estimates.md has the method."""
 
+from lab.gpus import DEFAULT_GPU, Gpu, get_gpu, list_gpus
 from lab.timing.estimates.call import estimate
-from lab.timing.estimates.gpus import DEFAULT_GPU, Gpu, get_gpu, list_gpus
 from lab.timing.estimates.result import CAUSES, Estimate
 from lab.timing.estimates.subjects import KernelRun, Run, StrategyRun, estimate_run
 

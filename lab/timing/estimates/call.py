@@ -12,13 +12,13 @@ import numpy as np
 
 from lab.checker import as_description
 from lab.errors import LabError
+from lab.gpus import DEFAULT_GPU, Gpu, get_gpu
 from lab.hosts.task.task import Task
 from lab.plan import Source
 from lab.problem import make_problem
 from lab.problem.inputs import is_whole
 from lab.runs.sources import PathLike, load_source
 from lab.strategies import get_strategy
-from lab.timing.estimates.gpus import DEFAULT_GPU, Gpu, get_gpu
 from lab.timing.estimates.result import Estimate
 from lab.timing.estimates.subjects import USUAL_SIZE, KernelRun, StrategyRun, estimate_run
 from lab.timing.workload import Workload

@@ -21,12 +21,12 @@ import numpy as np
 
 from lab.analysis.requests import classes
 from lab.errors import LabError
+from lab.gpus import Gpu
 from lab.plan import Array
 from lab.program import instructions as ir
 from lab.report import say, worded
 from lab.timing.estimates.constants import CONSTANTS, Constants
 from lab.timing.estimates.demands import Demands, Events
-from lab.timing.estimates.gpus import Gpu
 from lab.timing.estimates.result import Cost, LaunchEstimate
 
 Charge = tuple[str, Events, Any]

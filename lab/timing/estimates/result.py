@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from lab.analysis.findings import Finding
 from lab.files.spreadsheet import csv_text
+from lab.gpus import Gpu
 from lab.plan import Language
 from lab.report import either, say, term, worded
-from lab.timing.estimates.gpus import Gpu
 
 CAUSES = {
     "bandwidth": "Moving the bytes that the kernel needs between global memory and the chip.",

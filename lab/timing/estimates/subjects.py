@@ -16,6 +16,7 @@ from lab.analysis.findings import Finding
 from lab.analysis.hazards import hazards
 from lab.capacity import worker_count
 from lab.errors import LabError
+from lab.gpus import Gpu
 from lab.hosts.description import Description
 from lab.hosts.task.cases import case_of
 from lab.hosts.task.reading import Reading
@@ -33,7 +34,6 @@ from lab.simulator.excerpt import KEPT_ELEMENTS, Excerpt, record_excerpts
 from lab.strategies import make_plan
 from lab.timing.estimates.constants import CONSTANTS, Constants
 from lab.timing.estimates.demands import Demands
-from lab.timing.estimates.gpus import Gpu
 from lab.timing.estimates.model import Model
 from lab.timing.estimates.result import Cost, Estimate
 from lab.timing.sweep import edited_name
