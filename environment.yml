@@ -7,7 +7,7 @@ dependencies:
   - holoviews>=1.20
   - jupyterlab
   - numpy>=2
-  - panel>=1.9,<1.10
+  - panel>=1.9
   - markdown-it-py>=3
   - linkify-it-py<3  # Panel asks for any, but markdown-it-py needs this.
   - mdit-py-plugins>=0.4

@@ -12,7 +12,7 @@ import pytest
 from bokeh.document import Document
 from panel.io import document
 
-from lab.dashboard.app.server import _deliver_every_message, prepare_server
+from lab.dashboard.app.server import prepare_server
 from lab.dashboard.state import TABS, State
 from lab.dashboard.tabs import load_tab
 
@@ -33,11 +33,6 @@ print(own())
 def test_no_tab_defines_a_component_that_an_open_page_would_lack():
     before, after = subprocess.check_output([sys.executable, "-c", COMPONENTS], text=True).splitlines()
     assert before == after != "[]"
-
-
-def test_a_panel_that_cannot_be_patched_is_reported():
-    with pytest.warns(RuntimeWarning, match="has no _WRITE_BLOCK.*Update the lab"):
-        _deliver_every_message(Mock(spec=["_dispatch_msgs", "_WRITE_MSGS"]))
 
 
 def test_no_message_is_left_in_the_queue(monkeypatch):

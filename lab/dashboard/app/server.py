@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import platform
-import warnings
 from functools import cache
 from typing import Any
 
@@ -27,7 +26,8 @@ class OwnSession(OutputTransform):
 @cache
 def prepare_server() -> None:
     _share_one_heap()
-    _deliver_every_message(document)
+    if panel.__version__.startswith("1.9."):
+        _deliver_every_message(document)
 
 
 def _share_one_heap() -> None:
@@ -40,16 +40,8 @@ def _deliver_every_message(module: Any) -> None:
     """Panel 1.9 clears its mark of pending messages after a write, even if more were queued during it.
 
     Those would wait for the visitor's next action, and a finished run would still say "simulating".
-    Panel has no public way to send them, so this is the one place where the lab uses its private names.
+    It has no public way to send them, so this uses its private names. Later versions need no help.
     """
-    if missing := [name for name in ("_dispatch_msgs", "_WRITE_MSGS", "_WRITE_BLOCK") if not hasattr(module, name)]:
-        warnings.warn(
-            f"Panel {panel.__version__} has no {', '.join(missing)}, so the lab cannot mend its queue of messages. "
-            'A page may go on saying "simulating" after a run has ended. Update the lab, or install "panel<1.10".',
-            RuntimeWarning,
-            stacklevel=2,
-        )
-        return
     dispatch = module._dispatch_msgs
 
     async def dispatch_all(doc: Any) -> None:
