@@ -6,6 +6,8 @@ dependencies:
   - python=3.12
   - holoviews>=1.20
   - jupyterlab
+  - matplotlib-base>=3.7
+  - nh3>=0.2.18
   - numpy>=2
   - panel>=1.9
   - markdown-it-py>=3
@@ -27,10 +29,14 @@ dependencies:
   - mako
   - numba
   - psutil
+  # The extra `site`
+  - furo
+  - myst-parser>=4
+  - nbclient
+  - sphinx>=8
   # Tests and checks
   - hypothesis
   - mypy
-  - nbclient
   - pytest
   - pytest-xdist
   - ruff

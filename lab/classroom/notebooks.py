@@ -13,9 +13,11 @@ from lab.classroom.exercise import Exercise
 from lab.translation import to_cuda
 
 _KERNEL_STRING = re.compile(r'(""")((?:(?!""").)*\bkernel void\b.*?)"""', re.DOTALL)
+AFTER_A_RESTART = "If Jupyter says that `%%work` is not found, run the first code cell again: it has `%load_ext lab`."
+"""Nothing of the lab runs before that cell, so this has to be on the page already."""
 _HOW = (
     "Run the cells in order. A cell `%work NAME` fills itself with the starter, or with your saved work. "
-    "Edit it and run it again, to save it and to see its marks."
+    f"Edit it and run it again, to save it and to see its marks. {AFTER_A_RESTART}"
 )
 
 

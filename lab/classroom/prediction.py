@@ -26,6 +26,7 @@ from lab.simulator.recording import Access, numbers
 _ALIKE = ("useful_combines", "combines", "depth", "steps")
 """Counts that people take for one another."""
 _SPELLINGS = {name: name.replace("_", "[_ ]") for name in sorted(COSTS, key=len, reverse=True)}
+_CALCULATION = re.compile(r"(?<![\d.])[\d.]+(?:(?:-| - | ?(?:[+*/×^]|\*\*) ?)[\d.]+)+")
 _LABEL = re.compile(
     rf"\b[a-z_][a-z_ ]{{0,40}}(?:\[\d+\] ?)?[=:]|\b(?:{'|'.join(_SPELLINGS.values())}|and)\b", re.IGNORECASE
 )
@@ -43,10 +44,22 @@ def read_prediction(text: str, count: int = 1, names: Sequence[str] = ()) -> Arr
         plain = plain.replace(",", "")  # The lab itself writes 1,025.
     if len(parts := re.findall(r"[^\s,;]+", plain.strip("[]()"))) == count > 1:
         plain = " ".join(parts)
-    values = read_numbers(plain if "[" in plain else plain.replace("\n", ", " if ", " in plain else " ")).ravel()
+    try:
+        values = read_numbers(plain if "[" in plain else plain.replace("\n", ", " if ", " in plain else " ")).ravel()
+    except LabError:
+        raise LabError(_why_unreadable(plain, count)) from None
     labels = [re.search(rf"\b{_SPELLINGS[name]}\b", text, re.IGNORECASE) for name in names]
     places = [label.start() for label in labels if label]
     return values[np.argsort(np.argsort(places))] if len(places) == len(values) else values
+
+
+def _why_unreadable(text: str, count: int) -> str:
+    """The reader's own messages are about files, with their columns and units."""
+    if calculation := _CALCULATION.search(text):
+        return f"“{calculation[0][:40]}” is a calculation. Work it out, and give the result."
+    if re.search(r"\d,\d", text):
+        return "A comma may stand between numbers or inside one. Put spaces between numbers, and write 2.5 for 2,5."
+    return f"Give just {'one number' if count == 1 else f'{count} numbers, with spaces between them'}, in digits."
 
 
 def true_answer(question: Question) -> tuple[Array, Trace]:

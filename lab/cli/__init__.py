@@ -24,6 +24,7 @@ COMMANDS = {
     "bench": "time strategies, your own kernel, the lab's peers or the simulator",
     "handout": "write the notebooks and the exercises' starters into a folder",
     "grade": "mark a class, and write a spreadsheet and a feedback page for each student",
+    "site": "write the manual and the executed course as a static web site",
 }
 """Only the module of the command that is called gets imported."""
 

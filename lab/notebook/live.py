@@ -14,6 +14,7 @@ from lab.checker import Report
 from lab.dashboard.widgets.parts import column
 from lab.notebook.outputs import report_text
 from lab.notebook.questions import Field
+from lab.notebook.stills import Output, stills
 from lab.notebook.tables import Printout
 from lab.runs.trace import Trace
 from lab.timing.estimates import Estimate
@@ -34,9 +35,7 @@ _LIGHT = {
 }
 """The pictures' colours are made for white paper, so a view brings its own, whatever JupyterLab's theme."""
 
-_HIDES_NEXT_OUTPUT = (
-    '<style class="lab-before-still">.jp-OutputArea-child:has(.lab-before-still) + * { display: none; }</style>'
-)
+_STILL = "This is a still copy of a view that is interactive in JupyterLab, once the cells have been run."
 
 _PULSE = f"""
 const PATIENCE_MILLISECONDS = 2500
@@ -105,26 +104,39 @@ class Pulse(JSComponent):
             self.answer = self.call
 
 
-def _bundle(view: Any) -> Any:
-    if type(view).__module__.startswith("lab."):
-        pulse = Pulse(sizing_mode="stretch_width", margin=0)
-        view = column(pulse, view, styles=_LIGHT)
-        for field in view.select(Field):
-            field.is_connected = False
-            pulse.param.watch(lambda event, field=field: field.param.update(is_connected=True), "answer")
-    data, metadata = view._repr_mimebundle_()
-    return _guarded(data, f"<i>An interactive view belongs here. {ADVICE}</i>", "[data-root-id] > *"), metadata
+def _display_view(view: Any) -> None:
+    """A view of the lab's, or a plot, is followed by its stills. An export has no Python, so it shows those alone."""
+    is_own = type(view).__module__.startswith("lab.")
+    pulse = Pulse(sizing_mode="stretch_width", margin=0)
+    live = column(pulse, view, styles=_LIGHT) if is_own else view
+    for field in live.select(Field) if is_own else ():
+        field.is_connected = False
+        pulse.param.watch(lambda event, field=field: field.param.update(is_connected=True), "answer")
+    data, metadata = live._repr_mimebundle_()
+    pictures = stills(live) if is_own or isinstance(view, pn.pane.HoloViews) else []
+    notice = _STILL if pictures else f"An interactive view belongs here. {ADVICE}"
+    data = _guarded(data, f"<i>{notice}</i>", "[data-root-id] > *")
+    _display_before(data, pictures, metadata, needs_python=True)
 
 
 def _display_trace(trace: Trace) -> None:
-    """A sanitised export keeps an image only as an output of its own. Where the stepper runs, that one is hidden."""
     shown = show(trace)
-    data = shown._repr_mimebundle_()
-    if shown.still:
-        data["text/html"] += with_fallback(_HIDES_NEXT_OUTPUT)
-    display(data, raw=True)
-    if shown.still:
-        display({"image/svg+xml": shown.still}, raw=True)
+    _display_before(shown._repr_mimebundle_(), [{"image/svg+xml": shown.still}] if shown.still else [])
+
+
+def _display_before(data: Output, pictures: list[Output], metadata: Any = None, needs_python: bool = False) -> None:
+    """Hides the `pictures` wherever `data` works. Every sanitiser drops the style sheet that does so."""
+    if pictures and "text/html" in data:
+        name = f"lab-before-{len(pictures)}-{'live' if needs_python else 'steps'}"
+        own, page = f".jp-OutputArea-child:has(.{name})", "body:not(.jp-Notebook) " if needs_python else ""
+        hidden = [page + own + " + *" * (k + 1) for k in range(len(pictures))]
+        if needs_python:
+            hidden.append(f"body.jp-Notebook {own}")  # Only an export's body has that class.
+        sheet = f'<style class="{name}">{", ".join(hidden)} {{ display: none; }}</style>'
+        data = data | {"text/html": with_fallback(sheet) + data["text/html"]}
+    display(data, metadata=metadata, raw=True)
+    for picture in pictures:
+        display(picture, raw=True)
 
 
 def _guarded(data: dict[str, Any], plain: str = "", drawn: str = "*") -> dict[str, Any]:
@@ -138,7 +150,7 @@ def set_up_views(shell: Any) -> None:
     for output in captured.outputs:
         display(_guarded(output.data), metadata=output.metadata, raw=True)
     for kind in (pn.viewable.Viewer, pn.viewable.Viewable):
-        shell.display_formatter.mimebundle_formatter.for_type(kind, _bundle)
+        shell.display_formatter.ipython_display_formatter.for_type(kind, _display_view)
     shell.display_formatter.ipython_display_formatter.for_type(Trace, _display_trace)
     as_html = shell.display_formatter.formatters["text/html"]
     as_html.for_type(Report, lambda report: report_text(report)._repr_html_())

@@ -14,6 +14,7 @@ from IPython.display import display
 from lab.checker import check
 from lab.classroom import load_exercise, mark
 from lab.classroom.exercise import language_of
+from lab.classroom.notebooks import AFTER_A_RESTART
 from lab.classroom.work import work_file
 from lab.errors import LabError
 from lab.notebook.live import set_up_views
@@ -66,7 +67,7 @@ class Magics:
 
     def exercise(self, line: str) -> None:
         """`%exercise NAME` shows an exercise's statement, what it is marked on, and its hints."""
-        _show(load_exercise(line.strip()))
+        _show(load_exercise(line.strip()), remark(AFTER_A_RESTART))
 
     def work(self, line: str, cell: str | None = None) -> None:
         """`%work NAME` fills its cell with your saved work or the starter. `%%work NAME` saves and marks the cell.

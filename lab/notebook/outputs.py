@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from html import escape
 
 from lab.analysis.findings import Finding
@@ -17,7 +18,8 @@ def _box(markup: str, colour: str) -> str:
 
 
 def remark(text: str) -> Printout:
-    return Printout(f'<span style="opacity:.75">{escape(text)}</span>', text)
+    markup = re.sub(r"`(.*?)`", r"<code>\1</code>", escape(text))
+    return Printout(f'<span style="opacity:.75">{markup}</span>', text)
 
 
 def warning(text: str) -> Printout:

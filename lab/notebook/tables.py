@@ -25,11 +25,15 @@ from lab.views.estimates import bar_table, warnings
 from lab.views.fallback import with_text
 
 _LISTING = (
-    f"font-size:12px;white-space:pre-wrap;padding:8px;"
+    f"font-size:12px;white-space:pre;overflow-x:auto;padding:8px;"
     f"color:{style.INK};background:{style.PAPER};border:1px solid {style.RULE}"
 )
-_LEFT = "<style>.lab-printout.lab-printout :is(th, td) { text-align: left; }</style>"
-"""Jupyter aligns a cell to the right unless it is told otherwise."""
+_CELLS = (
+    "<style>.lab-printout.lab-printout table { table-layout: auto; }"
+    ".lab-printout.lab-printout :is(th, td) { text-align: left; max-width: none; overflow-wrap: normal; }"
+    ".lab-printout.lab-printout td code { white-space: pre; }</style>"
+)
+"""Jupyter would align each cell to the right, and cut it short where the table is too wide. Here the table scrolls."""
 _GLOSSARY = {
     "work-item": "",
     "sub-group": "",
@@ -62,7 +66,7 @@ class Printout:
     text: str
 
     def _repr_html_(self) -> str:
-        return f'<div class="lab-printout mathjax_ignore">{with_text(_LEFT + self.html, self.text)}</div>'
+        return f'<div class="lab-printout mathjax_ignore">{with_text(_CELLS + self.html, self.text)}</div>'
 
     def __repr__(self) -> str:
         return self.text

@@ -80,6 +80,7 @@ def plot(grid: Grid, width: int, row_height: float) -> Any:
         title=grid.title, xlabel=grid.column_label, ylabel=grid.row_label,
         xticks=column_ticks, yticks=[(-row, label) for row, label in row_ticks],
         xlim=(-0.55, len(grid.columns) - 0.45), ylim=(0.43 - len(grid.rows), 0.57),
+        hooks=[lambda drawn, _: drawn.state.update(tags=list(grid.legend.items()))],  # For a still picture.
         responsive=True, toolbar=None, show_frame=False, shared_axes=False, active_tools=[],
         fontsize={"title": "14px", "labels": "12px", "ticks": "11px"}, **_BOKEH,
     )  # fmt: skip

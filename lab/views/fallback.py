@@ -23,7 +23,12 @@ def with_fallback(scripted: str, plain: str = "", drawn: str = "*") -> str:
 
 def with_text(markup: str, text: str) -> str:
     """For markup without scripts, such as a table, which only a sanitised export spoils. That shows `text`."""
-    return f'{_unless_escaped(markup)}<pre style="display: none"><code>{escape(text)}</code></pre>'
+    return with_plain(markup, f"<pre><code>{escape(text)}</code></pre>")
+
+
+def with_plain(markup: str, plain: str) -> str:
+    """The same, where `plain` is markup of the few tags that a sanitised export keeps."""
+    return f'{_unless_escaped(markup)}<div style="display: none">{plain}</div>'
 
 
 def _unless_escaped(markup: str) -> str:

@@ -262,7 +262,7 @@ def test_a_cuda_file_needs_no_manual_and_what_was_assumed_can_be_corrected(page)
 
 
 def test_a_link_in_the_manual_goes_to_its_heading_and_keeps_the_visit(visit):
-    page = visit("strategy=blelloch&tab=Manual")
+    page = visit("strategy=blelloch&tab=Manual&section=dashboard")
     page.get_by_role("link", name="its depth explains").click()
     expect(page.locator(".lab-manual #rounding")).to_be_in_viewport()
     page.reload()

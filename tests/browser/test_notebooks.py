@@ -37,6 +37,8 @@ def test_a_notebook_works_or_says_what_to_run(browser, tmp_path):
         expect(fields.first).to_have_css("background-color", "rgb(255, 255, 255)")
         assert replies.first.bounding_box()["width"] > 200
         expect(page.get_by_text("It needs scripts").locator("visible=true")).to_have_count(0)
+        expect(cell_with(page, "MemoryView(run)").locator(".lab-grid").first).to_be_visible()
+        expect(page.locator(".jp-OutputArea :is(img, .lab-still)").locator("visible=true")).to_have_count(0)
 
         choose_in_menu(page, "File", "Save Notebook")
         expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
@@ -60,5 +62,6 @@ def test_a_notebook_works_or_says_what_to_run(browser, tmp_path):
         page = visitors.blank_page(size=(1366, 1900))
         page.goto(f"{server.url}lab/workspaces/other/tree/copy.ipynb?token={token}")
         expect(cell_with(page, "lab.trace").get_by_alt_text("3 combinations, 2 deep")).to_be_visible()
-        expect(cell_with(page, "predict(depth").get_by_text("An interactive view belongs here")).to_be_visible()
+        expect(cell_with(page, "predict(depth").get_by_text("This is a still copy")).to_be_visible()
+        expect(cell_with(page, "MemoryView(run)").locator("img").first).to_be_visible()
         visitors.close()

@@ -49,6 +49,10 @@ def run_through(notebook, folder, driver):
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     assert [output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"] == []
     assert not any("Traceback" in output.get("text", "") for output in outputs)
+    for cell in cells:
+        if re.search(r"^(\w+View|pn\.panel)\(", cell.source, re.MULTILINE):
+            assert any("image/svg+xml" in output.get("data", {}) for output in cell.outputs), cell.source
+            assert "A plot belongs here" not in str(cell.outputs), cell.source
 
     questions = [k for k, cell in enumerate(cells) if re.search(r"^predict\(", cell.source, re.MULTILINE)]
     assert len(questions) == len(facts["answers"]) > 0

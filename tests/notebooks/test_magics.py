@@ -4,8 +4,12 @@ import os
 import re
 from pathlib import Path
 
+import holoviews as hv
 import nbformat
+import numpy as np
+import panel as pn
 import pytest
+from bs4 import BeautifulSoup
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from nbconvert.filters.strings import clean_html
@@ -14,7 +18,8 @@ import lab
 from lab.classroom import load_exercise
 from lab.classroom.loading import solution
 from lab.classroom.versions import versions
-from lab.notebook import magics, predict
+from lab.notebook import CompareView, LayoutsView, magics, predict
+from lab.notebook.stills import stills
 
 FILE = Path("tree-by-hand.txt")
 HAND = "20 16 12 7 3 7 4 6"
@@ -175,3 +180,39 @@ def test_a_sanitised_trace_keeps_its_values_and_says_what_to_do():
     visible = re.sub(r'<div class="lm-Widget lm-mod-hidden">[^<]*</div>', "", markup)
     assert "iframe" in markup and "iframe" not in visible and "&lt;" not in visible
     assert re.search(r"step 1\D+10\D+1\b", visible) and "Trust Notebook" in visible
+
+
+@pytest.mark.parametrize(
+    ("guess", "reply"),
+    [("15+3", "“15+3” is a calculation"), ("2 * 9", "calculation"), ("about 18", "one number"), ("1,8", "comma")],
+)
+def test_a_guess_that_is_no_number_is_told_what_to_type(guess, reply):
+    (question,) = predict(depth=18).questions
+    question.param.update(guess=guess, is_asked=True)
+    assert reply in question.reply() and not re.search("column|unit|sep=|The run gives", question.reply())
+
+
+def test_an_exercise_says_what_to_run_after_a_restart(run):
+    assert "%load_ext lab" in run("%exercise tree-by-hand")
+
+
+def sanitised(outputs):
+    page = BeautifulSoup("".join(clean_html(output.get("text/html", "")) for output in outputs), "html.parser")
+    for hidden in page.select(".lm-mod-hidden"):
+        hidden.decompose()
+    return str(page)
+
+
+def test_a_view_has_stills_that_a_sanitised_export_keeps():
+    outputs = stills(LayoutsView(width=8))
+    pictures = {output["text/plain"]: output["image/svg+xml"] for output in outputs if "image/svg+xml" in output}
+    assert list(pictures) == ["AoS: 3 segments touched", "SoA: 1 segment touched", "AoSoA: 1 segment touched"]
+    assert all(f"<!-- {text} -->" in svg for svg in pictures.values() for text in ("c15", "read by the warp"))
+    assert "AoSoA width: <b>8</b>" in sanitised(outputs) and "&lt;" not in sanitised(outputs)
+    assert re.search(r"\| barriers +\| 5 +\| 1 ", sanitised(stills(CompareView("tree", "shuffle"))))
+
+
+def test_a_still_gives_no_answer_away_and_no_plot_stops_a_cell():
+    assert "1025" not in str(stills(predict(depth=1025))).replace(",", "")
+    (words,) = stills(pn.panel(hv.Image(np.eye(3))))
+    assert "has no still picture" in words["text/html"]

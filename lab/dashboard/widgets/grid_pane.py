@@ -27,7 +27,8 @@ class GridPane:
     def __init__(self, **params: Any) -> None:
         self.grid, self._width = Grid(), 0
         self._pipe: Any = None
-        self._frame, self._legend = column(pn.Spacer(), css_classes=["lab-grid"]), html(margin=0)
+        self._frame = column(pn.Spacer(), css_classes=["lab-grid"])
+        self._legend = html(margin=0, css_classes=["lab-legend"])
         self.layout = column(self._frame, self._legend, **params)
 
     def show(self, grid: Grid, width: int) -> None:
