@@ -104,8 +104,6 @@ class Finding:
     """Inputs, by their tags."""
     output: tuple[str, int] | None = None
     """The buffer and the cell that came out wrong."""
-    advice: str = ""
-    """What a diagnosis says to try. It joins the message only once a trial of the host has found nothing better."""
     ideas: tuple[Idea, ...] = ()
     repair: Repair | None = None
     is_endless: bool = False

@@ -37,12 +37,7 @@ def judge_observed(case: Case, seen: Observed, like: Recording | None = None) ->
         comparison = replace(comparison, result="wrong", reason="An output holds a value that nothing computed.")
     findings = findings or list(unwritten_outputs(run))[:1]
     if not findings and case.expectation and comparison.wrong:
-        if run.is_whole:
-            finding = case.expectation.explain(run, comparison)
-            if finding.advice:
-                finding = replace(finding, message=finding.message + " " + finding.advice)
-        else:
-            finding = _unexplained(comparison)
+        finding = case.expectation.explain(run, comparison) if run.is_whole else _unexplained(comparison)
         if case.data:
             finding = replace(finding, message=say("on {data}, {message}", data=case.data, message=finding.message))
         findings = [finding]

@@ -1,7 +1,8 @@
 """Explains a wrong output by the inputs that it holds. Only a wrong output on real data gets here.
 
-Each cause is a function of the `Evidence` that gives a finding or None. A cause gives advice only as far as the
-recording bears it out, since wrong advice is worse than none.
+Each cause is a function of the `Evidence` that gives a finding or None. It states the facts and the rule that
+they break, and no recipe: that is for `lab/repairs/`, which tries one first. `known.py` has the causes for results
+of which only the value is known.
 """
 
 from __future__ import annotations

@@ -15,6 +15,7 @@ from lab.analysis.findings import Finding, finding_at
 from lab.analysis.outputs import name_inputs, name_ranges, writes_to
 from lab.plan import Array
 from lab.problem import Fold
+from lab.report import join
 from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, Recording
 
 _SYMBOLS = {
@@ -192,12 +193,13 @@ class Evidence:
         indices = self.indices(accesses)
         return name_ranges(self.run.regions[accesses["region"][0]].name, indices)
 
-    def finding(self, kind: str, rows: Array, facts: str, advice: str = "", related: Iterable[int] = ()) -> Finding:
+    def finding(self, kind: str, rows: Array, facts: str, rule: str = "", related: Iterable[int] = ()) -> Finding:
         """A finding at the first of these rows, or at no line if there is none. `related` lists sites."""
+        message = join(" ", filter(None, [facts, rule]))
         if len(rows):
-            return finding_at(self.run, kind, rows[0], facts, related, advice=advice)
+            return finding_at(self.run, kind, rows[0], message, related)
         lines = tuple(sorted({self.run.sites[site].main_line for site in related}))
-        return Finding(kind, None, facts, lines, advice=advice)
+        return Finding(kind, None, message, lines)
 
 
 def moved(rows: Array, site: int) -> Array:

@@ -37,13 +37,13 @@ def missed(e: Evidence) -> Finding | None:
     if not len(reads):
         fate = never_loaded(e, tag)
     elif e.twice and len(e.reads_of(e.twice[0])) == 1 and len(merges := merges_of(e, e.twice[0])):
-        fate = Fate(merges, "This line takes one value twice, perhaps in place of another.", "Check its operands.")
+        fate = Fate(merges, "This line takes one value twice, perhaps in place of another.")
     else:
         holders = e.holders(tag)
         fate = (_follow if e.mismatch.own is None else lacking_in_scan)(e, holders, reads)
         facts += say(" {inputs} is read on {line}.", inputs=e.name(tag), line=on_line(e.run, reads["site"][0]))
     related = [*fate.related, *reads["site"][: min(len(fate.rows), 1)]]
-    return e.finding("missed-input", fate.rows, join(" ", [facts, fate.facts]), fate.advice, related)
+    return e.finding("missed-input", fate.rows, join(" ", [facts, fate.facts]), fate.rule, related)
 
 
 def _follow(e: Evidence, holders: Array, loads: Array) -> Fate:
@@ -76,8 +76,8 @@ def _swap_given_up(e: Evidence, node: Any) -> Fate:
     failed = failed[failed["item"] == node["item"]][::-1]
     subject = who(e.run, node["launch"], node["item"])
     facts = say("This compare-and-swap fails for {subject}, which does not try again.", subject=subject)
-    advice = "Repeat it until the value that it returns equals the one that it was given to compare with."
-    return Fate(failed, facts, advice, e.loops_around(failed))
+    rule = "It has succeeded only if it returns the value that it was given to compare with."
+    return Fate(failed, facts, rule, e.loops_around(failed))
 
 
 def _part_stored(e: Evidence, tags: Any, cell: str | None = None) -> Fate | None:
@@ -111,12 +111,12 @@ def _part_stored(e: Evidence, tags: Any, cell: str | None = None) -> Fate | None
                 count=len(part),
             )
             if cell:
-                advice = say("Store the value of {cell}.", cell=cell)
+                rule = say("The whole is in {cell}.", cell=cell)
             elif node["item"] != store["item"]:
-                advice = say("Let {owner} store it.", owner=owner)
+                rule = say("Only {owner} has the whole.", owner=owner)
             else:
-                advice = "Store the combined value. If a function makes it, return it: an argument is only a copy."
-            return Fate(stores[k:], facts, advice, [node["site"]])
+                rule = "What a function combines into an argument is lost, since an argument is only a copy."
+            return Fate(stores[k:], facts, rule, [node["site"]])
     return None
 
 
@@ -130,28 +130,28 @@ def _dropped(e: Evidence, made: Array) -> Fate:
         facts += say(
             " No <work-item> ever writes {buffer}[{cell}].", buffer=e.mismatch.buffer, cell=e.mismatch.cells[0]
         )
-        return Fate(made, facts, "Check that a line stores the result, and that its condition can be true.")
+        return Fate(made, facts)
     passed_on = e.in_group(e.carried(e.stores), node)
     if not len(passed_on):
-        return group_left_out(e, node) or Fate(made, facts, "Combine it with the rest.")
+        return group_left_out(e, node) or Fate(made, facts)
     syncs = run.syncs[np.isin(run.syncs["kind"], (SyncKind.SHUFFLE, SyncKind.COLLECTIVE))]
     if not len(syncs := e.in_group(syncs[syncs["tick"] <= node["tick"]], node)):
-        return Fate(made, facts, "Combine it with the rest.", loops)
+        return Fate(made, facts, related=loops)
     warp = node["item"] % size // width
     own = passed_on[(passed_on["item"] % size // width == warp) & (passed_on["tick"] > node["tick"])]
     if not len(own):
         later = passed_on[passed_on["tick"] > node["tick"]]
         facts += say(" No lane of its <sub-group>, number {warp}, stores what the <sub-group> has combined.", warp=warp)
-        advice = say(
-            "A <sub-group> has {width} lanes, and the <group> has {size}. Combine the results of all <sub-groups>.",
+        rule = say(
+            "A <sub-group> has {width} lanes, and the <group> has {size}. It needs the results of all <sub-groups>.",
             width=width,
             size=size,
         )
-        return Fate(later if len(later) else made, facts, advice, [node["site"]])
+        return Fate(later if len(later) else made, facts, rule, [node["site"]])
     facts += say(" The shuffles have not yet gathered all {width} lanes of the <sub-group>.", width=width)
-    advice = say("Shuffle at each power of two from 1 to half the warp width, which is {half} here.", half=width // 2)
+    rule = say("That takes each power of two from 1 to half the warp width, which is {half} here.", half=width // 2)
     in_loop = loops and e.loop_around(syncs[-1]) == loops[0]
-    return Fate(moved(made, loops[0]) if in_loop else made, facts, advice, [node["site"]])
+    return Fate(moved(made, loops[0]) if in_loop else made, facts, rule, [node["site"]])
 
 
 def _overwritten(e: Evidence, last: Any, later: Array) -> Fate | None:
@@ -165,13 +165,13 @@ def _overwritten(e: Evidence, last: Any, later: Array) -> Fate | None:
     facts = say("It gets as far as {cell}, which this line overwrites", cell=e.cell(last))
     facts += say(" in launch {launch}.", launch=write["launch"] + 1) if write["launch"] != last["launch"] else "."
     if e.inputs_of(write["tag"]):
-        return Fate(later, facts, "Combine with the old value instead.")
+        return Fate(later, facts, "The new value lacks the old one.")
     if write["launch"] != last["launch"]:
         return Fate(
             later,
             facts,
             say(
-                "Start launch {launch} before launch {earlier}, not after.",
+                "Launch {launch} comes after launch {earlier}, and undoes its work.",
                 launch=write["launch"] + 1,
                 earlier=last["launch"] + 1,
             ),
@@ -179,5 +179,4 @@ def _overwritten(e: Evidence, last: Any, later: Array) -> Fate | None:
     return Fate(
         later,
         facts + " The new value holds no input.",
-        "Check which cells this line should set, and when.",
     )

@@ -23,7 +23,7 @@ def grouping(e: Evidence) -> Finding | None:
     if not e.fold.mapped and any(weight < 0 for weight in e.held.values()):
         subtractions = e.nodes[e.with_symbol(e.nodes, "-") & provenance.useful(run)[e.rows]]
         facts = say("This line subtracts inputs. Subtraction {not_associative}.", not_associative=_NOT_ASSOCIATIVE)
-        return e.finding("wrong-value", subtractions, facts, "Add them.") if len(subtractions) else None
+        return e.finding("wrong-value", subtractions, facts) if len(subtractions) else None
     others = ~e.is_own & (e.nodes["kind"] != NodeKind.LOSS)
     own_lines = {run.sites[site] for site in np.unique(e.nodes["site"][e.is_own & provenance.useful(run)[e.rows]])}
     for line in dict.fromkeys(run.sites[site] for site in np.unique(e.nodes["site"][others])):
@@ -38,7 +38,7 @@ def grouping(e: Evidence) -> Finding | None:
                 symbol=symbol,
                 earlier=e.nodes["launch"][here][0] + 1,
             )
-            return e.finding("wrong-value", again, facts, "Give the later launches a kernel that only combines.")
+            return e.finding("wrong-value", again, facts, "Later launches should only combine.")
         if line in own_lines and (most > 1 or fewest < most):
             facts = say(
                 "The operator on {line} {not_associative}: its {symbol} is applied to partial results, and not once "
@@ -47,12 +47,12 @@ def grouping(e: Evidence) -> Finding | None:
                 not_associative=_NOT_ASSOCIATIVE,
                 symbol=symbol,
             )
-            advice = say(
-                "Let the steps combine with the plain {operator}. Do the rest of the arithmetic once: to each input "
+            rule = say(
+                "The steps need the plain {operator}. The rest of the arithmetic applies once: to each input "
                 "as it is loaded, or to the total at the end.",
                 operator=e.operator,
             )
-            return e.finding("wrong-value", again if len(again) else e.nodes[here][::-1], facts, advice)
+            return e.finding("wrong-value", again if len(again) else e.nodes[here][::-1], facts, rule)
     return None
 
 
@@ -122,8 +122,8 @@ def wrong_combination(e: Evidence) -> Finding | None:
             b=b,
             operator=e.operator,
         )
-        advice = "It must be associative, so apply any map to each input as it is loaded, and not in this function."
-        return e.finding("wrong-value", nodes[k:], facts, advice)
+        rule = "It must be associative, so a map belongs where each input is loaded, and not in this function."
+        return e.finding("wrong-value", nodes[k:], facts, rule)
     return None
 
 
@@ -137,8 +137,8 @@ def order(e: Evidence) -> Finding | None:
         if len(sides) == 2 and sides[0][1] + 1 != sides[1][0] and row not in e.maps:
             a, b = (e.name(e.mismatch.wanted[place]) for place in (sides[0][1], sides[1][0]))
             facts = say("This line puts {b} straight after {a}, and the operator is not commutative.", b=b, a=a)
-            advice = "Combine neighbours only, with the earlier one on the left."
-            return e.finding("wrong-value", e.run.nodes[row : row + 1], facts, advice)
+            rule = "Only neighbours may be combined, with the earlier one on the left."
+            return e.finding("wrong-value", e.run.nodes[row : row + 1], facts, rule)
         if sides:
             spans[e.run.first_node + row] = sides[0][0], sides[-1][1]
     return None

@@ -43,15 +43,15 @@ def _offset_not_added(e: Evidence, holders: Array) -> Fate | None:
     loads, write = e.in_array(loads, store), e.result_stores[0]
     if write["launch"] < launch:
         facts += say(" But launch {launch} never updates {cell}.", launch=launch + 1, cell=e.cell(write))
-        advice = say("Check this line's condition and index, and that the launch has enough <work-items>.")
-        return Fate(writes[writes["launch"] == launch], facts, advice, [store["site"]])
+        rule = say("This line's condition or index leaves it out, or the launch has too few <work-items>.")
+        return Fate(writes[writes["launch"] == launch], facts, rule, [store["site"]])
     own = e.in_group(loads, write)
     facts += say(" In launch {launch}, <group> {group} ", launch=launch + 1, group=e.group(write))
     facts += say("reads {cells}.", cells=e.cells(own)) if len(own) else "does not read that array."
     if len(e.in_cell(own, store)):
-        return Fate(own, facts + " It does not use that total.", "Combine it with each result.")
-    advice = say("Each <group> needs the total of all <groups> before it. Check which cell holds that, if any does.")
-    return Fate(own if len(own) else loads, facts, advice, [store["site"]])
+        return Fate(own, facts + " It does not use that total.")
+    rule = say("Each <group> needs the total of all <groups> before it.")
+    return Fate(own if len(own) else loads, facts, rule, [store["site"]])
 
 
 def _replaced(e: Evidence, holders: Array) -> Fate | None:
@@ -60,7 +60,7 @@ def _replaced(e: Evidence, holders: Array) -> Fate | None:
     if not older or older[0]["tag"] not in holders or e.inputs_of(older[0]["tag"]) != set(e.absent):
         return None
     facts = say("{cell} holds just what is missing, until this line overwrites it.", cell=e.cell(new))
-    return Fate(e.result_stores, facts, "Combine with the old value instead.", [older[0]["site"]])
+    return Fate(e.result_stores, facts, "The new value lacks the old one.", [older[0]["site"]])
 
 
 def _groups_apart(e: Evidence, loads: Array) -> Fate | None:
@@ -78,9 +78,7 @@ def _groups_apart(e: Evidence, loads: Array) -> Fate | None:
     )
     if len(e.run.launches) > write["launch"] + 1:
         facts += say(" No later launch updates {cell}.", cell=e.cell(write))
-        return Fate(
-            e.in_array(later, write), facts, say("Check the launch that should add the totals of earlier <groups>.")
-        )
+        return Fate(e.in_array(later, write), facts, say("So it never gets the totals of earlier <groups>."))
     last = e.in_array(e.stores, write)
     last = last[last["offset"].argmax()]
     if e.inputs_of(last["tag"]) <= set(e.in_group(e.input_reads, last)["tag"].tolist()):
@@ -89,7 +87,7 @@ def _groups_apart(e: Evidence, loads: Array) -> Fate | None:
             say("{facts} Nothing carries a <group>'s total on to the next.", facts=facts),
             GROUPS_SHARE_NOTHING,
         )
-    return Fate(e.result_stores, facts, say("Other <groups> get the totals before them. Check why this one does not."))
+    return Fate(e.result_stores, facts, say("Other <groups> get the totals before them, and this one does not."))
 
 
 def _other_value_stored(e: Evidence, holders: Array) -> Fate | None:
@@ -102,8 +100,7 @@ def _other_value_stored(e: Evidence, holders: Array) -> Fate | None:
             facts = say(
                 "The right value is in {cell}, from {line}.", cell=e.cell(store), line=on_line(e.run, store["site"])
             )
-            advice = "Check the array and the index that this line takes its value from."
-            return Fate(e.result_stores, facts + " This line stores another.", advice, [store["site"]])
+            return Fate(e.result_stores, facts + " This line stores another.", related=[store["site"]])
     return None
 
 
@@ -117,10 +114,12 @@ def _not_combined(e: Evidence, holders: Array, loads: Array) -> Fate:
         return load_dropped(e, own)
     if len(own := e.nodes[provenance.useful(run)[e.rows]][::-1]):
         facts = "This line makes the result from values that lack it."
-        loop = " Check the bounds of the loop too." if e.loops_around(own) else ""
-        return Fate(own, facts, say("Check which values it combines.{loop}", loop=loop), e.loops_around(own))
+        rule = "That may be due to the bounds of the loop." if e.loops_around(own) else ""
+        return Fate(own, facts, rule, e.loops_around(own))
     if len(rows := holding if len(holding) else combinations):
         facts = "This line combines values for other results, but never for this one."
-        loop = ", and where its loop starts" if e.loops_around(rows) else ""
-        return Fate(rows, facts, say("Check its condition and its index{loop}.", loop=loop), e.loops_around(rows))
-    return Fate(e.result_stores, "Nothing combines it with other inputs.", "Combine each input with those before it.")
+        loop = ", or where its loop starts" if e.loops_around(rows) else ""
+        return Fate(
+            rows, facts, say("That is due to its condition or its index{loop}.", loop=loop), e.loops_around(rows)
+        )
+    return Fate(e.result_stores, "Nothing combines it with other inputs.")

@@ -30,10 +30,8 @@ def root_not_cleared(e: Evidence) -> Finding | None:
         line=on_line(e.run, stores["site"][0]),
         root=root,
     )
-    advice = say(
-        "Set {root}, the root of the tree, to the identity between the up-sweep and the down-sweep.", root=root
-    )
-    return e.finding("wrong-value", stores[1:], facts, advice, stores["site"][:1])
+    rule = say("A down-sweep has to start with the identity in {root}, the root of the tree.", root=root)
+    return e.finding("wrong-value", stores[1:], facts, rule, stores["site"][:1])
 
 
 def shifted(e: Evidence) -> Finding | None:
@@ -44,11 +42,11 @@ def shifted(e: Evidence) -> Finding | None:
     reads = e.reads_of(own)["site"][:1]
     if e.foreign:
         facts = say("It takes {inputs}, its own input, as an inclusive scan does.", inputs=e.name(own))
-        return e.finding("wrong-value", e.result_stores, facts, "Shift the results by one place.", reads)
+        return e.finding("wrong-value", e.result_stores, facts, "An exclusive scan ends one place earlier.", reads)
     if len(e.wanted) > 1 or not len(reads):
         return None
     facts = say("It lacks {inputs}, its own input, as an exclusive scan does.", inputs=e.name(own))
-    return e.finding("missed-input", e.result_stores, facts, "Combine each result with its own input.", reads)
+    return e.finding("missed-input", e.result_stores, facts, "", reads)
 
 
 def strangers(e: Evidence) -> Finding | None:
@@ -63,18 +61,18 @@ def strangers(e: Evidence) -> Finding | None:
     if e.absent:
         parts.append(say("lacks {inputs}", inputs=e.name(*e.absent)))
     if e.mismatch.own is not None and not e.absent and not padding:
-        advice = "Check which totals are added to it, and that the first starts as the identity."
+        rule = "A result takes only the totals of the parts before its own, and the first part takes none."
         if len(e.run.launches) == e.run.launches[0].groups == 1:
-            advice = "A result must take nothing from later places. Check the index of the value that this line takes."
+            rule = "A result must take nothing from later places."
         made = e.result_stores if len(others) > len(e.wanted) else e.nodes[::-1]
-        return e.finding("wrong-value", made, say("It {part}.", part=parts[0]), advice, e.nodes["site"].tolist())
+        return e.finding("wrong-value", made, say("It {part}.", part=parts[0]), rule, e.nodes["site"].tolist())
     if len(others) == len(e.absent) == len(e.wanted) > 1:
         facts = say("It holds {inputs} instead of {wanted}.", inputs=e.name(*others), wanted=e.name(*e.absent))
-        advice = "That may be another output's result: check the index of this store, and then that of the load."
-        return e.finding("wrong-value", e.result_stores, facts, advice, e.reads_of(others[0])["site"])
-    advice = "Compare the index on this line with how the array is laid out, and with what each output should cover."
+        rule = "That may be another output's result, if the index of this store or that of the load is wrong."
+        return e.finding("wrong-value", e.result_stores, facts, rule, e.reads_of(others[0])["site"])
+    rule = "The index on this line does not fit how the array is laid out, or what the output should cover."
     kind = "wrong-value" if others or e.absent else "wrong-identity"
-    return e.finding(kind, e.reads_of(e.foreign[0]), say("It {parts}.", parts=join("; it ", parts)), advice)
+    return e.finding(kind, e.reads_of(e.foreign[0]), say("It {parts}.", parts=join("; it ", parts)), rule)
 
 
 def left_over(e: Evidence) -> Finding | None:
@@ -127,10 +125,8 @@ def _not_cleared(e: Evidence, store: Any, uses: Array) -> Finding:
         earlier=earlier,
         launch=launch,
     )
-    advice = say(
-        "The host is to blame: clear {cell}, to the identity, before launch {launch}.", cell=cell, launch=launch
-    )
-    return e.finding("repeated-input" if e.twice else "wrong-value", uses, facts, advice)
+    rule = say("Nothing clears {cell} before launch {launch}.", cell=cell, launch=launch)
+    return e.finding("repeated-input" if e.twice else "wrong-value", uses, facts, rule)
 
 
 def _stale(e: Evidence, taken: list[tuple[Any, Array]], loads: Array) -> Finding | None:
@@ -153,12 +149,12 @@ def _stale(e: Evidence, taken: list[tuple[Any, Array]], loads: Array) -> Finding
         writer=newest["launch"] + 1,
         newest_cell=e.cell(newest),
     )
-    advice = say(
-        "Launch {launch} should read only what launch {writer} wrote. Check its count.",
+    rule = say(
+        "Launch {launch} should read only what launch {writer} wrote.",
         launch=launch,
         writer=newest["launch"] + 1,
     )
-    return e.finding("repeated-input", rows, facts, advice)
+    return e.finding("repeated-input", rows, facts, rule)
 
 
 def merges_of(e: Evidence, tag: int) -> Array:
@@ -186,18 +182,16 @@ def repeated(e: Evidence) -> Finding | None:
             who=who(e.run, merge["launch"], merge["item"]),
             line=on_line(e.run, shuffles["site"][-1]),
         )
-        advice = "A lane that has no partner at that distance gets its own value back. Let such lanes skip this line."
-        return e.finding("repeated-input", merges, facts, advice, shuffles["site"][-1:])
+        rule = "A lane that has no partner at that distance gets its own value back."
+        return e.finding("repeated-input", merges, facts, rule, shuffles["site"][-1:])
     facts += say(" Both operands here already hold {inputs}.", inputs=e.name(tag))
-    advice = say("Check which <work-items> combine, and in which rounds.")
+    rule = ""
     if e.mismatch.own is not None and merge["launch"]:
-        advice = say(
-            "A <group> needs the total of the <groups> before it, without its own. Check which total it takes."
-        )
+        rule = say("A <group> needs the total of the <groups> before it, without its own.")
     operands = np.array([merge["left"], merge["right"]]) - e.run.first_node
     makers = e.run.nodes[operands[operands >= 0]]
     related = [*e.loops_around(merges), *makers["site"], *e.loops_around(makers)]
-    return e.finding("repeated-input", merges, facts, advice, related)
+    return e.finding("repeated-input", merges, facts, rule, related)
 
 
 def _in_two_results(e: Evidence, tag: int) -> Finding:
@@ -207,7 +201,7 @@ def _in_two_results(e: Evidence, tag: int) -> Finding:
     facts = say(
         "{surplus} More than one of the partial results holds {inputs}.", surplus=_surplus(e), inputs=e.name(tag)
     )
-    return found or e.finding("repeated-input", e.result_stores, facts, say("Check what each <group> stores here."))
+    return found or e.finding("repeated-input", e.result_stores, facts)
 
 
 def _last_in_common(e: Evidence, merge: Any, tag: int) -> int:
@@ -238,15 +232,16 @@ def _read_twice(e: Evidence, fork: int, merge: Any) -> Finding | None:
             second=launches[1] + 1,
             cell=e.cell(reads[0]),
         )
-        advice = "Check which part of the array the host gives to each."
-        return e.finding("repeated-input", reads[reads["launch"] == launches[1]], facts, advice)
+        rule = "The parts of the array that they are given overlap."
+        return e.finding("repeated-input", reads[reads["launch"] == launches[1]], facts, rule)
     facts = say("{surplus} {cell} is read {count} times", surplus=_surplus(e), cell=e.cell(reads[0]), count=len(reads))
     facts += say(" in launch {launch}.", launch=launches[0] + 1) if len(e.run.launches) > 1 else "."
     loops = e.loops_around(reads[1:])
-    advice = say(
-        "Check {what}, so that each input has one reader.", what="the bounds and the stride" if loops else "the index"
+    rule = say(
+        "Each input needs just one reader, which depends on {what} here.",
+        what="the bounds and the stride" if loops else "the index",
     )
-    return e.finding("repeated-input", reads[1:], facts, advice, [*reads["site"].tolist(), *loops])
+    return e.finding("repeated-input", reads[1:], facts, rule, [*reads["site"].tolist(), *loops])
 
 
 def _stored_twice(e: Evidence, fork: int) -> Finding | None:
@@ -269,10 +264,10 @@ def _stored_twice(e: Evidence, fork: int) -> Finding | None:
     )
     warps = stores["item"] % record.group_size // record.warp_width
     if warps.min() < warps.max() or not (run.syncs["kind"] >= SyncKind.SHUFFLE).any():
-        return e.finding("repeated-input", stores, facts, say("Let only one <work-item> of the <group> do it."))
+        return e.finding("repeated-input", stores, facts, say("Only one <work-item> of the <group> should do so."))
     facts += say(" They are in one <sub-group>, which has {warp_width} lanes.", warp_width=record.warp_width)
-    advice = "Let only its lane 0 do it, and take the warp width from the device instead of assuming it."
-    return e.finding("repeated-input", stores, facts, advice)
+    rule = "Only one of its lanes should do so, and the warp width differs from device to device."
+    return e.finding("repeated-input", stores, facts, rule)
 
 
 def _atomic_ticks(e: Evidence) -> Array:

@@ -16,10 +16,10 @@ from lab.report import capitalised, join, say
 from lab.simulator.recording import FIRST_INPUT, Access
 
 GROUPS_SHARE_NOTHING = say(
-    "<Groups> share nothing by themselves: combine their totals in a later launch, or through atomics."
+    "<Groups> share nothing by themselves. Their totals meet only in a later launch, or through atomics."
 )
-_ROUND_UP = "Round up, as in (count + 1) / 2, read only cells below the count, and stop when one value is left."
-_CHECK_THE_LOAD = "Check the index, the bounds and the stride of this load."
+_ONE_OVER = "Pairs of an odd number of values leave one over, so (count + 1) / 2 values go on."
+_PASSED_OVER = "The index, the bounds or the stride of this load pass over it."
 
 
 class Fate(NamedTuple):
@@ -27,13 +27,13 @@ class Fate(NamedTuple):
 
     rows: Array
     facts: str
-    advice: str = ""
+    rule: str = ""
     related: Sequence[int] = ()
 
 
 class _LoopFault(NamedTuple):
     facts: str
-    advice: str
+    rule: str
     rounds_down: bool = False
     """The line that halves the count is at fault."""
 
@@ -45,7 +45,6 @@ def never_loaded(e: Evidence, tag: int) -> Fate:
         return Fate(
             e.result_stores,
             say("Nobody reads the array `{name}` at all.", name=name),
-            "Check the arguments and the conditions.",
         )
     return _beyond_loads(e, reads, index, say("Nobody reads {inputs}.", inputs=e.name(tag)))
 
@@ -60,9 +59,9 @@ def _beyond_loads(e: Evidence, reads: Array, index: int, facts: str) -> Fate:
     is_shared = len(np.unique(e.in_cell(reads, reads[0])["item"] // record.group_size)) == record.groups
     if is_shared and record.groups > 1 and len(e.indices(e.in_group(reads, reads[0]))) == len(indices):
         facts += say(" Every <group> reads the same cells, starting with {cell}.", cell=e.cell(reads[0]))
-        return Fate(nearest, facts, say("Let the index depend on the <group>, as the <global id> does."), loops)
+        return Fate(nearest, facts, say("Unlike the <global id>, this index does not depend on the <group>."), loops)
     if indices[-1] + 1 != len(indices):
-        return Fate(nearest, facts, _CHECK_THE_LOAD, loops)
+        return Fate(nearest, facts, _PASSED_OVER, loops)
     facts += say(" The loads reach only {cells}.", cells=e.cells(reads))
     shares = np.unique(reads["item"], return_counts=True)[1]
     if not loops and len(shares) == items and shares.min() == shares.max() and len(indices) == len(reads):
@@ -71,8 +70,8 @@ def _beyond_loads(e: Evidence, reads: Array, index: int, facts: str) -> Fate:
             items=plural(items, say("<work-item>")),
             values=plural(int(shares[0]), "value"),
         )
-        return Fate(nearest, facts, say("Let each <work-item> loop over the array, in strides of the global size."))
-    return Fate(nearest, facts, "Check the bound of this load, and the count that the kernel is given.", loops)
+        return Fate(nearest, facts, say("With no loop, it can take no more."))
+    return Fate(nearest, facts, "The bound of this load ends there, or the count that the kernel is given.", loops)
 
 
 def load_dropped(e: Evidence, loads: Array) -> Fate:
@@ -84,14 +83,14 @@ def load_dropped(e: Evidence, loads: Array) -> Fate:
     )
     own = e.in_group(e.reads[(e.reads["site"] == load["site"]) & (e.reads["item"] == load["item"])], load)
     if loops and len(own) > 1 and own[-1] != load and len(e.carried(own)) <= 1:
-        advice = "Each turn of the loop replaces the value of the turn before. Combine the two instead."
-        return Fate(loads, facts, advice, loops)
+        rule = "Each turn of the loop replaces the value of the turn before."
+        return Fate(loads, facts, rule, loops)
     shuffles = e.in_group(e.run.syncs[e.run.syncs["kind"] == SyncKind.SHUFFLE], load)
     shuffles = shuffles[shuffles["tick"] > load["tick"]]
     if len(shuffles) and not _combines_after(e, shuffles[0]):
-        advice = "A shuffle only fetches another lane's value. Combine that with the lane's own, as with +=."
-        return Fate(shuffles, "No line combines the values that this shuffle moves.", advice, [load["site"]])
-    return Fate(loads, facts, "Check the conditions between this load and the line that should combine it.", loops)
+        rule = "A shuffle only fetches another lane's value, and combines nothing."
+        return Fate(shuffles, "No line combines the values that this shuffle moves.", rule, [load["site"]])
+    return Fate(loads, facts, related=loops)
 
 
 def _combines_after(e: Evidence, row: Any) -> bool:
@@ -121,7 +120,7 @@ def left_in_memory(e: Evidence, store: Any) -> Fate:
             launch=launch + 1,
             reader=early["launch"][0] + 1,
         )
-        return Fate(early[:0], facts, "Check the order of the launches.", early["site"][:1].tolist())
+        return Fate(early[:0], facts, "So the launches may be in the wrong order.", early["site"][:1].tolist())
     combines = e.in_group(e.nodes, store)
     if len(e.carried(reads[(reads["launch"] == launch) & (reads["tick"] > store["tick"])])) and len(combines):
         return left_in_group(e, store)
@@ -129,12 +128,12 @@ def left_in_memory(e: Evidence, store: Any) -> Fate:
         facts += say(
             ", and nothing carries it on to {buffer}[{cell}].", buffer=e.mismatch.buffer, cell=e.mismatch.cells[0]
         )
-        return Fate(np.array([store]), facts, "Check where this line stores, and whether a last step is missing.")
+        return Fate(np.array([store]), facts)
     facts += say(", the result of <group> {group}.", group=e.group(store))
     others = e.carried(reads[reads["launch"] == launch])
     if len(others := others[others["item"] // run.launches[launch].group_size != e.group(store)]):
         facts += say(" This line reads only {cells}.", cells=e.cells(others))
-        return Fate(others, facts, say("Check that it reaches the result of every <group>."), e.loops_around(others))
+        return Fate(others, facts, say("It has to reach the result of every <group>."), e.loops_around(others))
     return Fate(reads[:0], facts + " Nothing carries it on.", GROUPS_SHARE_NOTHING)
 
 
@@ -158,10 +157,10 @@ def _other_buffer_read(e: Evidence, store: Any, launch: int) -> Fate:
         return Fate(
             loads if len(loads) else e.result_stores,
             facts,
-            say("Check which of its parameters stands for {name}.", name=name),
+            say("That launch is given {name}, as another parameter.", name=name),
         )
-    advice = say("The host is to blame: it gives that launch {given}, but not {name}.", given=listing(given), name=name)
-    return Fate(loads[:0], facts, advice, loads["site"][:1])
+    rule = say("That launch is given {given}, but not {name}.", given=listing(given), name=name)
+    return Fate(loads[:0], facts, rule, loads["site"][:1])
 
 
 def group_left_out(e: Evidence, row: Any) -> Fate | None:
@@ -199,10 +198,10 @@ def left_in_group(e: Evidence, store: Any) -> Fate:
     later = reads[reads["tick"] > store["tick"]]
     if not len(later):
         facts += say(" Nobody reads {region} after this store.", region=e.run.regions[store["region"]].name)
-        return Fate(np.array([store]), facts, "Check that a later step combines these values.")
+        return Fate(np.array([store]), facts)
     later = later[later["site"] == later["site"][0]]
     facts += say(" This line reads only {cells}.", cells=e.cells(later))
-    return Fate(later, facts, "Check that the steps reach every cell.", e.loops_around(later))
+    return Fate(later, facts, "The steps have to reach every cell.", e.loops_around(later))
 
 
 def _loop_at_fault(e: Evidence, store: Any, reads: Array, facts: str) -> Fate | None:
@@ -213,7 +212,7 @@ def _loop_at_fault(e: Evidence, store: Any, reads: Array, facts: str) -> Fate | 
         sites = [site for site, around in e.run.launches[store["launch"]].loops.items() if around == loop]
         inside = reads[np.isin(reads["site"], sites)]
         if len(inside) and (found := _halving_fault(e, store, inside, later[~np.isin(later["site"], sites)])):
-            what, advice, rounds_down = found
+            what, rule, rounds_down = found
             halvings = sorted(e.run.launches[store["launch"]].halvings.intersection(sites))
             is_in_body = rounds_down and halvings and loop not in halvings
             related = [loop, *np.unique(inside["site"]).tolist()]
@@ -222,7 +221,7 @@ def _loop_at_fault(e: Evidence, store: Any, reads: Array, facts: str) -> Fate | 
             return Fate(
                 moved(place, halvings[0] if is_in_body else loop),
                 join(" ", [facts, what]),
-                advice,
+                rule,
                 related,
             )
     return None
@@ -237,7 +236,7 @@ def _halving_fault(e: Evidence, store: Any, inside: Array, afterwards: Array) ->
     before, following = (len(e.indices(turn[0])) if turn else 0 for turn in (earlier[-1:], coming))
     only = say("This loop reads only {cells}.", cells=e.cells(inside))
     if len(np.unique(inside["item"])) == 1 and len(turns) >= max(before, following):  # One work-item takes them all.
-        return None if earlier else _LoopFault(only, "Check its bounds and its stride.")
+        return None if earlier else _LoopFault(only, "Its bounds or its stride leave that cell out.")
     is_compact = all(e.indices(turn)[-1] + 1 == len(e.indices(turn)) for turn in turns)
     written = e.in_group(e.in_array(e.stores[e.stores["tick"] == store["tick"]], store), store)
     live = written[written["tag"] >= FIRST_INPUT]
@@ -252,12 +251,12 @@ def _halving_fault(e: Evidence, store: Any, inside: Array, afterwards: Array) ->
             index=index,
         )
         if halves_odd_count:
-            return _LoopFault(what, _ROUND_UP, rounds_down=True)
-        return _LoopFault(what, "Round up where you divide, and stop when one value is left.")
+            return _LoopFault(what, _ONE_OVER, rounds_down=True)
+        return _LoopFault(what, "A division of integers rounds down, so the rest is lost.")
     if not coming:
         is_last_step = len(e.indices(afterwards)) <= 1
         what = "This loop ends while more than one value is left."
-        return _LoopFault(what, "Check its condition and its step: it needs another turn.") if is_last_step else None
+        return _LoopFault(what, "So it needs another turn.") if is_last_step else None
     if earlier or following & following - 1:  # A first turn over a power of two may just be too short.
         written = live
     if is_compact and index == following == e.indices(written)[-1] and index % 2 == 0:
@@ -266,7 +265,7 @@ def _halving_fault(e: Evidence, store: Any, inside: Array, afterwards: Array) ->
             count=index + 1,
             following=following,
         )
-        return _LoopFault(what, _ROUND_UP + " Or make the number of values a power of two.", rounds_down=True)
+        return _LoopFault(what, _ONE_OVER, rounds_down=True)
     if not earlier and index > e.indices(inside)[-1]:
-        return _LoopFault(only, "Check its first and its last turn. If it halves an odd count, that must round up.")
+        return _LoopFault(only, "It starts too low or ends too soon, or it halves an odd count and rounds down.")
     return None

@@ -24,8 +24,8 @@ def _digits(value: np.generic) -> str:
     return str(value.astype(np.float32) if value.dtype == np.float16 else value)
 
 
-def _keep_wide(e: Evidence) -> str:
-    return say("Keep every variable and array on the way in {value_dtype}.", value_dtype=e.fold.value_dtype)
+def _needs_width(e: Evidence) -> str:
+    return say("The result needs {value_dtype} all the way.", value_dtype=e.fold.value_dtype)
 
 
 def loss(e: Evidence) -> Finding | None:
@@ -37,7 +37,7 @@ def loss(e: Evidence) -> Finding | None:
     first = losses[0]
     before, after = _shown(first["left_bits"], first["left_type"]), _shown(first["bits"], first["type"])
     facts = say("This line converts {before} to {after}, which loses information.", before=before, after=after)
-    return e.finding("wrong-value", losses, facts, _keep_wide(e))
+    return e.finding("wrong-value", losses, facts, _needs_width(e))
 
 
 def narrow(e: Evidence) -> Finding | None:
@@ -59,7 +59,7 @@ def narrow(e: Evidence) -> Finding | None:
         operation=operation,
         value=_digits(got),
     )
-    return e.finding("wrong-value", inexact, facts, _keep_wide(e))
+    return e.finding("wrong-value", inexact, facts, _needs_width(e))
 
 
 def _constants(e: Evidence) -> list[tuple[int, np.generic]]:
@@ -96,13 +96,13 @@ def start(e: Evidence) -> Finding | None:
     if uses["kind"][0] == Access.WRITE or value not in hosts:
         return None
     facts = say(
-        "{cell} starts as {value!s}, and this line combines into it, but {identity_is}.",
+        "{cell} starts as {value!s} before the first launch, and this line combines into it, but {identity_is}.",
         cell=e.cell(uses[0]),
         value=value,
         identity_is=_identity_is(e),
     )
-    advice = say("The host is to blame: fill {buffer} with the identity before the launch.", buffer=buffer.name)
-    return e.finding("wrong-identity", uses, facts, advice)
+    rule = "A cell that kernels only combine into has to start as the identity."
+    return e.finding("wrong-identity", uses, facts, rule)
 
 
 def start_value(e: Evidence) -> Finding | None:
@@ -123,22 +123,21 @@ def start_value(e: Evidence) -> Finding | None:
         return None
     if is_start.any():
         facts = say("The start value {value!s} gets into it {times:,} times.", value=value, times=int(is_start.sum()))
-        return e.finding("wrong-identity", nodes[is_start][::-1], facts, say("Let just one <work-item> combine it."))
+        return e.finding("wrong-identity", nodes[is_start][::-1], facts, "It belongs in it once.")
     facts = say("It holds the right inputs, but not the start value {value!s}.", value=value)
-    return e.finding("wrong-identity", e.result_stores, facts, "Combine that with the total, once.")
+    return e.finding("wrong-identity", e.result_stores, facts)
 
 
 def identity(e: Evidence) -> Finding | None:
     for tag, value in _constants(e):
         if tag and not (e.fold.mapped and _is_in_map(e, tag, value)):
-            advice = "Start from the identity, and pad with it."
             message = say(
                 "The value {value!s} from this line gets into it, but is no input, and {identity_is}.",
                 value=value,
                 identity_is=_identity_is(e),
             )
             line, file = e.run.sites[tag - 1].main_line, e.run.plan.launches[0].source.name
-            return Finding("wrong-identity", line, message, file=file, advice=advice)
+            return Finding("wrong-identity", line, message, file=file)
     return None
 
 
@@ -172,20 +171,20 @@ def altered(e: Evidence) -> Finding | None:
                 used=_shown(node[f"{side}_bits"], node[f"{side}_type"]),
             )
             if load["bits"] == node[f"{side}_bits"] and is_float(dtype_of(load["type"])):
-                advice = "Those are its bits, which do not add as floats do, and order negative floats backwards."
-                return e.finding("wrong-value", nodes[differs], facts, advice, [load["site"]])
-            advice = "Check the functions and the casts between the two."
-            return e.finding("wrong-value", loads[differs], facts, advice, [node["site"]])
+                rule = "Those are its bits, which do not add as floats do, and order negative floats backwards."
+                return e.finding("wrong-value", nodes[differs], facts, rule, [load["site"]])
+            rule = "A function or a cast between the two changes it."
+            return e.finding("wrong-value", loads[differs], facts, rule, [node["site"]])
     return None
 
 
 def unexplained(e: Evidence) -> Finding:
     facts = "It holds the right inputs, once each, and the difference is more than rounding."
-    advice = "Check the arithmetic and the types, signed or unsigned, on the way here."
+    rule = "So the fault is in the arithmetic or the types, signed or unsigned, on the way here."
     if e.fold.mapped and e.held and not (e.nodes["kind"] == NodeKind.MAP).any():
         terms = e.nodes[~e.is_own]
-        advice = "Compare what the kernel does to each input with the map, and check the types."
-        return e.finding("wrong-value", terms if len(terms) else e.reads_of(min(e.held)), facts, advice)
+        rule = "So what the kernel does to each input does not agree with the map, or a type is wrong."
+        return e.finding("wrong-value", terms if len(terms) else e.reads_of(min(e.held)), facts, rule)
     others = e.nodes[~e.is_own & (e.nodes["kind"] == NodeKind.COMBINE)] if e.operator else e.nodes[:0]
     if len(others) and not e.fold.mapped:
         a, b = (_digits(number(others[f"{side}_bits"][0], others[f"{side}_type"][0])) for side in ("left", "right"))
@@ -197,4 +196,4 @@ def unexplained(e: Evidence) -> Finding:
             operator=e.operator,
         )
     rows = next((rows for rows in (others, e.nodes[::-1]) if len(rows)), e.result_stores)
-    return e.finding("wrong-value", rows, facts, advice)
+    return e.finding("wrong-value", rows, facts, rule)
