@@ -170,7 +170,7 @@ CASES = {
     "scan, a group skipped": (changed(SCANS, ("group > 0", "group > 1")), host(SCAN_GROUPS, SCAN_SUMS, ADD_OFFSETS, **SCAN), "missed-input", 12, "launch 3 never updates out[4]"),
     "scan, the offset replaces": (changed(SCANS, ("] += offsets", "] = offsets")), host(SCAN_GROUPS, SCAN_SUMS, ADD_OFFSETS, **SCAN), "missed-input", 12, "The new value lacks the old one"),
     "scan, no offsets": (SCANS, host(SCAN_GROUPS, **SCAN), "missed-input", None, "Groups share nothing"),
-    "scan, no running sum": (changed(SCANS, ("sum += in", "sum = in")), host(SCAN_GROUPS, SCAN_SUMS, ADD_OFFSETS, **SCAN), "missed-input", 5, "Nothing combines it"),
+    "scan, no running sum": (changed(SCANS, ("sum += in", "sum = in")), host(SCAN_GROUPS, SCAN_SUMS, ADD_OFFSETS, **SCAN), "missed-input", 5, "replaces the value of the turn before"),
     "scan, a neighbour is skipped": (changed(DOUBLING, ("l >= d", "l > d")), ONE_SCAN, "missed-input", 7, "due to its condition"),
     "scan, starts at two": (changed(DOUBLING, ("d = 1", "d = 2")), ONE_SCAN, "missed-input", 7, "where its loop starts"),
     "scan, stops early": (changed(DOUBLING, ("d < n", "d < n / 2")), ONE_SCAN, "missed-input", 7, "bounds of the loop"),
