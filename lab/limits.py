@@ -153,5 +153,9 @@ FOLDER_DEPTH = 32
 REPLAY_SECONDS = 120.0
 """Of processor time, for the replays of all the launches of one watched kernel."""
 
+TIMELINE_STEPS = 2000
+TIMELINE_BYTES = 256 * 1024**2
+"""Of a CUDA program: the calls that its timeline shows, and the buffers that it keeps to draw their launches."""
+
 LINEAGE_ROWS = 4_000_000
 """Combinations and cells that a watch keeps of its last launches, to tell where a value came from."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
@@ -173,6 +173,12 @@ class Launch:
     fits_a_device: bool = False
     """A real device takes its group size and its local memory, so the simulator's limits on the two do not apply."""
 
+    @property
+    def key(self) -> object:
+        """Equal for launches that do the same with the same buffers. Values count by their bits."""
+        args = ((a.tobytes() if isinstance(a, np.generic) else (a, getattr(a, "offset", 0))) for a in self.args)
+        return replace(self, args=()), *args
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -186,6 +192,10 @@ class Plan:
     @property
     def language(self) -> Language:
         return self.launches[0].source.language if self.launches else "opencl"
+
+    @property
+    def bytes(self) -> int:
+        return sum(buffer.size * buffer.dtype.itemsize for buffer in self.buffers)
 
     def buffer(self, name: str) -> Buffer:
         return next(buffer for buffer in self.buffers if buffer.name == name)

@@ -71,6 +71,20 @@ def tell(progress: Progress) -> None:
         listener(progress)
 
 
+_needs_no_worker: ContextVar[bool] = ContextVar("needs no worker", default=False)
+is_in_this_process = _needs_no_worker.get
+
+
+@contextlib.contextmanager
+def in_this_process() -> Iterator[None]:
+    """For the kernels of a program that runs natively, with the caller's rights. A worker would guard nothing."""
+    token = _needs_no_worker.set(True)
+    try:
+        yield
+    finally:
+        _needs_no_worker.reset(token)
+
+
 class WorkerStopped(LabError):
     """The job ran out of time or memory, or it crashed its worker."""
 
@@ -99,7 +113,7 @@ def isolated(
     and which is not used again, since native code may have spoilt it. Its `seconds` go by the clock, because a job
     that waits for a device uses no processor. Cancelling a job brings its deadline forward.
     """
-    if os.environ.get(_INSIDE) == str(os.getpid()):
+    if os.environ.get(_INSIDE) == str(os.getpid()) or is_in_this_process():
         return job(*args)
     seconds, is_timed = seconds or limits.SECONDS, capped and _HAS_TIMER and seconds != math.inf
     request = pickle.dumps((job, args, seconds if is_timed else None))

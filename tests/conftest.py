@@ -6,6 +6,7 @@ import os
 import pytest
 
 import lab
+from lab.compiler import cache
 
 
 def require(condition, reason):
@@ -20,6 +21,7 @@ def require(condition, reason):
 def own_cache(tmp_path_factory):
     """The tests share a cache of compiled kernels, which is not the user's."""
     base = tmp_path_factory.getbasetemp()
+    os.environ.setdefault("ZIG_GLOBAL_CACHE_DIR", str(cache.folder().with_name("zig")))  # It takes a minute to fill.
     os.environ["REDUCTION_LAB_CACHE"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache")
 
 

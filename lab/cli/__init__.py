@@ -18,7 +18,7 @@ COMMANDS = {
     "doctor": "try a kernel on each device, and say how to mend what fails",
     "run": "run a strategy or your own kernel, and show the result",
     "check": "say what is wrong with a kernel, on which line, and what it costs",
-    "watch": "run a pyopencl script, and check each launch that it makes",
+    "watch": "run a whole CUDA program or a pyopencl script, and check each launch that it makes",
     "estimate": "estimate how long a GPU would take over a strategy or your own kernel, and say why",
     "export": "write a strategy's kernel, and a short host program that runs it",
     "bench": "time strategies, your own kernel, the lab's peers or the simulator",
@@ -54,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     outlive_readers()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe cannot take every character.
-    arguments = parser.parse_args(words)
+    arguments = parser.parse_args(words, argparse.Namespace(words=words))
     try:
         return int(import_module(f"lab.cli.{words[0]}").run(arguments))
     except BrokenPipeError:  # As with `--csv /dev/stdout | head`: the reader has all it wants.

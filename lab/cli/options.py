@@ -67,11 +67,15 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
 def add_kernel_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("your own kernel")
     group.add_argument("--launch", metavar="JSON", help="the description of its buffers and launches")
-    group.add_argument("-D", dest="defines", action="append", metavar="NAME[=VALUE]", help="defines a macro")
-    group.add_argument("-I", dest="include_dirs", action="append", metavar="FOLDER", help="a folder of headers")
+    add_preprocessor_options(group)
     group.add_argument("--include", action="append", metavar="FILE", help="a file that the host puts before it")
     group.add_argument("-U", dest="undefines", action="append", metavar="NAME", help="undefines a macro")
     group.add_argument("--std", metavar="CL1.2", help=f"the version of OpenCL C: {', '.join(STANDARDS)} (the default)")
+
+
+def add_preprocessor_options(group: argparse._ArgumentGroup) -> None:
+    group.add_argument("-D", dest="defines", action="append", metavar="NAME[=VALUE]", help="defines a macro")
+    group.add_argument("-I", dest="include_dirs", action="append", metavar="FOLDER", help="a folder of headers")
 
 
 def defines(arguments: argparse.Namespace) -> dict[str, object]:

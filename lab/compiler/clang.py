@@ -47,19 +47,26 @@ def folder() -> Path:
     return Path(spec.origin).parent
 
 
-def run(flags: Sequence[str], files: Mapping[str, str | bytes], folders: Mapping[str, Path], most_bytes: int) -> Output:
-    """Clang sees these texts and these folders, by the paths that they are given here, and no other file."""
+def run(
+    flags: Sequence[str], files: Mapping[str, str | bytes], folders: Mapping[str, Path] | None, most_bytes: int
+) -> Output:
+    """Clang sees these texts and these folders, by the paths that they are given here, and no other file.
+
+    With None for the folders it sees all other files too, which is only for a program that is to run natively.
+    """
     with tempfile.TemporaryDirectory(prefix="lab-") as name:
         scratch = Path(name)
         roots = [
-            {"type": "directory-remap", "name": seen, "external-contents": str(real)} for seen, real in folders.items()
+            {"type": "directory-remap", "name": seen, "external-contents": str(real)}
+            for seen, real in (folders or {}).items()
         ]
         for number, (seen, text) in enumerate(files.items()):
             (real := scratch / str(number)).write_bytes(
                 text.encode(errors="replace") if isinstance(text, str) else text
             )
             roots.append({"type": "file", "name": seen, "external-contents": str(real)})
-        settings = {"redirecting-with": "redirect-only", "use-external-names": False, "case-sensitive": True}
+        others = "fallthrough" if folders is None else "redirect-only"
+        settings = {"redirecting-with": others, "use-external-names": False, "case-sensitive": True}
         (overlay := scratch / "overlay").write_text(json.dumps({"version": 0, **settings, "roots": roots}))
         command = [str(folder() / "zig"), "clang", "-cc1", *_COMMON, "-ivfsoverlay", str(overlay), *flags, "-o", "-"]
         with (scratch / "diagnostics").open("w+b") as diagnostics:

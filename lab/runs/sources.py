@@ -102,7 +102,7 @@ def _standard(written: str | None) -> str | None:
 def _headers(source: Source, folders: list[Path]) -> dict[str, str]:
     """The files that it includes, directly or not, as far as they lie within the folders."""
     found: dict[str, str] = {}
-    pending = [("", name) for text in (source.text, *dict(source.headers).values()) for name in _named_in(text)]
+    pending = [("", name) for text in (source.text, *dict(source.headers).values()) for name in named_headers(text)]
     was_asked = False
     while folders:
         count = len(found)
@@ -111,14 +111,14 @@ def _headers(source: Source, folders: list[Path]) -> dict[str, str]:
             for name in dict.fromkeys(posixpath.normpath(posixpath.join(base, written)) for base in (beside, "")):
                 if name not in found and (path := _within(folders, name)):
                     found[name] = _read_code(path)
-                    pending += [(posixpath.dirname(name), inner) for inner in _named_in(found[name])]
+                    pending += [(posixpath.dirname(name), inner) for inner in named_headers(found[name])]
         if was_asked and len(found) == count:
             break
         pending, was_asked = _named_by_macros(source, found), True
     return found
 
 
-def _named_in(text: str) -> list[str]:
+def named_headers(text: str) -> list[str]:
     return [*_INCLUDE.findall(text), *_HAS_INCLUDE.findall(text)]
 
 

@@ -14,7 +14,7 @@ from lab.errors import LabError
 from lab.plan import Array, Plan, Source
 from lab.program.errors import SourceError
 from lab.program.instructions import Kernel
-from lab.sandbox import Result, isolated
+from lab.sandbox import Result, is_in_this_process, isolated
 from lab.simulator.footprint import Footprint
 from lab.simulator.machine.launcher import run_launch
 from lab.simulator.machine.memory import Cells
@@ -60,8 +60,8 @@ def execute(plan: Plan, schedule: Schedule = _DEFAULT, *, ticks: int | None = No
 
 def require_room(size: int) -> None:
     """Refuses buffers of more bytes than the simulator takes."""
-    if size > limits.GLOBAL_BYTES:
-        limit = limits.GLOBAL_BYTES // 1024**2
+    if size > (most := limits.PROGRAM_BYTES if is_in_this_process() else limits.GLOBAL_BYTES):
+        limit = most // 1024**2
         raise SourceError("step-limit", f"the buffers are larger than the simulator's limit of {limit} MiB.")
 
 
@@ -76,7 +76,7 @@ def fits_a_recording(plan: Plan, most: int = limits.RECORDED_ITEMS) -> bool:
 
 def contained(job: Callable[..., Result], plan: Plan, *args: Any) -> Result:
     """Calls a job on a plan: in a worker, if the plan has a user's source."""
-    require_room(sum(buffer.size * buffer.dtype.itemsize for buffer in plan.buffers))
+    require_room(plan.bytes)
     if all(launch.source.trusted for launch in plan.launches):
         return job(plan, *args)
     return isolated(job, plan, *args)

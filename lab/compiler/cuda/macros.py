@@ -12,7 +12,7 @@ QUALIFIERS = ("__global__", "__device__", "__host__", "__shared__", "__constant_
 """They stay as they are until the program is compiled, so that its outline can tell device code."""
 
 _OF_NVCC = {
-    "__CUDACC__": "1", "__NVCC__": "1", **{word: word for word in QUALIFIERS},
+    "__CUDACC__": "1", "__NVCC__": "1",
     "__CUDACC_VER_MAJOR__": "13", "__CUDACC_VER_MINOR__": "2", "CUDA_VERSION": "13020", "CUDART_VERSION": "13020",
     "CUB_VERSION": "300200", "CCCL_VERSION": "3002000", "CUB_CPP_DIALECT": "2017",
     "__forceinline__": "inline", "__inline__": "inline", "__noinline__": "", "__grid_constant__": "",
@@ -20,7 +20,6 @@ _OF_NVCC = {
     "__maxnreg__(count)": "", "__managed__": "__device__", "__inline_hint__": "", "__nv_pure__": "",
     "__builtin_align__(bytes)": "__align__(bytes)",
     "__align__(bytes)": "__attribute__((aligned(bytes)))",
-    "assert(...)": "__assert(static_cast<bool>(__VA_ARGS__))",
 }  # fmt: skip
 _OF_HIP = {"HIP_DYNAMIC_SHARED(type, name)": "extern __shared__ type name[];", "HIP_KERNEL_NAME(...)": "__VA_ARGS__"}
 _HIP_QUERIES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
@@ -55,6 +54,7 @@ _OF_THE_C_LIBRARY = {
     "FP_NAN": "0", "FP_INFINITE": "1", "FP_ZERO": "2", "FP_SUBNORMAL": "3", "FP_NORMAL": "4", "SIZE_MAX": "ULONG_MAX",
     "SSIZE_MAX": "LONG_MAX", "PTRDIFF_MIN": "LONG_MIN", "PTRDIFF_MAX": "LONG_MAX", "RAND_MAX": "INT_MAX",
     "offsetof(type, member)": "__builtin_offsetof(type, member)",
+    "assert(...)": "__assert(static_cast<bool>(__VA_ARGS__))",
 }  # fmt: skip
 
 
@@ -80,8 +80,11 @@ def _of_integers() -> dict[str, str]:
 @cache
 def cuda_macros() -> dict[str, str]:
     """Each with its replacement."""
-    table = c_macros() | _OF_THE_C_LIBRARY | _of_integers() | _math_constants()
-    table |= _OF_NVCC | _OF_HIP | {"hipcub": "cub"}
+    return c_macros() | _OF_THE_C_LIBRARY | _of_integers() | {word: word for word in QUALIFIERS} | of_the_toolkit()
+
+
+def of_the_toolkit() -> dict[str, str]:
+    table = _math_constants() | _OF_NVCC | _OF_HIP | {"hipcub": "cub"}
     for suffix, type_ in (("FP16", halves.HALF), ("BF16", halves.BFLOAT16)):
         own = halves.bit_patterns(type_)
         patterns = {"INF": own["infinity"], "MAX_NORMAL": own["max"], "ONE": own["one"]}

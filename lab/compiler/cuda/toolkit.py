@@ -132,7 +132,11 @@ def stands_in_for(header: str) -> bool:
     """Whether it is a header of the toolkit, of C or of C++, so that nothing is lost by leaving it out."""
     is_plain = bool(re.fullmatch(r"(\w+/)?\w{1,40}(\.h)?", header))
     in_library = is_plain and any((clang.folder() / "lib" / name / header).is_file() for name in _LIBRARY_FOLDERS)
-    return in_library or bool(_OF_THE_TOOLKIT.fullmatch(header))
+    return in_library or is_of_the_toolkit(header)
+
+
+def is_of_the_toolkit(header: str) -> bool:
+    return bool(_OF_THE_TOOLKIT.fullmatch(header))
 
 
 @cache
@@ -163,10 +167,14 @@ def header_for(name: str, parts: Collection[Part]) -> str | None:
     return next((part.header for part in lacking if re.fullmatch(part.names, name)), None)
 
 
-def declared(text: str, parts: Iterable[Part]) -> str:
-    """What clang reads before this program."""
+def declared(text: str, parts: Iterable[Part], with_library: bool = True) -> str:
+    """What clang reads before this program. One that still has its own `#include`s needs nothing of C++'s library."""
     words = set(re.findall(r"\w+", text))
-    lines = ["#include <runtime.cuh>", *_asked_for(declarations.intrinsics(), words), *_library(text)]
+    lines = [
+        "#include <runtime.cuh>",
+        *_asked_for(declarations.intrinsics(), words),
+        *(_library(text) if with_library else ()),
+    ]
     for part in parts:
         lines += [f"#include <{part.file}>", *_asked_for(part.generated(), words)]
     own = "\n".join(lines)

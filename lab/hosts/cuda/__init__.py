@@ -1,6 +1,8 @@
-"""Runs a whole CUDA program with no GPU. See docs/watch.md.
+"""The lab's CUDA runtime, for a program that runs natively and for a host function that the checker follows.
 
-`building.py` compiles its host code against `headers/`, whose calls all reach `runtime.py`. That checks each call as
-CUDA does, and passes what is left to a `Device`. `process.py` and `messenger.c` carry the calls of a native program,
-and `simulated.py` is the device that runs its launches.
+The calls of `headers/` all reach `runtime.py`. That checks each as CUDA does, and passes what is left to a `Device`.
 """
+
+from pathlib import Path
+
+HEADERS = Path(__file__).with_name("headers")

@@ -273,7 +273,10 @@ class Runtime:
     def _kernel(self, stub: int) -> Kernel:
         if stub not in self._kernels:
             raise Failure(Code.InvalidDeviceFunction, say("its function is no kernel."), "invalid-launch")
-        return compile_kernel(*self._kernels[stub])
+        source, name = self._kernels[stub]
+        if list(self._kernels.values()).count((source, name)) > 1 or set("${'") & set(name):
+            raise SourceError("unsupported", f"{name} is overloaded, or takes a lambda.")
+        return compile_kernel(source, name)
 
     @call
     def opt_in(self, stub: int, shared_bytes: int) -> None:

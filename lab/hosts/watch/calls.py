@@ -1,4 +1,4 @@
-"""What a watched program asked for, as plain data that knows nothing of pyopencl."""
+"""What a watched program asked for, as plain data that knows no library."""
 
 from __future__ import annotations
 
@@ -33,6 +33,14 @@ class GlobalArgument(NamedTuple):
     """Fetches its bytes from the device."""
 
 
+class Named(NamedTuple):
+    """A buffer whose name and type do not follow from a parameter's."""
+
+    name: str
+    dtype: np.dtype[np.generic]
+    argument: GlobalArgument
+
+
 class LocalArgument(NamedTuple):
     size: int
     """In bytes."""
@@ -48,17 +56,24 @@ class Call:
     local_size: tuple[int, ...]
     offset: tuple[int, ...] | None
     warp_width: int
-    args: tuple[GlobalArgument | LocalArgument | bytes | None, ...]
+    args: tuple[GlobalArgument | LocalArgument | bytes | Argument | None, ...]
     is_generated: bool = False
     """pyopencl wrote the kernel and launches it, so the user cannot change its barriers."""
+    named: tuple[Named, ...] = ()
+    """The first buffers of the plan. An argument may be the name of one."""
+    shared_bytes: int = 0
 
     @property
     def views(self) -> list[View]:
-        return [argument.view for argument in self.args if isinstance(argument, GlobalArgument)]
+        return [
+            argument.view
+            for argument in (*(own.argument for own in self.named), *self.args)
+            if isinstance(argument, GlobalArgument)
+        ]
 
     def named_views(self, parameters: list[Parameter]) -> dict[View, str]:
         """Each with the first parameter that it is given for."""
-        named: dict[View, str] = {}
+        named = {own.argument.view: own.name for own in self.named}
         for parameter, argument in zip(parameters, self.args, strict=True):
             if isinstance(argument, GlobalArgument):
                 named.setdefault(argument.view, parameter.name)
@@ -91,24 +106,33 @@ def plan_of(call: Call, parameters: list[Parameter]) -> tuple[Plan, dict[str, Sp
     Each buffer is an input and an output, because only later commands show which it is.
     """
     require_room(sum(span.size for span in {view.span for view in call.views}))
-    names: dict[Span, str] = {}
-    buffers: list[Buffer] = []
+    names = {own.argument.view.span: own.name for own in call.named}
+    buffers = [_buffer(*own) for own in call.named]
     args: list[Argument] = []
     for (name, is_pointer, dtype), argument in zip(parameters, call.args, strict=True):
         if isinstance(argument, GlobalArgument):
             if (span := argument.view.span) not in names:
                 names[span] = name
-                buffers.append(_buffer(name, _cell_type(dtype, span.size), argument))
+                buffers.append(_buffer(name, dtype, argument))
             args.append(names[span])
         elif isinstance(argument, LocalArgument):
             dtype = _cell_type(dtype, argument.size)
             args.append(Local(dtype, argument.size // dtype.itemsize))
+        elif isinstance(argument, str | Local | np.generic):
+            args.append(argument)
         elif argument is None or is_pointer:
             args.append(NULL)
         else:
             args.append(np.frombuffer(argument, dtype)[0] if len(argument) == dtype.itemsize else np.void(argument))
     launch = Launch(
-        call.source, call.kernel, call.global_size, call.local_size, tuple(args), call.offset, fits_a_device=True
+        call.source,
+        call.kernel,
+        call.global_size,
+        call.local_size,
+        tuple(args),
+        call.offset,
+        call.shared_bytes,
+        fits_a_device=True,
     )
     return Plan(tuple(buffers), (launch,)), {name: span for span, name in names.items()}
 
@@ -119,7 +143,7 @@ def _cell_type(dtype: np.dtype[np.generic], size: int) -> np.dtype[np.generic]:
 
 
 def _buffer(name: str, dtype: np.dtype[np.generic], argument: GlobalArgument) -> Buffer:
-    data = argument.read().view(dtype)
+    data = argument.read().view(dtype := _cell_type(dtype, argument.view.span.size))
     marks = argument.view.span.cell_marks(dtype.itemsize)
     is_undefined = marks.values <= UNWRITTEN
     unwritten = marks.with_values(is_undefined).mask(True) if is_undefined.any() else None

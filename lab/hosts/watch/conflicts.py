@@ -15,8 +15,11 @@ from lab.hosts.watch.calls import Place
 from lab.hosts.watch.order import Order, Turn
 from lab.hosts.watch.ranges import Ranges
 from lab.hosts.watch.shadow import Shadow, View
-from lab.report import say
+from lab.report import either, say
 from lab.simulator.footprint import Verb
+
+HOST_NOUN = "host"
+"""Of the host's own use of memory that it shares with the device."""
 
 
 class Command(NamedTuple):
@@ -81,6 +84,14 @@ class Conflicts:
 
     def unmap(self, command: Command) -> None:
         self._mapped = [act for act in self._mapped if act.command is not command]
+
+    def running_on(self, shadow: Shadow) -> set[Verb]:
+        """What commands may still be doing with an allocation."""
+        acts = self._running.get(shadow, ())
+        return {act.use.verb for act in acts if not self._order.has_ended(act.command.turn.number)}
+
+    def forget(self, shadow: Shadow) -> None:
+        self._running.pop(shadow, None)
 
     def _conflicts_of(self, act: _Act) -> Iterator[Conflict]:
         command, use = act
@@ -148,6 +159,13 @@ def _still_mapped(act: _Act, mapping: _Act) -> Conflict:
 
 
 def _race(act: _Act, earlier: _Act, byte: int) -> Conflict:
+    if act.command.noun == HOST_NOUN:
+        message = say(
+            "the host uses {cell}, which {other} {other_verb}, and does not wait for it. That call returns at once, "
+            "while the device still works. Call cudaDeviceSynchronize() between the two.",
+            cell=_cell(act.use, byte), other=_earlier(earlier), other_verb=earlier.use.verb,
+        )  # fmt: skip
+        return Conflict("race", message, act.command, earlier.command)
     message = say(
         "{subject} {verb} {cell}, which {other} {other_verb}. {unordered} "
         "It may give the right answer on your device and a wrong one on the next. {remedy}",
@@ -179,13 +197,18 @@ def _overlap(act: _Act, other: _Act) -> Conflict:
     return Conflict("invalid-access", message, act.command, other.command)
 
 
-_WAIT = say("Give the earlier command's event to the later one in wait_for, or call finish() on its queue first.")
+_WAIT = either(
+    "Give the earlier command's event to the later one in wait_for, or call finish() on its queue first.",
+    cuda="Put both in one stream, or call cudaStreamSynchronize or cudaStreamWaitEvent between them.",
+)
 
 
 def _why_unordered(act: _Act, earlier: _Act) -> str:
     if act.command.turn.queue.handle == earlier.command.turn.queue.handle:
         return say("Their queue runs commands out of order, and neither waits for the other.")
-    return say("They are in different queues, and neither waits for the other.")
+    return say(
+        "They are in different {queues}, and neither waits for the other.", queues=either("queues", cuda="streams")
+    )
 
 
 def _subject(act: _Act, with_line: bool = True) -> str:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from lab import limits
 from lab.errors import LabError
-from lab.report import say
+from lab.report import either, say
 from lab.sandbox import MachineBusy, WorkerStopped
 from lab.simulator import SourceError
 
@@ -22,7 +22,11 @@ _ANOTHER_WAY = say("Write that part in another way to check it.")
 _PLAINER = say("To check a kernel, build it from source, and give it only buffers, <local memory> and values.")
 
 CUT_SHORT = Gap("step-limit", say("it was still running at the simulator's limit of steps"), _SMALLER)
-INTERRUPTED = Gap("step-limit", say("the program was ended during the replay"), say("Let it run to its end."))
+INTERRUPTED = Gap(
+    "step-limit",
+    either("the program was ended during the replay", cuda="the program was interrupted"),
+    say("Let it run to its end."),
+)
 USER_EVENT = Gap(
     "unsupported",
     say("it may be waiting for a user event that the program has yet to set"),

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from lab import limits
 from lab.analysis import provenance
 from lab.analysis.outputs import name_cells
@@ -13,6 +15,7 @@ from lab.hosts.watch.ranges import Runs
 from lab.hosts.watch.shadow import HOST, UNTRACED, Shadow, split_mark
 from lab.plan import Buffer, Plan
 from lab.simulator import Recording
+from lab.simulator.recording import NodeKind
 
 
 class _Launch(NamedTuple):
@@ -42,10 +45,11 @@ class Lineage:
             for shadow in forgotten.shadows:
                 shadow.forget(oldest)
 
-    def inputs(self, marks: Runs) -> dict[Buffer, Counter[int]] | None:
+    def inputs(self, marks: Runs, operators: set[str] | None = None) -> dict[Buffer, Counter[int]] | None:
         """How often these values hold each cell of the host's data, up to twice. None if a step is unknown.
 
-        The host's data is named after the parameter that it was first given for.
+        The host's data is named after the parameter that it was first given for. `operators` gains the symbols that
+        combine the cells on the way.
         """
         pending: dict[int, Counter[int]] = defaultdict(Counter)
         found: dict[Buffer, Counter[int]] = defaultdict(Counter)
@@ -55,7 +59,9 @@ class Lineage:
         while number := max(pending, default=0):
             if (launch := self._launches.get(number)) is None:
                 return None
-            held = provenance.inputs_of(launch.graph, list(pending.pop(number).elements()))
+            held = provenance.inputs_of(launch.graph, values := list(pending.pop(number).elements()))
+            if operators is not None:
+                operators.update(_operators(launch.graph, values))
             for buffer in launch.buffers:
                 tags, before = launch.graph.input_tags[buffer.name], launch.before[buffer.name]
                 own = [tag for tag in held if tag in tags]
@@ -65,13 +71,23 @@ class Lineage:
                     counts[key] = min(counts[key] + abs(held[tag]), 2)
         return None if pending[0][UNTRACED] else found
 
-    def sentence(self, marks: Runs) -> str:
-        """`x[0..999]`, with what one value holds more than once. It is empty if nothing is known."""
-        inputs = self.inputs(marks) or {}
-        text = ", and ".join(name_cells(buffer, counts) for buffer, counts in inputs.items())
-        numbers = {buffer: counts for buffer, counts in inputs.items() if buffer.dtype.names is None}
-        repeated = {buffer: [cell for cell in counts if counts[cell] > 1] for buffer, counts in numbers.items()}
+
+def _operators(graph: Recording, tags: list[int]) -> set[str]:
+    rows = provenance.cone(graph, tags)
+    rows = rows[graph.nodes["kind"][rows] == NodeKind.COMBINE]
+    return {graph.names[symbol] for symbol in np.unique(graph.nodes["symbol"][rows]).tolist()}
+
+
+def name_inputs(inputs: dict[Buffer, Counter[int]], with_repeats: bool, with_totals: bool = False) -> str:
+    """`x[0..999]`, or `x[0..999], of 1,024`, with the cells that are held more than once."""
+    text = ", and ".join(
+        name_cells(buffer, counts) + (f", of {buffer.size:,}" if with_totals and buffer.size > 1 else "")
+        for buffer, counts in inputs.items()
+    )
+    numbers = {buffer: counts for buffer, counts in inputs.items() if buffer.dtype.names is None}
+    repeated = {buffer: [cell for cell in counts if counts[cell] > 1] for buffer, counts in numbers.items()}
+    if with_repeats and any(repeated.values()):
         again = ", and ".join(name_cells(buffer, cells) for buffer, cells in repeated.items() if cells)
-        if again and marks.size == 1:
-            text += ", each more than once" if again == text else f", with {again} more than once"
-        return text
+        is_all = all(len(repeated.get(buffer, ())) == len(counts) for buffer, counts in inputs.items())
+        text += ", each more than once" if is_all else f", with {again} more than once"
+    return text

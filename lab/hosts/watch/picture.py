@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lab import limits
 from lab.hosts.watch.shadow import Shadow, Span
-from lab.plan import Buffer, Launch, Plan
+from lab.plan import Buffer, Inside, Launch, Plan
 from lab.simulator import Schedule
 
 _MOST_LAUNCHES = 16
@@ -22,6 +22,12 @@ class Link(NamedTuple):
     spans: dict[str, Span]
     versions: dict[Shadow, int]
     written: frozenset[str]
+
+    @property
+    def is_plain(self) -> bool:
+        """Each buffer is an argument from its start, so it can be given another name and place."""
+        given = [argument for argument in self.plan.launches[0].args if isinstance(argument, str)]
+        return self.spans.keys() == set(given) and not any(isinstance(argument, Inside) for argument in given)
 
     @property
     def cells(self) -> int:
@@ -45,11 +51,16 @@ def extended(chain: Chain, link: Link) -> Chain:
 
 def _leads_to(earlier: Link, later: Link) -> bool:
     """Whether the two agree on each allocation that they share: on its state, and on which part they see."""
-    return earlier.schedule == later.schedule and all(
-        span == other and earlier.versions[span.shadow] == later.versions[span.shadow]
-        for span in earlier.spans.values()
-        for other in later.spans.values()
-        if span.shadow is other.shadow
+    return (
+        earlier.schedule == later.schedule
+        and earlier.is_plain
+        and later.is_plain
+        and all(
+            span == other and earlier.versions[span.shadow] == later.versions[span.shadow]
+            for span in earlier.spans.values()
+            for other in later.spans.values()
+            if span.shadow is other.shadow
+        )
     )
 
 
@@ -72,7 +83,7 @@ def joined(chain: Chain) -> Plan:
                 buffers[span] = buffer if is_input else replace(buffer, data=None, unwritten=None)
         (launch,) = link.plan.launches
         args = tuple(buffers[link.spans[arg]].name if isinstance(arg, str) else arg for arg in launch.args)
-        launches.append(replace(launch, args=args))
+        launches.append(replace(launch, args=args) if link.is_plain else launch)
     return Plan(tuple(buffers.values()), tuple(launches))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,14 @@ class Ranges(NamedTuple):
         starts = first + np.add.outer(np.arange(slices) * slice_pitch, np.arange(rows) * row_pitch).ravel()
         return cls(starts, starts + width)
 
+    @classmethod
+    def union(cls, sets: Sequence[Ranges]) -> Ranges:
+        if len(sets) == 1:
+            return sets[0]
+        starts, stops = (np.sort(np.concatenate(edges)) for edges in zip(*sets, strict=True))
+        is_gap = starts[1:] > stops[:-1]
+        return cls(starts[np.append(True, is_gap)], stops[np.append(is_gap, True)])
+
     @property
     def size(self) -> int:
         return int((self.stops - self.starts).sum())
@@ -47,6 +56,20 @@ class Ranges(NamedTuple):
         sizes = self.stops - self.starts
         packed: Array = np.cumsum(sizes) - sizes
         return packed
+
+    @property
+    def _index(self) -> Any:
+        if len(self.starts) == 1:
+            return slice(self.starts[0], self.stops[0])
+        return np.arange(self.size) + np.repeat(self.starts - self.packed_starts, self.stops - self.starts)
+
+    def of(self, data: Array) -> Array:
+        """The bytes at these positions, side by side."""
+        picked: Array = data[self._index]
+        return picked
+
+    def put(self, data: Array, new: Array) -> None:
+        data[self._index] = new
 
     def shifted(self, offset: int) -> Ranges:
         return Ranges(self.starts + offset, self.stops + offset)
@@ -96,6 +119,10 @@ class Runs(NamedTuple):
     def mask(self, value: int) -> Array:
         """For each position, whether it has that value."""
         return np.repeat(self.values == value, np.diff(self.starts, append=self.size))
+
+    def ranges_of(self, value: int) -> Ranges:
+        has_it = self.values == value
+        return Ranges(self.starts[has_it], np.append(self.starts[1:], self.size)[has_it])
 
     def gather(self, ranges: Ranges) -> Runs:
         """Those positions alone, side by side."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from lab.runs.observing import examine, observe
 from lab.runs.verdict import Verdict
 from lab.simulator import Recording, Schedule, TraceTooLong, fits_a_recording, record
 from lab.simulator.footprint import Footprint, Verb
-from lab.simulator.recording import FIRST_INPUT, Undefined
+from lab.simulator.recording import FIRST_INPUT, Fault, Region, Undefined
 
 _FULL_BARRIERS = ("barrier(flags)", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
 
@@ -35,6 +36,15 @@ class Touch(NamedTuple):
     where: Ranges
 
 
+class Overrun(NamedTuple):
+    """An access that leaves its array, or has none."""
+
+    region: Region | None
+    offset: int
+    size: int
+    verb: str
+
+
 @dataclass(eq=False)
 class Replay:
     findings: list[Finding] = field(default_factory=list)
@@ -42,6 +52,7 @@ class Replay:
     """Why cells hold garbage afterwards. That is no fault until something uses them."""
     read_from: dict[Finding, Cell] = field(default_factory=dict)
     """For a finding about garbage that was in a buffer before the launch: its cell."""
+    overruns: dict[Finding, Overrun] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     touches: dict[str, list[Touch]] = field(default_factory=dict)
     changed: dict[str, tuple[Ranges, Runs]] = field(default_factory=dict)
@@ -54,9 +65,17 @@ class Replay:
     """It met the limit on instructions, which says nothing against the kernel."""
     seconds: float = 0
     """Of processor time."""
+    plan: Plan | None = None
+    memory: dict[str, Array] = field(default_factory=dict)
+    printed: str = ""
+    """For a program that has no other device: the launch, the buffers that it changed, and what it printed."""
+
+    def clue(self, finding: Finding) -> Cell | Overrun | None:
+        """The unwritten cell or the access that a finding is about."""
+        return self.read_from.get(finding) or self.overruns.get(finding)
 
 
-def replay(plan: Plan, schedule: Schedule, number: int, is_generated: bool) -> Replay:
+def replay(plan: Plan, schedule: Schedule, number: int, is_generated: bool, gives_results: bool) -> Replay:
     """`number` is that of the launch, for the marks."""
     start = time.process_time()
     verdict, run = _verdict(plan, schedule)
@@ -70,10 +89,14 @@ def replay(plan: Plan, schedule: Schedule, number: int, is_generated: bool) -> R
         result.findings = [finding for finding in findings if finding.kind not in ("step-limit", "deadlock")]
         result.is_cut_short = True
     result.read_from = {finding: cell for finding in verdict.hazards if (cell := _read_from(run, finding, "global"))}
+    result.overruns = dict(_overruns(run, findings))
     result.touches = {name: _touches(footprint) for name, footprint in run.footprints.items()}
     if run.finished:
         written = (buffer for buffer in plan.buffers if set(run.footprints[buffer.name].lines) - {"reads"})
         result.changed = {buffer.name: _changed(run, buffer, garbage, number) for buffer in written}
+    if gives_results:
+        result.plan, result.printed = plan, "".join(printed.text for printed in run.printed)
+        result.memory = {name: run.memory[name] for name in result.changed}
     if run.finished and run.is_whole:
         none = run.accesses[:0].copy()
         bare = replace(run, plan=Plan((), ()), memory={}, final_tags={}, footprints={})
@@ -115,6 +138,20 @@ def _touches(footprint: Footprint) -> list[Touch]:
         for line in np.unique(lines).tolist()
         if line
     ]
+
+
+def _overruns(run: Recording, findings: list[Finding]) -> Iterator[tuple[Finding, Overrun]]:
+    """Each finding is that of the first fault in its array."""
+    firsts: dict[object, Fault] = {}
+    for fault in run.faults:
+        if fault.kind == "out-of-bounds":
+            firsts.setdefault(fault.details["region"], fault)
+    left = [finding for finding in findings if finding.kind == "out-of-bounds"]
+    for fault in firsts.values():
+        if finding := next((own for own in left if own.line == run.sites[fault.site].main_line), None):
+            left.remove(finding)
+            index, *access = (fault.details[name] for name in Overrun._fields)
+            yield finding, Overrun(None if index is None else run.regions[index], *access)
 
 
 def _read_from(run: Recording, finding: Finding, space: str) -> Cell | None:

@@ -12,7 +12,7 @@ from lab.analysis.findings import Finding, listing, plural
 from lab.errors import LabError
 from lab.hosts.watch.calls import Place
 from lab.plan import Plan
-from lab.report import plain, say, worded
+from lab.report import either, plain, say, worded
 from lab.runs.case import Case
 from lab.runs.trace import Trace
 from lab.runs.verdict import Comparison, Coverage, Verdict
@@ -23,7 +23,6 @@ from lab.simulator import Schedule
 class WatchedFinding(Finding):
     """A finding of one launch. Its lines are those of the source that was given to `Program`."""
 
-    kernel: str = ""
     launch: int = 0
     """Launches count from 1, through all kernels. A fault that recurs is reported for the first launch that has it."""
     script: Place
@@ -50,7 +49,7 @@ class HostFinding(WatchedFinding):
 
     @property
     def title(self) -> str:
-        return f"{self.kind}, line {self.line} of {self.file}"
+        return f"{self.kind}, line {self.line} of {self.file}" if self.line else f"{self.kind}, {self.file}"
 
     def __str__(self) -> str:
         return f"{self.title}: {self.message}"
@@ -76,8 +75,8 @@ class WatchCoverage(Coverage):
 
     def __str__(self) -> str:
         if not self.launches:
-            return "the program launched no kernel through pyopencl."
-        text = f"{self.whole:,} of {plural(self.launches, 'launch')} replayed whole"
+            return "the program launched no kernel" + (" through pyopencl." if self.language == "opencl" else ".")
+        text = f"{self.whole:,} of {plural(self.launches, 'launch')} " + either("replayed whole", cuda="run whole")
         if self.group_sizes:
             text += say(", in <groups> of {sizes}", sizes=listing(sorted(self.group_sizes)))
             text += f" and warps of {listing(sorted(self.warp_widths))} lanes"
@@ -131,7 +130,10 @@ class WatchReport(Verdict):
     def parts(self) -> dict[str, str]:
         parts = super().parts
         if not (self.findings or self.coverage.whole):
-            parts["Hazards"] = "not looked for, since no launch was replayed."
+            parts["Hazards"] = worded(
+                say("not looked for, since no launch was {run}.", run=either("replayed", cuda="run")),
+                self.coverage.language,
+            )
         return parts | {"Result": " ".join([parts["Result"], *self.origins])}
 
     def as_json(self) -> dict[str, Any]:

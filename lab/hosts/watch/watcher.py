@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
@@ -20,10 +21,11 @@ from lab.hosts.watch import gaps, picture
 from lab.hosts.watch.calls import Call, Parameter, Place, parameters_of, plan_of
 from lab.hosts.watch.conflicts import Command, Conflict, Conflicts, Use
 from lab.hosts.watch.gaps import Gap
-from lab.hosts.watch.lineage import Lineage
+from lab.hosts.watch.lineage import Lineage, name_inputs
 from lab.hosts.watch.order import Order, Turn
 from lab.hosts.watch.ranges import Ranges, Runs
-from lab.hosts.watch.replay import Replay, replay
+from lab.hosts.watch.repeats import Repeats
+from lab.hosts.watch.replay import Cell, Overrun, Replay, replay
 from lab.hosts.watch.report import HostFinding, WatchedFinding, WatchReport
 from lab.hosts.watch.shadow import HOST, UNTRACED, UNWRITTEN, ShadowMemory, Span, View, mark_of
 from lab.plan import Plan, Source
@@ -35,6 +37,8 @@ _READS_EXPLAINED = 3
 
 Surround = Callable[[], AbstractContextManager[None]]
 """Gives a context for one replay, such as one that shows its progress."""
+
+Blame = Callable[[WatchedFinding, Cell | Overrun | None], WatchedFinding]
 
 
 class _Fault(NamedTuple):
@@ -50,38 +54,53 @@ class _Read(NamedTuple):
 
 
 class Watcher:
-    """It is told of each command. `on_change` hears of each new finding and, with None, of any other change."""
+    """It is told of each command. `on_change` hears of each new finding and, with None, of any other change.
+
+    With `gives_results` the program has no other device, so each launch runs for as long as it takes.
+    """
 
     def __init__(
-        self, on_change: Callable[[WatchedFinding | None], object] = bool, around_replay: Surround = nullcontext
+        self,
+        on_change: Callable[[WatchedFinding | None], object] = bool,
+        around_replay: Surround = nullcontext,
+        so_far: WatchReport | None = None,
+        gives_results: bool = False,
     ) -> None:
         self.memory, self.lineage, self.order = ShadowMemory(), Lineage(), Order()
         self.conflicts = Conflicts(self.order)
         self._on_change, self._around_replay = on_change, around_replay
-        self.so_far = WatchReport()
+        self._gives_results, self._repeats = gives_results, Repeats()
+        self.so_far = so_far or WatchReport()
         """The report without what `report` works out at the end."""
         self._chain: picture.Chain = ()
         self._garbage: dict[int, _Fault] = {}
         """By the mark that the garbage has."""
         self._told: set[object] = set()
         self._reads: deque[_Read] = deque(maxlen=_READS_EXPLAINED)
-        self._seconds_left: dict[object, float] = defaultdict(lambda: limits.REPLAY_SECONDS)
+        self._seconds_left: dict[object, float] = defaultdict(
+            lambda: math.inf if gives_results else limits.REPLAY_SECONDS
+        )
         self._parameters = cache(_parameters_or_gap)
 
     def report(self) -> WatchReport:
         origins = []
         for place, name, first, marks in self._reads:
-            if inputs := self.lineage.sentence(marks):
+            if inputs := name_inputs(self.lineage.inputs(marks) or {}, with_repeats=marks.size == 1):
                 cells = name_ranges(name, first + np.arange(marks.size))
                 origins.append(say("At {place}, {cells} came from {inputs}.", place=place, cells=cells, inputs=inputs))
-        shown = self.so_far.picture if self.so_far.first_in_a_kernel else _picture(self._chain)
-        return replace(self.so_far, origins=list(dict.fromkeys(origins)), picture=shown)
+        return replace(self.so_far, origins=list(dict.fromkeys(origins)), picture=self.picture)
 
-    def launch(self, call: Call, turn: Turn, place: Place) -> None:
+    @property
+    def picture(self) -> tuple[Plan, Schedule] | None:
+        return self.so_far.picture if self.so_far.first_in_a_kernel else _picture(self._chain)
+
+    def launch(self, call: Call, turn: Turn, place: Place, blame: Blame = lambda found, _: found) -> Replay | None:
+        """None if it could not be run. `blame` may move a finding to the host's line that causes it."""
         key, parameters = (call.source, call.kernel), self._parameters(call.source, call.kernel)
         if isinstance(parameters, Gap) or self._seconds_left[key] <= 0:
             gap = parameters if isinstance(parameters, Gap) else gaps.out_of_time()
-            return self.skip(call.kernel, gap, place, call.views)
+            self.skip(call.kernel, gap, place, call.views)
+            return None
         command = Command("launch", place, turn, call.kernel, self.so_far.launches + 1)
         # If the program is ended during the replay, this is what its report must say.
         findings, unfinished = self.so_far.findings, _incomplete(gaps.INTERRUPTED, call.kernel, command.launch, place)
@@ -90,16 +109,21 @@ class Watcher:
         start = time.monotonic()
         try:
             plan, spans = plan_of(call, parameters)
-            arguments = plan, Schedule(call.warp_width), command.launch, call.is_generated
+            arguments = plan, Schedule(call.warp_width), command.launch, call.is_generated, self._gives_results
             with self._around_replay():
-                result = isolated(replay, *arguments, seconds=self._seconds_left[key])
+                result = self._repeats.find(plan, spans) or isolated(
+                    replay, *arguments, seconds=self._seconds_left[key]
+                )
         except Exception as error:
             findings.remove(unfinished)
             self._seconds_left[key] -= time.monotonic() - start  # A worker that fails does not tell its own time.
-            return self.skip(call.kernel, gaps.of_error(error), place, call.views)
+            self.skip(call.kernel, gaps.of_error(error), place, call.views)
+            return None
         findings.remove(unfinished)
         self._seconds_left[key] -= result.seconds
-        self._take(call, command, plan, spans, result)
+        self._repeats.keep(spans, result)
+        self._take(call, command, plan, spans, result, blame)
+        return result
 
     def skip(self, kernel: str, gap: Gap, place: Place, views: Iterable[View]) -> None:
         """A launch that is not replayed may write any of its buffers."""
@@ -113,12 +137,21 @@ class Watcher:
         message = say("the lab could not check this command: {reason}. {remedy}", reason=gap.reason, remedy=gap.remedy)
         self._add(HostFinding(gap.kind, place.line, message, file=place.file, script=place), gap)
 
-    def uses(self, command: Command, uses: Sequence[Use], may_be_held: bool) -> None:
-        """For a copy, a fill or a map. One that may wait for the host has no known place in the order."""
+    def uses(self, command: Command, uses: Sequence[Use], may_be_held: bool) -> bool:
+        """For a copy, a fill or a map. One that may wait for the host has no known place in the order.
+
+        Tells whether it conflicts with another command.
+        """
         if may_be_held:
-            return self.miss(gaps.USER_EVENT, command.place)
-        for conflict in self.conflicts.add(command, uses):
+            self.miss(gaps.USER_EVENT, command.place)
+            return False
+        conflicts = self.conflicts.add(command, uses)
+        for conflict in conflicts:
             self._tell_conflict(conflict)
+        return bool(conflicts)
+
+    def add(self, finding: HostFinding) -> None:
+        self._add(finding, (finding.kind, finding.script))
 
     def host_reads(self, span: Span, where: Ranges, place: Place) -> None:
         """Garbage that reaches the host is a fault."""
@@ -142,7 +175,9 @@ class Watcher:
             self._note(place, note)
             self._on_change(None)
 
-    def _take(self, call: Call, command: Command, plan: Plan, spans: dict[str, Span], result: Replay) -> None:
+    def _take(
+        self, call: Call, command: Command, plan: Plan, spans: dict[str, Span], result: Replay, blame: Blame
+    ) -> None:
         schedule, coverage = Schedule(call.warp_width), self.so_far.coverage
         coverage.launches += 1
         coverage.add(plan, None, str(schedule), call.warp_width)
@@ -154,7 +189,7 @@ class Watcher:
         before = {buffer.name: spans[buffer.name].cell_marks(buffer.dtype.itemsize) for buffer in plan.buffers}
         for conflict in self.conflicts.add(command, self._uses_of(call, plan, spans, result)):
             self._tell_conflict(conflict, call.source)
-        self._take_findings(call, command, result, before)
+        self._take_findings(call, command, result, before, blame)
         if result.is_cut_short:
             self._leave_out(call.kernel, gaps.CUT_SHORT, command.place)
         else:
@@ -184,7 +219,9 @@ class Watcher:
             uses += [Use(verb, view, where, name, itemsize, line) for verb, line, where in result.touches[buffer.name]]
         return uses
 
-    def _take_findings(self, call: Call, command: Command, result: Replay, before: dict[str, Runs]) -> None:
+    def _take_findings(
+        self, call: Call, command: Command, result: Replay, before: dict[str, Runs], blame: Blame
+    ) -> None:
         number = command.launch
 
         def traced_back(finding: Finding) -> tuple[_Fault, str]:
@@ -192,7 +229,7 @@ class Watcher:
             if (cell := result.read_from.get(finding)) and (earlier := self._garbage.get(before[cell[0]].at(cell[1]))):
                 where = {"number": number, "line": finding.line, "kernel": call.kernel}
                 return earlier, say(" Launch {number} uses it, on line {line} of {kernel}.", **where)
-            return _Fault(_placed(finding, command, call.source), self._chain), ""
+            return _Fault(blame(_placed(finding, command, call.source), result.clue(finding)), self._chain), ""
 
         for finding in result.findings:
             self._tell(*traced_back(finding))
@@ -254,7 +291,9 @@ def _incomplete(gap: Gap, kernel: str, launch: int, place: Place) -> WatchedFind
 def _placed(finding: Finding, command: Command, source: Source) -> WatchedFinding:
     code = "".join(source.text.split("\n")[finding.line - 1 : finding.line]).strip() if finding.line else ""
     place = command.place
-    return WatchedFinding(**vars(finding), kernel=command.kernel, launch=command.launch, script=place, code=code)
+    return WatchedFinding(
+        **vars(replace(finding, kernel=command.kernel)), launch=command.launch, script=place, code=code
+    )
 
 
 def _may_be_written(views: Iterable[View]) -> None:

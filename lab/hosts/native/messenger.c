@@ -22,6 +22,7 @@ _Thread_local volatile int __lab_statement;  // The program stores here which of
 static _Thread_local sigjmp_buf *escape;
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static int channel;
+static void *stack_start;
 
 static void carry(void *bytes, size_t count, int is_sent)
 {
@@ -97,7 +98,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     if (escape)
         siglongjmp(*escape, 1);
-    __lab_call("signal", 2, (long long[]){number, (long long)info->si_addr});
+    __lab_call("signal", 3, (long long[]){number, (long long)info->si_addr, (long long)stack_start});
 }
 
 // The system does not raise a signal for such memory, but fails. So the functions that give it memory touch that first.
@@ -118,6 +119,7 @@ __attribute__((constructor(101))) static void begin(void)
     const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
     fcntl(channel = atoi(getenv("REDUCTION_LAB_CHANNEL")), F_SETFD, FD_CLOEXEC);
+    stack_start = __builtin_frame_address(0);
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     for (size_t k = 0; k < sizeof signals / sizeof *signals; k++)
         sigaction(signals[k], &action, NULL);

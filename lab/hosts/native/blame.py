@@ -1,0 +1,178 @@
+"""Finds the host's line behind a fault that shows in a kernel, and says what a crash of the host came from."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from lab.hosts.cuda.arguments import Arguments, Reached
+from lab.hosts.cuda.device import Launched
+from lab.hosts.cuda.memory import Allocation, Kind
+from lab.hosts.native.ledger import Account, in_elements
+from lab.hosts.native.report import host_finding
+from lab.hosts.watch.calls import Place
+from lab.hosts.watch.ranges import Ranges
+from lab.hosts.watch.replay import Cell, Overrun
+from lab.hosts.watch.report import HostFinding, WatchedFinding
+from lab.hosts.watch.shadow import UNWRITTEN
+from lab.report import say
+from lab.simulator.recording import Region
+
+_STACK_BYTES = 2**32
+
+
+class Blame:
+    """For one launch, before its writes are taken into account."""
+
+    def __init__(self, launched: Launched, arguments: Arguments, accounts: Mapping[Allocation, Account]) -> None:
+        self._launched, self._arguments, self._accounts = launched, arguments, accounts
+        self._reached = {own.name: own for own in arguments.reached.values()}
+
+    def __call__(self, finding: WatchedFinding, clue: Cell | Overrun | None) -> WatchedFinding:
+        match clue:
+            case Overrun(region=Region(is_dynamic=True)):
+                return self._shared_bytes(finding, clue)
+            case Overrun(region=Region(name=name, space="global")) if name in self._reached:
+                return self._outside(finding, self._reached[name], clue)
+            case (str(name), int(cell)) if name in self._reached:
+                return self._unwritten(finding, self._reached[name], cell)
+        return finding
+
+    def _unwritten(self, finding: WatchedFinding, own: Reached, cell: int) -> WatchedFinding:
+        account, itemsize = self._accounts[own.allocation], own.element.size
+        unwritten = account.shadow.marks.ranges_of(UNWRITTEN)
+        fact = say(
+            "{kernel} uses {name}[{cell}] on line {line}, and nobody has written {cells}",
+            kernel=finding.kernel, name=own.name, cell=cell, line=finding.line, cells=account.name_cells(unwritten),
+        )  # fmt: skip
+        if account.writers.values.any() or not unwritten.size:
+            return _with_launch(finding)
+        if not account.given:
+            how = "Set it" if own.allocation.kind == Kind.MANAGED else "Clear it with cudaMemset, or copy to it,"
+            message = say(
+                "{name} is allocated here, and never cleared or filled. {fact}. New memory holds whatever was there "
+                "before, though that is often 0. {how} before the launch on line {launch}.",
+                name=own.allocation.title, fact=fact, how=how, launch=finding.script.line,
+            )  # fmt: skip
+            return _at(own.allocation.place, finding, message)
+        last = account.given[-1]
+        if account.counts_elements(last) or (last.noun != "host" and self._is_a_count(last.where.size, itemsize)):
+            message = (
+                in_elements(account, last) if account.counts_elements(last) else _is_in_bytes(last.noun, last.where)
+            )
+            return _at(last.place, finding, say("{message} {fact}.", message=message, fact=fact))
+        if last.noun == "host":
+            message = say("{fact}. The host sets only {cells}.", fact=fact, cells=account.name_cells(last.where))
+            return _at(finding.script, finding, message)
+        message = say(
+            "the {noun} covers only {bytes:,} of the {size:,} bytes of {name}. {fact}. Cover all that the kernel "
+            "reads, or give the kernel a smaller count.",
+            noun=last.noun, bytes=last.where.size, size=own.allocation.size, name=own.allocation.title, fact=fact,
+        )  # fmt: skip
+        return _at(last.place, finding, message)
+
+    def _is_a_count(self, size: int, itemsize: int) -> bool:
+        """Whether the kernel is given these bytes as a number, so that they are most likely its elements."""
+        return itemsize > 1 and any(isinstance(value, np.integer) and value == size for value in self._arguments.values)
+
+    def _shared_bytes(self, finding: WatchedFinding, overrun: Overrun) -> WatchedFinding:
+        assert overrun.region
+        given, itemsize = self._launched.shared_bytes, overrun.region.dtype.itemsize
+        threads = int(np.prod(self._launched.block))
+        if given >= threads * itemsize and given not in (2 * threads, 3 * threads):
+            return _with_launch(finding)
+        message = say(
+            "the launch gives {given:,} bytes of dynamic shared memory, and {kernel} {verb} {cell} on line {line}. "
+            "That size is the third value between the launch's angle brackets, and counts bytes: one element for "
+            "each thread takes {threads:,} * {itemsize} = {needed:,}.",
+            given=given, kernel=finding.kernel, verb=overrun.verb, line=finding.line, threads=threads,
+            cell=f"{overrun.region.name}[{overrun.offset // itemsize}]", itemsize=itemsize, needed=threads * itemsize,
+        )  # fmt: skip
+        return _at(finding.script, finding, message)
+
+    def _outside(self, finding: WatchedFinding, own: Reached, overrun: Overrun) -> WatchedFinding:
+        allocation, itemsize = own.allocation, own.element.size
+        use = say("{kernel} {verb} it on line {line}", kernel=finding.kernel, verb=overrun.verb, line=finding.line)
+        if allocation.kind == Kind.PAGEABLE:
+            message = say(
+                "{name} is a pointer to the host's memory, and {use}. A kernel reaches only what CUDA has allocated. "
+                "Give it memory from cudaMalloc, and copy the data there.",
+                name=own.name, use=use,
+            )  # fmt: skip
+            return _at(finding.script, finding, message, "invalid-access")
+        if allocation.freed_at:
+            message = say(
+                "{name} was freed on line {freed}, and {use}. Free memory after its last use.",
+                name=allocation.title, freed=allocation.freed_at.line, use=use,
+            )  # fmt: skip
+            return _at(finding.script, finding, message, "invalid-access", allocation.freed_at)
+        if not allocation.is_variable and self._is_a_count(allocation.size, itemsize):
+            message = say(
+                "{reason} {kernel} {verb} past its end on line {line}.",
+                reason=_is_in_bytes("allocation", Ranges.one(0, allocation.size)),
+                kernel=finding.kernel, verb=overrun.verb, line=finding.line,
+            )  # fmt: skip
+            return _at(allocation.place, finding, message)
+        if allocation.is_variable:
+            return _with_launch(finding)
+        more = say(
+            " It is allocated on line {line}, with {size:,} bytes.", line=allocation.place.line, size=allocation.size
+        )
+        return _with_launch(replace(finding, message=finding.message + more), allocation.place)
+
+
+def _is_in_bytes(noun: str, where: Ranges) -> str:
+    return say(
+        "the {noun} covers {size:,} bytes, and the kernel is given {size:,} as a number. If that counts elements, "
+        "multiply it by sizeof here.",
+        noun=noun, size=where.size,
+    )  # fmt: skip
+
+
+def _with_launch(finding: WatchedFinding, *places: Place) -> WatchedFinding:
+    lines = {place.line for place in (finding.script, *places) if place.file == finding.file}
+    return replace(finding, related_lines=tuple(sorted({*finding.related_lines, *lines} - {finding.line})))
+
+
+def _at(place: Place, finding: WatchedFinding, message: str, kind: str = "", *more: Place) -> HostFinding:
+    others = [finding.script, Place(finding.file or "", finding.line or 0), *more]
+    found = host_finding(kind or finding.kind, place, message, *others, kernel=finding.kernel or "")
+    return replace(found, launch=finding.launch)
+
+
+def crash(number: int, address: int, stack: int, allocation: Allocation | None) -> tuple[str, str]:
+    """The kind and the message for a signal that ends the host."""
+    if number == signal.SIGABRT:
+        return "failed-assertion", say(
+            "the host aborts here: an assertion fails, an exception is not caught, or its heap is damaged. "
+            "The program's own message says which."
+        )
+    if number == signal.SIGFPE:
+        return "invalid-access", say("the host crashes here: it divides an integer by 0.")
+    if number not in (signal.SIGSEGV, signal.SIGBUS):
+        return "invalid-access", say("the host crashes here: {signal}.", signal=signal.strsignal(number))
+    if allocation and allocation.kind == Kind.DEVICE:
+        return "invalid-access", say(
+            "the host crashes here, since it uses {name}, which is memory of the device. Only kernels can use that. "
+            "Copy the data with cudaMemcpy, or allocate it with cudaMallocManaged.",
+            name=allocation.title,
+        )
+    if allocation and allocation.freed_at:
+        return "invalid-access", say(
+            "the host crashes here, since it uses {name}, which was freed on line {line}. Free it after its last use.",
+            name=allocation.title, line=allocation.freed_at.line,
+        )  # fmt: skip
+    if 0 < stack - address < _STACK_BYTES:
+        return "out-of-bounds", say(
+            "the host crashes here, since its stack is full. A local array may have only a few MiB, and recursion "
+            "must end. Put a large array in a std::vector, or make it static."
+        )
+    what = "a null pointer" if 0 <= address < 4096 else "memory that it does not have"
+    return "out-of-bounds", say(
+        "the host crashes here, since it uses {what}. Check the pointers and indices on this line, and that each "
+        "malloc counts bytes.",
+        what=what,
+    )

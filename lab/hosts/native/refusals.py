@@ -1,0 +1,93 @@
+"""One sentence on why a program could not be built: a fault of its own, or something that the lab does not have."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from difflib import get_close_matches
+from pathlib import Path
+
+from lab.compiler.diagnostics import Diagnostic
+from lab.errors import LabError
+from lab.hosts.watch.calls import Place
+from lab.report import say
+
+_LIBRARIES = {
+    r"cublas": "cuBLAS", r"cufft": "cuFFT", r"curand": "cuRAND", r"cusparse": "cuSPARSE", r"cusolver": "cuSOLVER",
+    r"cudnn": "cuDNN", r"nccl": "NCCL", r"nvtx|nvToolsExt": "NVTX", r"nvml": "NVML", r"nvrtc": "NVRTC", r"npp": "NPP",
+    r"mpi[._]": "MPI", r"opencv": "OpenCV", r"(GL|GLFW|GLUT|OpenGL)/": "OpenGL", r"(torch|ATen|c10)/": "PyTorch",
+    r"boost/": "Boost", r"gtest/": "GoogleTest", r"(windows|conio)\.h": "the headers of Windows",
+    r"(?-i:cu[A-Z]|CU[a-z_])": "CUDA's driver API", r"cudaGraph": "CUDA graphs",
+    r"texture$|tex[123]D|cuda(Bind|Create|Destroy)?Texture|cuda(Malloc)?Array|cudaChannel": "textures",
+}  # fmt: skip
+"""By how their names and their headers begin."""
+_UNKNOWN = re.compile(r"(?:undeclared identifier|unknown type name|no \w+ named|undefined template) '(\w+)'(.*)")
+_MISSING = re.compile(r"'(.*)' file not found")
+_STANDS_IN = re.compile(r"in (namespace )?'(thrust|cub|cuda|cooperative_groups|cudaDeviceProp)\b")
+
+
+class Refusal(LabError):
+    def __init__(self, kind: str, message: str, place: Place) -> None:
+        super().__init__(message)
+        self.kind, self.message, self.place = kind, message, place
+
+
+def _lacking(what: str, place: Place) -> Refusal:
+    message = say(
+        "this program uses {what}, which the lab does not have. Take that part out, or check the kernels alone with "
+        "`lab check`.",
+        what=what,
+    )
+    return Refusal("unsupported", message, place)
+
+
+def _library(name: str) -> str | None:
+    return next((title for start, title in _LIBRARIES.items() if re.match(start, name, re.IGNORECASE)), None)
+
+
+def of_compiler(error: Diagnostic, main: Path, is_the_users: Callable[[Path], bool], headers: Path) -> Refusal:
+    places = [*error.places, *reversed(error.included_from)]
+    place = next(
+        (Place(Path(file).name, line) for file, line in places if is_the_users(Path(file))), Place(main.name, 1)
+    )
+    if missing := _MISSING.match(error.message):
+        if library := _library(missing[1]):
+            return _lacking(library, place)
+        message = say("'{name}' was not found. Put it beside the program, or name its folder with -I.", name=missing[1])
+        return Refusal("compile-error", message, place)
+    if unknown := _UNKNOWN.search(error.message):
+        name, words = unknown[1], re.findall(r"\bcuda\w+", (headers / "cuda_runtime.h").read_text("utf-8"))
+        if alike := get_close_matches(name, words, 1, 0.9):
+            return Refusal(
+                "compile-error", say("there is no `{name}`. Did you mean `{a}`?", name=name, a=alike[0]), place
+            )
+        if library := _library(name):
+            return _lacking(library, place)
+        if re.match(r"cuda[A-Z]|thrust$|cub$|__nv|nvcuda", name) or _STANDS_IN.search(unknown[2]):
+            return _lacking(f"`{name}`", place)
+    if error.places and (file := Path(error.places[0][0])).is_relative_to(headers):
+        return _lacking(say("a form of what {header} offers", header=file.relative_to(headers).as_posix()), place)
+    if "kernel launch from" in error.message or "reference to __global__ function" in error.message:
+        return _lacking("a launch from a kernel", place)
+    return Refusal(error.kind, error.sentence, place)
+
+
+def of_linker(said: str, main: str) -> Refusal:
+    place = Place(main, 0)
+    if found := re.search(r"(undefined|duplicate) symbol(?: definition)?: _?(.*)", said):
+        name = found[2].removeprefix("_device_stub__")
+        if found[1] == "duplicate":
+            message = say(
+                "`{name}` is defined in two of the files. Give each once, and none that is included.", name=name
+            )
+        elif name == "main":
+            message = say("there is no `main`, so there is no program to run. `lab check` checks kernels alone.")
+        elif library := _library(name):
+            return _lacking(library, place)
+        else:
+            message = say(
+                "`{name}` is declared, but defined nowhere. Add the file that has it to the command.", name=name
+            )
+        return Refusal("compile-error", message, place)
+    last = said.strip().partition("\n")[0]
+    return Refusal("unsupported", say("the lab could not link this program: {last}", last=last), place)
