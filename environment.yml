@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
+  - fastjsonschema>=2.19
   - holoviews>=1.20
   - jupyterlab
   - matplotlib-base>=3.7

@@ -13,6 +13,7 @@ from pathlib import Path
 from lab.classroom.cuda import exercise_in_cuda
 from lab.classroom.exercise import KINDS, SUFFIXES, VARIANT_LABEL, Checks, Exercise, Question
 from lab.classroom.runs import FaultyExercise
+from lab.classroom.schema import HAND_OUT
 from lab.classroom.settings import Table, read_checks, read_question, read_settings
 from lab.classroom.templates import Run
 from lab.classroom.texts import read_file, split_hints
@@ -42,10 +43,10 @@ class Edition:
         if not (path := Path(hand_out, EDITION)).is_file():
             return cls()
         with blaming(path):
-            table = Table(tomllib.loads(read_file(path)), "it", "version, language, variant")
-            if table.get("version", int) != 1:
+            table = Table(tomllib.loads(read_file(path)), "it", HAND_OUT)
+            if table.get("version") != 1:
                 raise table.error("was written by a newer lab. Update the lab")
-            return cls(table.choice("language", SUFFIXES, "opencl"), table.get("variant", int, None))
+            return cls(table.get("language", "opencl"), table.get("variant", None))
 
     def text(self) -> str:
         variant = "" if self.variant is None else f"variant = {self.variant}\n"
@@ -126,8 +127,8 @@ def _read(folder: Path, variant: int | None) -> Exercise:
     statement, hint_list = read_file(folder / "statement.md").strip(), _optional(folder / "hints.md")
     with blaming(folder / SETTINGS):
         top = read_settings(read_file(folder / SETTINGS))
-        kind, title, notebook = top.choice("kind", KINDS), top.get("title", str), top.get("notebook", str, "")
-        points = top.number("points", 4 if kind == "predict" else 10)
+        kind, title, notebook = top.get("kind"), top.get("title"), top.get("notebook", "")
+        points = top.get("points", 4 if kind == "predict" else 10)
         checks: Checks | Question
         if kind == "predict":
             starter = _optional(folder / "starter.txt", _BLANK_PREDICTION)

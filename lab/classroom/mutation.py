@@ -13,6 +13,7 @@ from lab.capacity import worker_count
 from lab.classroom.exercise import Exercise
 from lab.classroom.loading import blaming, solution
 from lab.classroom.marking import gets_full_marks
+from lab.classroom.schema import EQUIVALENTS
 from lab.classroom.settings import Table
 from lab.classroom.texts import code_of, read_file
 
@@ -80,4 +81,4 @@ def equivalents(exercise: Exercise) -> dict[str, str]:
     if not (path := exercise.folder / REASONS).exists():
         return {}
     with blaming(path):
-        return dict(Table(tomllib.loads(read_file(path)), "it", "equivalent").get("equivalent", dict, {}))
+        return dict(Table(tomllib.loads(read_file(path)), "it", EQUIVALENTS).get("equivalent", {}))

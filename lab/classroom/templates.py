@@ -9,13 +9,15 @@ import numpy as np
 
 from lab.hosts.description import Description
 from lab.hosts.description.formulas import filled
-from lab.hosts.description.section import Section
+from lab.hosts.description.section import ANYTHING, Form, Section
 from lab.plan import Array
 from lab.problem import PATTERNS, sample
 from lab.report import join, say
 
 Run = Mapping[str, Any]
 """The sizes of one try, by name."""
+
+_RANDOM_DATA = Form(dict.fromkeys(("between", "from", "weights"), ANYTHING))
 
 
 def run_title(run: Run) -> str:
@@ -75,7 +77,7 @@ def _draw(kind: Any, shape: tuple[int, ...], dtype: np.dtype[Any], random: np.ra
 
 
 def draw_values(kind: Any, shape: tuple[int, ...], random: np.random.Generator) -> Array:
-    section = Section(kind, "random data", "between, from, weights")
+    section = Section(kind, "random data", _RANDOM_DATA)
     try:
         if "between" not in kind:
             weights = np.array(kind.get("weights", [1] * len(kind["from"])), float)

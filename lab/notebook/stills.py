@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from html import escape, unescape
 from itertools import groupby
@@ -68,10 +69,10 @@ def _picture(plot: Any) -> str | Output:
     except ModuleNotFoundError:
         return "<p><i>A plot belongs here. To have it in an export, install matplotlib and run the cell again.</i></p>"
     try:
-        title, svg = still_plot(plot)
+        title, image = still_plot(plot)
     except (AttributeError, LookupError, TypeError, ValueError) as error:  # A learner's own plot may hold anything.
         return f"<p><i>A plot belongs here. It has no still picture ({escape(repr(error))}).</i></p>"
-    return {"image/svg+xml": svg, "text/plain": title}
+    return {"image/png": b64encode(image).decode(), "text/plain": title}
 
 
 def _words(markup: str, sheet: str) -> Output:

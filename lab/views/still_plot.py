@@ -1,4 +1,4 @@
-"""A plot as an SVG image, for pages that run no scripts.
+"""A plot as an image, for pages that run no scripts.
 
 Bokeh draws only in a browser. So Matplotlib redraws Bokeh's own figure, and no plot needs a second description.
 """
@@ -21,17 +21,25 @@ from matplotlib.ticker import LogLocator
 from lab.views import style
 
 _WIDTH = 820
-"""In pixels. The figure has 72 to an inch, so a pixel is also a point."""
+"""In points, which stand for Bokeh's pixels."""
 _MARKERS = {"square": "s", "triangle": "^", "inverted_triangle": "v", "diamond": "D", "hex": "h", "star": "*"}
 _MARKERS |= {"x": "x", "cross": "+", "plus": "P"}
 _PEN = ("line_color", "line_width", "line_dash", "line_alpha")
 _PAINT = ("fill_color", "line_color", "fill_alpha")
 _DASHES = {"dotdash": "dashdot"}
-_SETTINGS: Any = {"svg.hashsalt": "lab", "text.parse_math": False, "font.size": 12, "axes.edgecolor": style.WIRE}
+_SETTINGS: Any = {"text.parse_math": False, "font.size": 12, "axes.edgecolor": style.WIRE}
 
 
-def still_plot(plot: Any) -> tuple[str, str]:
-    """The title and the SVG of a HoloViews plot. One that is unlike the lab's own plots may raise an error."""
+def still_plot(plot: Any) -> tuple[str, bytes]:
+    """The title and the PNG of a HoloViews plot. An untrusted notebook would show no SVG."""
+    figure, image = redrawn(plot), io.BytesIO()
+    with rc_context(_SETTINGS):
+        figure.savefig(image, format="png", dpi=90)
+    return figure.axes[0].get_title("left"), image.getvalue()
+
+
+def redrawn(plot: Any) -> Figure:
+    """A plot that is unlike the lab's own may raise an error."""
     source = hv.render(plot[()] if isinstance(plot, hv.DynamicMap) else plot, backend="bokeh")
     with rc_context(_SETTINGS):
         figure = Figure(figsize=(_WIDTH / 72, _height(source) / 72), dpi=72, layout="constrained")
@@ -48,10 +56,7 @@ def still_plot(plot: Any) -> tuple[str, str]:
         if keys:
             columns = max(_WIDTH // (7 * max(len(label) for _, label in keys) + 50), 1)
             figure.legend(*zip(*keys, strict=True), loc="outside lower center", ncols=columns, frameon=False)
-        image = io.StringIO()
-        figure.savefig(image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    svg = image.getvalue()
-    return axes.get_title("left"), svg[svg.index("<svg") :].replace('pt"', '"', 2)
+    return figure
 
 
 def _swatch(colour: str) -> Patch:

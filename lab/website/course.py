@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import subprocess
-from base64 import b64encode
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
@@ -82,6 +81,6 @@ def _blocks(client: NotebookClient, cell: Any, index: int, hand_out: Path) -> It
 def _markup(output: Any) -> str:
     data = output.get("data", {"text/plain": output.get("text", "")})
     text = escape(_TERMINAL_CODES.sub("", data.get("text/plain", "")))
-    if svg := data.get("image/svg+xml"):
-        return f'<img alt="{text}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
+    if image := data.get("image/png"):
+        return f'<img alt="{text}" src="data:image/png;base64,{image.strip()}">'
     return str(data.get("text/html", text and f"<pre>{text}</pre>"))

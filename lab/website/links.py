@@ -8,7 +8,7 @@ from functools import partial
 
 from lab.manual import ROOT
 
-_LEXERS = {".cl": "c", ".h": "c", ".cu": "cuda", ".cuh": "cuda", ".toml": "toml", ".json": "json"}
+_LEXERS = {".cl": "c", ".h": "c", ".cu": "cuda", ".cuh": "cuda", ".toml": "toml"}
 _CODE_OR_LINK = re.compile(
     r"^(?P<fence>`{3,}).*?^(?P=fence)$|`[^`\n]*`|(?P<image>!?)\[(?P<words>[^]]*)\]\((?P<file>[\w./-]+)(?P<anchor>#[^)]*)?\)",
     re.MULTILINE | re.DOTALL,
@@ -31,7 +31,7 @@ def with_linked_files(pages: dict[str, str]) -> dict[str, str | bytes]:
         folder = posixpath.dirname(page)
         name = re.sub(r"\.ipynb$", ".md", posixpath.normpath(posixpath.join(folder, found["file"])))
         path = ROOT / name
-        if found["image"] and path.is_file():
+        if name.startswith("docs/") and path.suffix != ".md" and path.is_file():  # An image, or a file to download.
             files[name] = path.read_bytes()
         elif path.suffix in _LEXERS and path.is_file() and path.stem != "solution":
             listing = fenced(f"{{code-block}} {_LEXERS[path.suffix]}", f":linenos:\n\n{path.read_text('utf-8')}")

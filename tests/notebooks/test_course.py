@@ -51,7 +51,7 @@ def run_through(notebook, folder, driver):
     assert not any("Traceback" in output.get("text", "") for output in outputs)
     for cell in cells:
         if re.search(r"^(\w+View|pn\.panel)\(", cell.source, re.MULTILINE):
-            assert any("image/svg+xml" in output.get("data", {}) for output in cell.outputs), cell.source
+            assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
             assert "A plot belongs here" not in str(cell.outputs), cell.source
 
     questions = [k for k, cell in enumerate(cells) if re.search(r"^predict\(", cell.source, re.MULTILINE)]

@@ -12,6 +12,7 @@ import pytest
 from bs4 import BeautifulSoup
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
+from matplotlib.colors import to_hex
 from nbconvert.filters.strings import clean_html
 
 import lab
@@ -20,6 +21,8 @@ from lab.classroom.loading import solution
 from lab.classroom.versions import versions
 from lab.notebook import CompareView, LayoutsView, magics, predict
 from lab.notebook.stills import stills
+from lab.views import cells
+from lab.views.still_plot import redrawn
 
 FILE = Path("tree-by-hand.txt")
 HAND = "20 16 12 7 3 7 4 6"
@@ -205,9 +208,8 @@ def sanitised(outputs):
 
 def test_a_view_has_stills_that_a_sanitised_export_keeps():
     outputs = stills(LayoutsView(width=8))
-    pictures = {output["text/plain"]: output["image/svg+xml"] for output in outputs if "image/svg+xml" in output}
-    assert list(pictures) == ["AoS: 3 segments touched", "SoA: 1 segment touched", "AoSoA: 1 segment touched"]
-    assert all(f"<!-- {text} -->" in svg for svg in pictures.values() for text in ("c15", "read by the warp"))
+    titles = [output["text/plain"] for output in outputs if "image/png" in output]
+    assert titles == ["AoS: 3 segments touched", "SoA: 1 segment touched", "AoSoA: 1 segment touched"]
     assert "AoSoA width: <b>8</b>" in sanitised(outputs) and "&lt;" not in sanitised(outputs)
     assert re.search(r"\| barriers +\| 5 +\| 1 ", sanitised(stills(CompareView("tree", "shuffle"))))
 
@@ -216,3 +218,14 @@ def test_a_still_gives_no_answer_away_and_no_plot_stops_a_cell():
     assert "1025" not in str(stills(predict(depth=1025))).replace(",", "")
     (words,) = stills(pn.panel(hv.Image(np.eye(3))))
     assert "has no still picture" in words["text/html"]
+
+
+def test_a_still_has_the_cells_and_the_legend_of_its_plot():
+    grid = LayoutsView().pictures["aos"].grid
+    figure = redrawn(cells.plot(grid, 600, 26))
+    (axes,) = figure.axes
+    assert {text.get_text(): text.get_position() for text in axes.texts if text.get_text()} == {
+        cell.label: (cell.column, -cell.row) for cell in grid.cells
+    }
+    assert list(map(to_hex, axes.collections[0].get_facecolor())) == [cell.colour for cell in grid.cells]
+    assert [text.get_text() for text in figure.legends[0].texts] == list(grid.legend)

@@ -14,6 +14,7 @@ from lab.hosts.description.buffers import read_buffer
 from lab.hosts.description.expect import Expect, Later
 from lab.hosts.description.formulas import filled
 from lab.hosts.description.launches import DescribedLaunch, Host
+from lab.hosts.description.schema import DESCRIPTION, VERSION
 from lab.hosts.description.section import Section
 from lab.plan import Buffer, Plan, Source
 from lab.runs.case import AllOf, Bounds, Case, Expectation
@@ -22,8 +23,6 @@ from lab.runs.reduction import Reduction
 from lab.runs.sources import PathLike, read_text
 from lab.runs.trials import data_sets, main_reduction, with_data
 from lab.runs.values import Remembered, Values
-
-VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +63,11 @@ class Description:
             raise LabError(
                 f"The launch description has version {version!r}, and this lab reads {VERSION}. Update the lab."
             )
-        top = Section(content, "the top level", "version, about, sizes, defines, buffers, launches, expect")
-        sizes, expect = top.get("sizes", Mapping, {}), content.get("expect") or []
+        top = Section(content, "the top level", DESCRIPTION)
+        sizes, expect = top.get("sizes", {}), content.get("expect") or []
         expects = filled(expect if isinstance(expect, list) else [expect], sizes)
         lowest = any(isinstance(one, Mapping) and one.get("op") in ("min", "argmin") for one in expects)
-        stated = filled(top.get("buffers", Mapping), sizes)
+        stated = filled(top.get("buffers"), sizes)
         read = {name: read_buffer(name, fields, lowest, folder) for name, fields in stated.items()}
         host = Host({name: buffer for name, (buffer, _) in read.items()}, sizes)
         host.run(top)
@@ -77,7 +76,7 @@ class Description:
         with_data = frozenset(name for name, fields in stated.items() if fields.get("data") is not None)
         implied = {name: ends for reader in readers for name, ends in reader.bounds.items() if name not in with_data}
         bounds = implied | {name: ends for name, (_, ends) in read.items() if ends}
-        defines = top.get("defines", Mapping, {})
+        defines = top.get("defines", {})
         return cls(tuple(host.buffers.values()), tuple(host.launches), defines, expectations, with_data, bounds)
 
     @property

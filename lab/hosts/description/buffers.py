@@ -13,32 +13,29 @@ from lab import limits
 from lab.errors import LabError
 from lab.files import read_data
 from lab.floats import is_float
+from lab.hosts.description.schema import BUFFER
 from lab.hosts.description.section import Section
 from lab.plan import Array, Buffer, Storage
 from lab.problem import PATTERNS, Layout, sample
 from lab.runs.case import Bounds
-from lab.runs.kernel import TYPES, in_single_precision
+from lab.runs.kernel import in_single_precision
 from lab.runs.trials import between
-
-_FIELDS = "dtype, shape, role, data, range, padding, layout, width, pitch, strides, offset, size"
-_ROLES = ("input", "output", "in-place", "scratch")
-_LAYOUTS = ("row-major", "column-major", "soa", "aos", "aosoa")
 
 
 def read_buffer(name: str, fields: Any, low_padding: bool, folder: Path | None) -> tuple[Buffer, Bounds | None]:
     """The buffer, and the range of its values if one is stated."""
-    section = Section(fields, f"the buffer {name!r}", _FIELDS)
-    dtype, role = np.dtype(section.choice("dtype", TYPES)), section.choice("role", _ROLES)
+    section = Section(fields, f"the buffer {name!r}", BUFFER)
+    dtype, role = np.dtype(section.get("dtype")), section.get("role")
     storage, size = _storage(section)
     if max(size, math.prod(storage.shape)) * dtype.itemsize > limits.GLOBAL_BYTES:
         raise section.error(f"is larger than the limit of {limits.GLOBAL_BYTES // 1024**2} MiB")
     is_input, bounds = role in ("input", "in-place"), _bounds(section, dtype)
     if bounds and not is_input:
         raise section.error("has a range, which only an input takes")
-    given = section.get("data", object, None if bounds else "small_integers" if is_input else "unwritten")
+    given = section.get("data", None if bounds else "small_integers" if is_input else "unwritten")
     data = None
     if is_input or not (isinstance(given, str) and given == "unwritten"):
-        padding = section.get("padding", int | float | str, _poison(dtype, low_padding))
+        padding = section.get("padding", _poison(dtype, low_padding))
         data = np.full(size, numbers(section, "padding", padding, (), dtype))
         if bounds and given is None:
             values = between(bounds, dtype, math.prod(storage.shape), np.random.default_rng(0)).reshape(storage.shape)
@@ -59,7 +56,7 @@ def _poison(dtype: np.dtype[Any], is_low: bool) -> int:
 
 
 def _bounds(section: Section, dtype: np.dtype[Any]) -> Bounds | None:
-    if (given := section.get("range", list | tuple, None)) is None:
+    if (given := section.get("range", None)) is None:
         return None
     ends = numbers(section, "range", given, (len(given),), dtype)
     if len(ends) != 2 or not (np.isfinite(ends).all() and ends[0] <= ends[1]):
@@ -69,8 +66,8 @@ def _bounds(section: Section, dtype: np.dtype[Any]) -> Bounds | None:
 
 def _storage(section: Section) -> tuple[Storage, int]:
     """The layout, and the cells that it takes."""
-    shape, layout = section.integers("shape"), section.choice("layout", _LAYOUTS, "row-major")
-    (offset,), (width,) = section.integers("offset", (0,), least=0), section.integers("width", (None,))
+    shape, layout = section.integers("shape"), section.get("layout", "row-major")
+    (offset,), (width,) = section.integers("offset", (0,)), section.integers("width", (None,))
     if (layout == "aosoa") != (width is not None) or (layout in ("aos", "aosoa") and len(shape) < 2):
         raise section.error("needs a width with the layout aosoa and only then, and two axes for aos or aosoa")
     order = -1 if layout == "column-major" else 1
@@ -79,7 +76,7 @@ def _storage(section: Section) -> tuple[Storage, int]:
     stored = replace(stored, pitch=section.integers("pitch", (least,), least=least)[0] or None)
     storage, step = stored.storage(shape[::order]), stored.size(shape[::order])
     strides = storage.strides[::order]
-    if given := section.integers("strides", None, least=0):
+    if given := section.integers("strides", None):
         if len(given) != len(shape) or {"pitch", "layout"} & set(section.content):
             raise section.error("takes one stride for each axis, and then neither pitch nor layout")
         strides, step = given, 1 + sum((extent - 1) * stride for extent, stride in zip(shape, given, strict=True))

@@ -15,34 +15,24 @@ from lab.errors import LabError
 from lab.floats import is_float
 from lab.hosts.description.buffers import numbers, path_beside
 from lab.hosts.description.launches import Host
+from lab.hosts.description.schema import EXPECTATIONS, REDUCTION, REFERENCE
 from lab.hosts.description.section import Section
 from lab.plan import Array, Buffer, Plan, Source, Storage
 from lab.problem import Fold, Problem
 from lab.problem.domain import as_domain
 from lab.problem.reference import UFUNCS
 from lab.runs.case import AllOf, Bounds, Expectation, Outputs
-from lab.runs.kernel import NORMS, TASKS, fold_of, in_single_precision
+from lab.runs.kernel import NORMS, fold_of, in_single_precision
 from lab.runs.normalised import Normalised
 from lab.runs.reduction import Reduction
 from lab.runs.reference_kernel import ReferenceKernel, blaming_the_reference, reference_outputs
-from lab.runs.selection import SELECTIONS, TIES, Selection
+from lab.runs.selection import SELECTIONS, Selection
 from lab.runs.sources import load_source
 from lab.runs.terms import Elementwise, Formula, Histogram, Terms, names_in
 from lab.runs.tolerance import Tolerance
 from lab.runs.values import Remembered, Rule, Values, as_stored, inputs_of
 
 USUAL_EPSILON = 1e-5
-_SHARED = "output, at, tolerance"
-_REDUCTION = f"task, op, input, axis, box, factors, map, shape, start, ties, partials_axis, {_SHARED}"
-_FIELDS = {
-    "values": f"values, {_SHARED}",
-    "function": f"function, {_SHARED}",
-    "reference": f"reference, {_SHARED}",
-    "histogram": f"task, op, input, bin, map, shape, {_SHARED}",
-    "map": f"task, input, map, shape, {_SHARED}",
-    "softmax": f"task, input, {_SHARED}",
-    **dict.fromkeys(("layer-norm", "rms-norm"), f"task, input, weight, bias, epsilon, {_SHARED}"),
-}
 
 Later = Callable[[Source], Expectation]
 """An expectation that takes a run of the simulator to work out, or needs the kernel's source."""
@@ -53,10 +43,10 @@ class Expect:
 
     def __init__(self, content: Any, host: Host, folder: Path | None) -> None:
         stated = [*content, str(content.get("task"))] if isinstance(content, Mapping) else []
-        kinds = [kind for kind in _FIELDS if kind in stated and (kind != "map" or content.get("task") == "map")]
+        kinds = [kind for kind in EXPECTATIONS if kind in stated and (kind != "map" or content.get("task") == "map")]
         self.kind = kinds[0] if kinds else "reduction"
-        known = _FIELDS.get(self.kind, f"{_REDUCTION}, values, function, reference")
-        self.section, self.host, self.folder = Section(content, "expect", known), host, folder
+        form = EXPECTATIONS.get(self.kind, REDUCTION)
+        self.section, self.host, self.folder = Section(content, "expect", form), host, folder
         self.inputs = {name: buffer for name, buffer in host.buffers.items() if buffer.is_input}
         self.bounds: dict[str, Bounds] = {}
         """The ranges that follow from it, for inputs that state none."""
@@ -66,12 +56,8 @@ class Expect:
         self.tolerance = self._tolerance()
 
     def _tolerance(self) -> Tolerance | None:
-        if isinstance(given := self.section.content.get("tolerance"), Tolerance):  # An exercise states its own.
-            return given
-        relative = self.section.get("tolerance", int | float, None)
-        if relative is not None and not 0 <= relative < 1:
-            raise self.section.error(f"has tolerance = {relative}. Give a relative error below 1, such as 0.001")
-        return None if relative is None else Tolerance(relative=relative)
+        given = self.section.get("tolerance", None)  # An exercise states a Tolerance of its own.
+        return given if isinstance(given, Tolerance | None) else Tolerance(relative=given)
 
     def read(self) -> Expectation | Later:
         kinds: dict[str, Callable[[], Expectation | Later]] = {
@@ -94,7 +80,7 @@ class Expect:
     def _output(self) -> Buffer:
         host = self.host
         buffer = host.buffer(self._named("output", [name for name in host.buffers if host.buffer(name).is_output]))
-        if (at := self.section.integers("at", None, least=0)) is None:
+        if (at := self.section.integers("at", None)) is None:
             return buffer
         first, count, step = (*at, 1, 1)[:3]
         if len(at) > 3 or not count or not step or first + (count - 1) * step >= buffer.size:
@@ -108,7 +94,7 @@ class Expect:
         return _ByRule(self.result, self.inputs, rule, self.tolerance)
 
     def _values(self) -> Expectation:
-        expected = self._stored("values", self.section.get("values", object))
+        expected = self._stored("values", self.section.get("values"))
         return Values(self._by_rule(lambda _: None).plan, expected, self.tolerance)
 
     def _stored(self, key: str, given: Any) -> Outputs:
@@ -118,7 +104,7 @@ class Expect:
 
     def _function(self) -> Expectation:
         """It is called in the caller's own process, so only Python can give one."""
-        if not callable(function := self.section.get("function", object)):
+        if not callable(function := self.section.get("function")):
             raise self.section.error("takes a function only from Python. In a file, give values or a reference")
 
         def rule(plan: Plan) -> Outputs:
@@ -127,15 +113,15 @@ class Expect:
         return self._by_rule(Remembered(rule)).expectation()
 
     def _reference(self) -> Later:
-        reference = Section(self.section.get("reference", Mapping), "the reference", "file, launches")
-        file, host = reference.get("file", str | Source, None), Host(dict(self.host.buffers), self.host.names)
+        reference = Section(self.section.get("reference"), "the reference", REFERENCE)
+        file, host = reference.get("file", None), Host(dict(self.host.buffers), self.host.names)
         host.run(reference)
         source = load_source(path_beside(reference, file, self.folder)) if isinstance(file, str) else file
         return _ByKernel(host, source, self.result, self.tolerance)
 
     def _formula(self, key: str, default: str, dtype: np.dtype[Any]) -> Formula:
         """`x` is the input, if there is only one or `input` names it. Each input has its own name too."""
-        text, known = self.section.get(key, str, default), dict(self.inputs)
+        text, known = self.section.get(key, default), dict(self.inputs)
         if len(known) == 1 or "input" in self.section.content:
             known.setdefault("x", known[self._named("input", list(known))])
         texts = " ".join(str(self.section.content.get(field, "")) for field in ("map", "bin"))
@@ -160,7 +146,7 @@ class Expect:
         return self._by_rule(Elementwise(formula, self.result))
 
     def _histogram(self) -> Later:
-        op = self.section.choice("op", UFUNCS, "sum")
+        op = self.section.get("op", "sum")
         bins, terms = self._formula("bin", "x", np.dtype(np.int64)), self._formula("map", "1", self.result.dtype)
         if "bin" not in self.section.content:
             self.bounds = {buffer.name: (0, self.result.elements - 1) for buffer in bins.inputs.values()}
@@ -180,7 +166,7 @@ class Expect:
         for buffer in filter(None, (weight, bias)):
             if buffer.cells().shape != (width,):
                 raise section.error(f"needs {buffer.name!r} to have the shape [{width}], one value for each column")
-        epsilon = section.get("epsilon", int | float, 0 if self.kind == "softmax" else USUAL_EPSILON)
+        epsilon = section.get("epsilon", 0 if self.kind == "softmax" else USUAL_EPSILON)
         return Normalised(self.kind, source, self.result, weight, bias, epsilon, self.tolerance)
 
     def _in_blocks(self) -> Expectation:
@@ -189,7 +175,7 @@ class Expect:
         if len(factors) != 1 or "map" in section.content or section.content.get("op") == "minmax":
             return self._reduction()
         source, block = self.inputs[self._named("input", list(self.inputs))], factors[0]
-        box = section.get("box", list | tuple, [[0, source.elements]])
+        box = section.get("box", [[0, source.elements]])
         if np.shape(box) != (1, 2) or source.cells().ndim > 1 or not all(isinstance(end, int) for end in box[0]):
             return self._reduction()
         (start, stop), is_scan = box[0], str(section.content.get("task")).endswith("scan")
@@ -212,10 +198,7 @@ class Expect:
 
     def _reduction(self) -> Expectation:
         section, result = self.section, self.result
-        task, op = (
-            section.choice("task", (*TASKS, *NORMS, "histogram", "map"), "total"),
-            section.get("op", object, "sum"),
-        )
+        task, op = section.get("task", "total"), section.get("op", "sum")
         if (is_mean := op == "mean") and task != "total":
             raise section.error(f"cannot have a mean with the task {task}")
         if not is_mean and "map" not in section.content:
@@ -234,7 +217,7 @@ class Expect:
         problem = replace(_problem(section, data, fold), scan=task.endswith("scan"), exclusive=task == "exclusive-scan")
         if op in SELECTIONS and task != "total":
             raise section.error(f"takes {op} only with the task total. Give values or a reference instead")
-        if (start := section.get("start", int | float | str, None)) is not None:
+        if (start := section.get("start", None)) is not None:
             if task == "partials" or op not in UFUNCS:
                 raise section.error("takes a start only for a total or a scan with one of the plain operators")
             problem = replace(problem, initial=numbers(section, "start", start, (), fold.part.operand_dtype).item())
@@ -249,7 +232,7 @@ class Expect:
             self._require_cells(results * (1 + (op == "minmax")))
         places = cells if problem.scan else cells.reshape(results, -1)
         if op in SELECTIONS:
-            return Selection(problem, source, self.result, places=places, ties=section.choice("ties", TIES, "first"))
+            return Selection(problem, source, self.result, places=places, ties=section.get("ties", "first"))
         return Reduction(problem, source, self.result, task == "partials", self.tolerance, places=places)
 
     def _partials_axis(self, results: int) -> int:
@@ -309,7 +292,7 @@ class _ByKernel:
 
 def _problem(section: Section, data: Array, fold: Fold) -> Problem:
     problem, shape = Problem(data, fold), data.shape
-    if (box := section.get("box", list | tuple, None)) is not None:
+    if (box := section.get("box", None)) is not None:
         try:
             fits = all(0 <= start < stop <= extent for (start, stop), extent in zip(box, shape, strict=True))
             problem = replace(problem, domain=as_domain(tuple(slice(start, stop) for start, stop in box), shape))

@@ -11,12 +11,11 @@ import numpy as np
 
 from lab.errors import LabError
 from lab.hosts.description.formulas import filled
+from lab.hosts.description.schema import EACH_LEVEL, LAUNCH, LOCAL_MEMORY, UNTIL_ONE_IS_LEFT
 from lab.hosts.description.section import Section
 from lab.plan import Buffer, Launch, Source
 from lab.program.cuda_limits import most_dynamic_bytes
 from lab.runs.kernel import argument, the_kernel
-
-_FIELDS = "kernel, global_size, groups, group_size, offset, shared_bytes, args, repeat"
 
 
 @dataclass(frozen=True)
@@ -56,12 +55,10 @@ class Host:
     """The buffer that each name has come to mean."""
 
     def run(self, section: Section) -> None:
-        if not (entries := section.get("launches", list | tuple)):
-            raise section.error("needs at least one launch")
-        for index, fields in enumerate(entries):
+        for index, fields in enumerate(section.get("launches")):
             place = f"launch {index + 1}"
-            repeat = Section(fields, place, _FIELDS).get("repeat", Mapping, None)
-            if repeat is None:
+            repeat = fields.get("repeat") if isinstance(fields, Mapping) else None
+            if not isinstance(repeat, Mapping):
                 self._launch(place, fields, {}, {})
             elif "levels" in repeat:
                 self._each_level(place, fields)
@@ -75,20 +72,19 @@ class Host:
         return self.buffers[self.swapped.get(name, name)]
 
     def _each_level(self, place: str, fields: Mapping[str, Any]) -> None:
-        repeat = Section(filled(fields["repeat"], self.names), f"the repeat of {place}", "levels, order, swap")
-        (length, *_), swap = repeat.integers("levels", least=0), repeat.get("swap", list | tuple, ())
-        if swap and (len(swap) != 2 or not all(isinstance(name, str) and name in self.buffers for name in swap)):
+        repeat = Section(filled(fields["repeat"], self.names), f"the repeat of {place}", EACH_LEVEL)
+        (length, *_), swap = repeat.integers("levels"), repeat.get("swap", ())
+        if swap and (len(swap) != 2 or not all(name in self.buffers for name in swap)):
             raise repeat.error(f"needs two of the buffers {', '.join(self.buffers)} to swap")
         levels = range(max(length - 1, 0).bit_length())
-        for level in levels if repeat.choice("order", ("up", "down"), "up") == "up" else reversed(levels):
+        for level in levels if repeat.get("order", "up") == "up" else reversed(levels):
             self._launch(place, fields, {"level": level, "stride": 2**level}, {})
             self.swapped |= {name: self.buffer(other).name for name, other in zip(swap, swap[::-1], strict=True)}
 
     def _until_one_is_left(self, place: str, fields: Mapping[str, Any]) -> None:
-        known = "input, output, inputs_per_group, count, levels"
-        repeat = Section(filled(fields["repeat"], self.names), f"the repeat of {place}", known)
+        repeat = Section(filled(fields["repeat"], self.names), f"the repeat of {place}", UNTIL_ONE_IS_LEFT)
         source, result = (repeat.choice(key, self.buffers) for key in ("input", "output"))
-        per_group = repeat.integers("inputs_per_group", least=2)[0]
+        per_group = repeat.integers("inputs_per_group")[0]
         count, level = repeat.integers("count", (self.buffers[source].elements,))[0], 0
         reads, last = self.buffer(source), self.buffer(result)
         while level == 0 or count > 1:
@@ -102,19 +98,19 @@ class Host:
             reads, count, level = writes, groups, level + 1
 
     def _launch(self, place: str, fields: Mapping[str, Any], own: Mapping[str, int], meant: Mapping[str, str]) -> None:
-        section = Section(filled(fields, {**self.names, **own}), place, _FIELDS)
-        group, groups = section.integers("group_size"), section.integers("groups", None, least=0)
+        section = Section(filled(fields, {**self.names, **own}), place, LAUNCH)
+        group, groups = section.integers("group_size"), section.integers("groups", None)
         if groups and (len(groups) != len(group) or "global_size" in fields):
             raise section.error("takes one number of groups for each dimension of group_size, and then no global_size")
         whole = tuple(np.multiply(groups, group, dtype=object)) if groups else section.integers("global_size")
-        offset, args = section.integers("offset", None, least=0), tuple(section.get("args", list | tuple))
+        offset, args = section.integers("offset", None), tuple(section.get("args"))
         if not len(whole) == len(group) == len(offset or group) <= 3 or any(np.remainder(whole, group)):
             raise section.error("needs a global_size that is a multiple of its group_size, in one to three dimensions")
         for arg in args:
             if isinstance(arg, str) and arg not in self.buffers:
                 raise section.error(f"names the buffer {arg!r}, but there are only {', '.join(self.buffers)}")
             if isinstance(arg, Mapping):
-                Section(arg, f"an argument of {place}", "local").integers("local")
+                Section(arg, f"an argument of {place}", LOCAL_MEMORY)
         args = tuple(meant.get(arg, self.buffer(arg).name) if isinstance(arg, str) else arg for arg in args)
-        shared = math.prod(section.integers("shared_bytes", least=0)) if "shared_bytes" in fields else None
-        self.launches.append(DescribedLaunch(section.get("kernel", str, None), whole, group, offset, args, shared))
+        shared = math.prod(section.integers("shared_bytes")) if "shared_bytes" in fields else None
+        self.launches.append(DescribedLaunch(section.get("kernel", None), whole, group, offset, args, shared))
