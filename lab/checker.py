@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from lab import limits
 from lab.analysis.counts import Counts
-from lab.analysis.findings import Finding, from_error
+from lab.analysis.findings import Finding, from_error, listing
 from lab.errors import LabError
 from lab.hosts.description import Description
+from lab.hosts.subjects import Subject, subjects
+from lab.hosts.task.doubts import AT_ANY_LAUNCH, others
+from lab.hosts.task.stated import listed_name
 from lab.hosts.task.task import Task
-from lab.plan import Plan, Source
+from lab.plan import Language, Plan, Source
 from lab.repairs import with_repair
-from lab.report import errors_in
+from lab.report import Voice, errors_in, join, say
 from lab.runs.case import Case, Job
 from lab.runs.search import Search
 from lab.runs.sources import PathLike, load_source
 from lab.runs.trace import Trace
-from lab.runs.verdict import Verdict
-from lab.sandbox import WorkerStopped, isolated
+from lab.runs.verdict import UNFINISHED, Coverage, Verdict, outcome_of
+from lab.sandbox import WorkerStopped, isolated, seconds_left
 from lab.simulator import Schedule, SourceError
 
 
@@ -36,10 +40,16 @@ class Report(Verdict):
     description: Mapping[str, Any] | None = None
     """The launch that was worked out for a task, as a description to edit."""
 
+    checks: Sequence[Report] = ()
+    """Of a whole file: one report for each function that launches kernels, and for each kernel that none launches."""
+    kernels: tuple[str, ...] = ()
+    function: str = ""
+    """Of one of those: the kernels that it is about, and the function that launches them."""
+
     @classmethod
     def of(cls, trace: Trace) -> Report:
         kept, assumed = trace if trace.recording.is_whole else None, trace.case.assumed
-        return cls(**vars(trace.verdict), trace=kept, description=assumed.description if assumed else None)
+        return cls(**vars(trace.verdict), trace=kept, description=(assumed and assumed.description) or None)
 
     def without_trace(self) -> Verdict:
         return Verdict(**{own.name: getattr(self, own.name) for own in fields(Verdict)})
@@ -47,6 +57,42 @@ class Report(Verdict):
     @property
     def counts(self) -> Counts | None:
         return self.trace.counts if self.trace else None
+
+    def worded(self, voice: Voice | Language) -> Self:
+        return replace(super().worded(voice), checks=[own.worded(voice) for own in self.checks])
+
+    @property
+    def headlines(self) -> list[str]:
+        """One line for each kernel, and for each function that could not be followed."""
+        names = dict.fromkeys(name for own in self.checks for name in own.kernels)
+        names |= dict.fromkeys(finding.kernel for finding in self.findings if finding.kernel)
+        return [f"{name}: {self._headline(name)}" for name in names if self.checks]
+
+    def _headline(self, name: str) -> str:
+        if findings := [finding for finding in self.findings if finding.kernel == name]:
+            titles = "; ".join(dict.fromkeys(finding.title for finding in findings))
+            return f"incomplete ({titles})." if outcome_of(findings) == "incomplete" else f"{titles}."
+        own = min((own for own in self.checks if name in own.kernels), key=_urgency)
+        if own.findings:
+            return f"no finding of its own, but {own.function} does not pass."
+        checked = {"right": "its result is right", "not checked": "its result was not checked"}
+        launched = f" as {own.function} launches it" if own.function else ""
+        return f"no findings{launched}, and {checked.get(own.result, 'rounding leaves its result open')}."
+
+    def as_json(self) -> dict[str, Any]:
+        checks = [{"kernels": own.kernels, "function": own.function or None} | own.as_json() for own in self.checks]
+        return super().as_json() | ({"checks": checks} if checks else {})
+
+    def __repr__(self) -> str:
+        if len(self.checks) < 2:
+            return "\n".join([*self.headlines, super().__repr__()])
+        sections = (f"{own._title}\n{own!r}" for own in self.checks)
+        return "\n\n".join(["\n".join(self.headlines), *sections])
+
+    @property
+    def _title(self) -> str:
+        launched = f", launched by {self.function}" if self.function and self.kernels else self.function
+        return f"== {listing(self.kernels)}{launched}"
 
 
 def check(
@@ -80,13 +126,13 @@ def check(
 
     Args:
         source_or_path: OpenCL C, or the file that holds it. In a list, other files may come before it.
-        task: `total`, `partials`, `inclusive-scan` or `exclusive-scan`. The launch is worked out from the
-            kernel. With neither a task nor a launch, only hazards are looked for.
+        task: Such as `total`, `partials`, `inclusive-scan`, `rows` or `softmax`. With neither a task nor a launch,
+            the lab reads from the kernel what its outputs hold, and checks that.
         op: An operator's name, `compose` (which does not commute), or a `lab.Operator`.
         dtype: The type to work in. The kernel's own by default.
         n, group_size, groups: The launch. Awkward sizes are swept if `n` is left open.
         scratch: The elements of each local argument. By default one a work-item, or as many as the kernel fills.
-        kernel: Which of several kernels to run.
+        kernel: Which of several kernels to check. All of them by default.
         data: Input to try before the lab's own.
         input, output, args: The names of those buffers, and values of other parameters, where the kernel leaves doubt.
         launch: Instead of a task: a `lab.Description`, its dict, or the path of its file.
@@ -114,7 +160,7 @@ def check(
         description.call_functions(first.seed)
     try:
         search = Search(first, ticks, watch, varies_width=schedule is None and warp_width is None)
-        return isolated(check_job, source, job, search, limits.REPAIR_SECONDS, seconds=seconds)
+        return isolated(_check_file, source, job, search, limits.REPAIR_SECONDS, seconds=seconds)
     except WorkerStopped as error:
         return Report([Finding("step-limit", None, str(error), file=source.name)])
 
@@ -150,5 +196,105 @@ def check_job(source: Source, job: Job, search: Search, repair_seconds: float = 
         return not_compiled(source, error)
 
 
+def _check_file(source: Source, job: Job, search: Search, repair_seconds: float) -> Report:
+    if not isinstance(job, Task):
+        return check_job(source, job, search, repair_seconds)
+    try:
+        with errors_in(source.language):
+            found = subjects(source, job)
+    except SourceError as error:
+        return not_compiled(source, error)
+    checks, longest = list[Report](), 0.0
+    for subject in found:
+        start = time.process_time()
+        try:
+            if seconds_left() < 2 * longest:  # A worker that runs out of time loses what it has found.
+                raise LabError(say("The time for this file ran out. Check it alone, with <--kernel>."))
+            report = _checked(source, subject, replace(search, coverage=Coverage()), repair_seconds)
+        except LabError as error:
+            if len(found) == 1 and not job.is_open:
+                raise
+            report = Report([Finding("unsupported", None, error.text, file=source.name)])
+        spent = time.process_time() - start
+        longest, repair_seconds = max(longest, spent), max(repair_seconds - spent * (not report.ok), 0)
+        checks.append(_about(source, subject, report).worded(source.language))
+    return checks[0] if len(checks) == 1 and (job.task or not found[0].kernels) else _together(checks)
+
+
+def _checked(source: Source, subject: Subject, search: Search, repair_seconds: float) -> Report:
+    if subject.job is None:
+        return Report()
+    report = check_job(source, subject.job, search, repair_seconds)
+    if isinstance(subject.job, Task) and report.outcome == "finding" and report.assumed:
+        return _with_doubts(report, source, subject.job, search)
+    return report
+
+
+def _with_doubts(report: Report, source: Source, task: Task, search: Search) -> Report:
+    """A guess must raise no false alarm. So a fault that may be the guess's own says what it rests on."""
+    first, *rest = report.findings
+    assumed = report.trace.case.assumed if report.trace else None
+    if assumed and assumed.doubts and first.kind not in AT_ANY_LAUNCH:
+        if task.task:
+            return replace(report, findings=[first.only("with the launch that the lab guessed"), *rest])
+        message = say(
+            "the lab cannot tell how this kernel is launched. {doubts} Its guess led to {title}.",
+            doubts=join(" ", assumed.doubts),
+            title=first.title,
+        )
+        finding = Finding("unsupported", None, message, file=source.name)
+        return replace(report, findings=[finding], comparison=UNFINISHED, notes=[])
+    for other in others(task, source, first) if report.trace and not report.trace.case.stretch else ():
+        try:
+            tried = check_job(source, other.task, replace(search, watch=False, coverage=Coverage()))
+        except LabError:
+            continue
+        if tried.ok and (tried.result == "right" or report.result == "not checked"):
+            first = first.only(other.condition) if other.condition else first
+            return replace(report, findings=[first, *rest], notes=[*report.notes, other.note])
+    return report
+
+
+def _about(source: Source, subject: Subject, report: Report) -> Report:
+    """Each finding gets its kernel."""
+    own = subject.kernels[0] if len(subject.kernels) == 1 and subject.job else subject.function or None
+    launches = report.trace.recording.launches if report.trace else []
+
+    def kernel(finding: Finding) -> str | None:
+        names = (listed_name(source, one.kernel) for one in launches if finding.step in one.steps)
+        return next((name for name in names if name in subject.kernels), own)
+
+    findings = [replace(finding, kernel=kernel(finding)) for finding in (*report.findings, *subject.findings)]
+    return replace(
+        report,
+        findings=findings,
+        notes=[*report.notes, *subject.notes],
+        kernels=subject.kernels,
+        function=subject.function,
+    )
+
+
+def _together(checks: list[Report]) -> Report:
+    """With the run and the result of the one that needs attention first."""
+    ordered = sorted(checks, key=_urgency)
+    findings = list[Finding]()
+    for own in ordered:  # Several functions may launch one faulty kernel.
+        said = {(one.kernel, one.title) for one in findings}
+        findings += [one for one in own.findings if (one.kernel, one.title) not in said]
+    shown = next((own for own in ordered if own.outcome == "finding" or own.trace), ordered[0])
+    notes = list(dict.fromkeys(note for own in checks for note in own.notes))
+    return replace(shown, findings=findings, notes=notes, checks=checks)
+
+
+def _urgency(report: Report) -> int:
+    return ("fail", "incomplete", "not checked", "no guarantee", "pass").index(report.status)
+
+
 def not_compiled(source: Source, error: SourceError) -> Report:
-    return Report([from_error(error, source.name).worded(source.language)])
+    finding = from_error(error, source.name)
+    if source.name.endswith(".py") and finding.kind == "compile-error":
+        more = say(
+            " The program may complete this text as it runs. To check that, run `lab watch {name}`.", name=source.name
+        )
+        finding = replace(finding, kind="unsupported", message=finding.message + more)
+    return Report([finding.worded(source.language)])

@@ -128,6 +128,10 @@ class Finding:
     def facts(self) -> str:
         return f"{self.title}: {self.message}"
 
+    def only(self, condition: str) -> Self:
+        """For a fault that shows under a condition which nothing promises."""
+        return replace(self, message=say("{condition}, {message}", condition=condition, message=self.message))
+
     def __str__(self) -> str:
         return f"{self.facts}\n{self.repair}" if self.repair else self.facts
 

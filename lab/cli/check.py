@@ -21,7 +21,7 @@ from lab.cli import EXIT_STATUS, SUCCESS, options
 from lab.cli.progress import showing_progress
 from lab.errors import LabError
 from lab.files.writing import write_file
-from lab.runs.kernel import TASKS
+from lab.runs.kernel import ALL_TASKS
 from lab.runs.trace import Trace
 from lab.runs.verdict import Verdict
 from lab.tables import text_table
@@ -37,7 +37,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     course.add_argument("--exercise", metavar="NAME", help="marks FILE, which is NAME.cl or NAME.txt by default")
     course.add_argument("--exercises", type=Path, metavar="DIR", help="your own set, in place of the shipped one")
     task = parser.add_argument_group("a task, for which the launch is worked out from the kernel")
-    task.add_argument("--task", choices=TASKS, help="without one, only hazards are looked for")
+    task.add_argument(
+        "--task", choices=ALL_TASKS, metavar="TASK", help=f"{', '.join(ALL_TASKS)}; read from the kernel by default"
+    )
     task.add_argument("--op", help="sum (the default), prod, min, max, another operator's name, or compose")
     task.add_argument("--dtype", help="the type to work in; the kernel's own by default")
     task.add_argument("--n", type=options.whole_number, help="the number of inputs; awkward ones are swept by default")
@@ -58,7 +60,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def add_parameter_options(task: argparse._ArgumentGroup) -> None:
     """What cannot always be worked out from the kernel."""
     task.add_argument("--scratch", type=options.whole_number, help="the elements of each local argument")
-    task.add_argument("--kernel", help="which of several kernels to run")
+    task.add_argument("--kernel", help="which of several kernels; `lab check` takes them all by default")
     task.add_argument("--input", metavar="NAME", help="the parameter that is the input, if the kernel reads several")
     task.add_argument("--output", metavar="NAME", help="the parameter that gets the result, if several could")
     task.add_argument("--arg", dest="args", action="append", type=_argument, metavar="NAME=VALUE", help="sets a number")
@@ -76,6 +78,8 @@ def run(arguments: argparse.Namespace) -> int:
     options.require_outputs(arguments.file, arguments.html)
     with showing_progress():
         result = _report(arguments) if arguments.exercise is None else _verdict(arguments)
+    if arguments.describe and isinstance(result, Report) and len(result.checks) > 1:
+        raise LabError("A description is of one launch. Say of which kernel, with --kernel.")
     if arguments.describe and isinstance(result, Report) and result.description:
         print(json.dumps(result.description, indent=2))
         return SUCCESS

@@ -5,6 +5,13 @@ TASKS = {
     "total": "the total",
     "inclusive-scan": "an inclusive scan",
     "exclusive-scan": "an exclusive scan",
+    "block-inclusive-scan": "an inclusive scan in each group",
+    "block-exclusive-scan": "an exclusive scan in each group",
+    "rows": "one result for each row",
+    "columns": "one result for each column",
+    "softmax": "the softmax of each row",
+    "layer-norm": "the layer norm of each row",
+    "rms-norm": "the RMS norm of each row",
 }
 FIELDS = {
     "kernel": "Kernel",
@@ -20,4 +27,3 @@ FIELDS = {
     "warp-width": "Warp width",
     "arg": "Other arguments",
 }
-CONFIRM = "Check that it computes this"

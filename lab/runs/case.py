@@ -74,7 +74,7 @@ class Assumptions:
     description: Mapping[str, Any]
     """The same as a launch description."""
     doubts: tuple[str, ...]
-    """Other readings, which are named if the kernel fails under this one."""
+    """What it had to guess with nothing to go by. They are named if the kernel fails."""
     left_out: tuple[str, ...]
 
 
@@ -100,6 +100,8 @@ class Case:
     """The inputs that the checker may fill with data of its own."""
     assumed: Assumptions | None = None
     stretch: Stretch | None = None
+    condition: str = ""
+    """Nothing promises that the kernel is used so. If only such cases fail, the finding begins with these words."""
 
     def value(self, outputs: Outputs) -> Any:
         """A strategy's result. Of any other plan: the output in its logical shape, or a dict of them."""

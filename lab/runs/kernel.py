@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from lab.compiler import compile_kernel, has_kernel, kernel_names
 from lab.errors import LabError
 from lab.floats import HALVES, is_float
-from lab.plan import Argument, Launch, Local, Source
+from lab.plan import Argument, Launch, Local, Source, lab_headers
 from lab.problem import Fold, make_fold
 from lab.problem.operators import ProvenOperator
 from lab.program import instructions as ir
@@ -19,6 +20,7 @@ from lab.simulator import SourceError
 
 TASKS = ("total", "partials", "inclusive-scan", "exclusive-scan")
 NORMS = ("softmax", "layer-norm", "rms-norm")
+ALL_TASKS = (*TASKS, "block-inclusive-scan", "block-exclusive-scan", "rows", "columns", *NORMS)
 _INTEGERS = (f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64))
 TYPES = (*_INTEGERS, "float16", "bfloat16", "float32", "float64")
 
@@ -50,7 +52,13 @@ def fold_of(op: Any, source: Any, result: Any) -> Fold:
 
 
 def with_operator(source: Source, fold: Fold) -> Source:
-    """Lets the kernel include operator.h, as the lab's own do."""
+    """Lets the kernel include operator.h, as the lab's own do. Any other source is compiled only once."""
+    texts = (source.text, *(text for _, text in source.headers))
+    is_generic = any(
+        re.search(r"#\s*include\s*\w", text) or name in text for text in texts for name in ("problem.h", *lab_headers())
+    )
+    if not is_generic or "problem.h" in dict(source.headers):
+        return source
     return replace(source, headers=(("problem.h", fold.header), *source.headers))
 
 

@@ -50,21 +50,21 @@ class Search:
 
     def first_failure(self, cases: Iterable[Case]) -> Trace:
         """Or else the run of the last case that is not stretched. Its verdict covers all that was tried."""
-        allowance, smallest, trace = Allowance(), None, None
+        allowance, trace, failed = Allowance(), None, list[Trace]()
         for case in cases:
-            if case.stretch is None:
+            if case.stretch:
+                if failed or (trace := self._stretched(case) or trace) is None or trace.findings:
+                    break
+            elif not (case.condition and any(map(_shows_its_cause, failed))):
                 trace = self._try(case, allowance)
-            elif smallest is None:
-                trace = self._stretched(case) or trace
-            assert trace
-            if trace.findings and _shows_its_cause(trace):
-                break
-            smallest = smallest or (trace if trace.findings else None)
-        else:
-            trace = smallest or trace
+                if trace.findings:
+                    failed.append(trace)
+                    if _shows_its_cause(trace) and not case.condition:
+                        break
         assert trace
+        trace = _most_telling(failed) if failed else trace
         if trace.findings and trace.case.title:
-            title = (smallest or trace).case.title
+            title = (failed or [trace])[0].case.title
             if title != trace.case.title:
                 _add_to_first(trace, say(" This is at {title}.", title=trace.case.title))
             _add_to_first(trace, say(" The smallest launch tried that fails is {title}.", title=title))
@@ -156,8 +156,7 @@ class Search:
             return None
         self.coverage.add(case.plan, case.data, str(self.schedule), self.schedule.warp_width)
         if trace:
-            message = say("{condition}, {message}", condition=condition, message=trace.findings[0].message)
-            trace.findings[0] = replace(trace.findings[0], message=message)
+            trace.findings[0] = trace.findings[0].only(condition)
         return trace
 
     def _on_each_data(self, case: Case) -> list[Case]:
@@ -191,6 +190,17 @@ class Search:
         yield replace(run.schedule, interleaved=True, seed=run.schedule.seed + int(atomics))
 
 
+def _most_telling(failed: list[Trace]) -> Trace:
+    """The smallest run that shows its cause, unless a larger one fails in another way and under no condition."""
+    shown = next(filter(_shows_its_cause, failed), failed[0])
+    plain = [trace for trace in failed if not trace.case.condition]
+    if plain:
+        return shown if plain[-1].findings[0].title == shown.findings[0].title else plain[-1]
+    if shown.verdict.outcome == "finding":
+        shown.findings[0] = shown.findings[0].only(shown.case.condition)
+    return shown
+
+
 def _group_size(case: Case) -> int:
     return math.prod(case.plan.launches[0].local_size)
 
@@ -214,8 +224,8 @@ def _shows_its_cause(trace: Trace) -> bool:
 
 def _shows_nothing(trace: Trace) -> bool:
     """The lab guessed the launch, nothing was expected, and the kernel did none of its work."""
-    is_unchecked = trace.case.assumed is not None and trace.verdict.status == "not checked"
-    return is_unchecked and stretching.touches_nothing(trace.recording) and uses_memory(trace.plan.launches[0])
+    is_unchecked = trace.case.assumed and trace.case.assumed.description and trace.verdict.status == "not checked"
+    return bool(is_unchecked) and stretching.touches_nothing(trace.recording) and uses_memory(trace.plan.launches[0])
 
 
 def _add_to_first(trace: Trace, sentence: str) -> None:
@@ -225,7 +235,9 @@ def _add_to_first(trace: Trace, sentence: str) -> None:
 def _planted(case: Case, run: Recording) -> Iterator[Case]:
     """A maximum hides that it skips an input, unless that input is the largest. Provenance tells where to put it."""
     reduction = trials.main_reduction(case.expectation)
-    if reduction is None or not reduction.problem.size or case.free.get(reduction.source.name, True):
+    if reduction is None or not reduction.problem.size or reduction.source.name not in case.free:
+        return
+    if (bounds := case.free[reduction.source.name]) and not bounds[0] <= 0 <= 2 <= bounds[1]:
         return
     data, source = reduction.problem.array, reduction.source
     if trials.planted(reduction.fold, data, 0) is None:

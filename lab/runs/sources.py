@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import posixpath
 import re
@@ -27,6 +28,7 @@ _RAW_STRING = re.compile(
     r'((?:[ \t]*(?://[^\n]*)?\n)*[ \t]*)R"(\w*)\((.*)\)\2";?((?:[ \t]*(?://[^\n]*)?\n?)*+)', re.DOTALL
 )
 """A file that a C++ host includes as one string literal, with nothing but comments around it."""
+_KERNEL = re.compile(r"\b(__global__|(__)?kernel\s+(void|__attribute__))\b[^;]*\{")
 _MOST_HEADERS = 200
 
 
@@ -43,8 +45,31 @@ def read_text(path: PathLike) -> str:
 
 def _read_code(path: PathLike) -> str:
     text = read_text(path)
+    if Path(path).suffix == ".py":
+        return _kernels_in_python(Path(path).name, text)
     quoted = _RAW_STRING.fullmatch(text) if 'R"' in text else None
     return quoted[1] + quoted[3] + quoted[4] if quoted else text
+
+
+def _kernels_in_python(name: str, text: str) -> str:
+    """Its strings that hold a kernel, each on its own lines. The program is not run."""
+    try:
+        nodes = list(ast.walk(ast.parse(text)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return text
+    pieces = {
+        id(part) for node in nodes if isinstance(node, ast.JoinedStr | ast.Expr) for part in ast.iter_child_nodes(node)
+    }
+    strings = (node for node in nodes if isinstance(node, ast.Constant) and id(node) not in pieces)
+    code = ""
+    for line, value in sorted((node.lineno, node.value) for node in strings if isinstance(node.value, str)):
+        if _KERNEL.search(value):
+            code += "\n" * max(line - 1 - code.count("\n"), bool(code)) + value
+    if not code:
+        raise LabError(
+            f"{name} has no whole kernel in a string. To check the kernels that it builds, run `lab watch {name}`."
+        )
+    return code
 
 
 def load_source(

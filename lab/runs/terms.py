@@ -56,12 +56,12 @@ class Formula:
             loads += f"const {c_name(dtype)} {name} = input_{k}[element_]; "
         index = "" if "i" in self.inputs else "const long i = element_;"
         text = (
-            f"kernel void formula({parameters}global {c_name(self.dtype)} *terms_) {{"
-            f"const long element_ = get_global_id(0); if (element_ >= {count}) return; {index} {loads}"
+            f"kernel void formula({parameters}global {c_name(self.dtype)} *terms_, long count_) {{"
+            f"const long element_ = get_global_id(0); if (element_ >= count_) return; {index} {loads}"
             f"terms_[element_] = (\n{self.text}\n); }}"
         )
         buffers.append(Buffer("terms", self.dtype, count, is_output=True))
-        names = tuple(buffer.name for buffer in buffers)
+        names = (*(buffer.name for buffer in buffers), np.int64(count))
         launch = Launch(Source("formula.cl", text), "formula", (count + -count % _GROUP,), (_GROUP,), names)
         try:
             return execute(Plan(tuple(buffers), (launch,)))["terms"].reshape(self.shape)

@@ -9,14 +9,13 @@ from typing import Any, Literal, Self
 
 from lab.analysis.findings import HAZARDS, Finding, listing, plural
 from lab.plan import Language, Plan
-from lab.report import Voice, either, join, option, plain, say, worded
-from lab.report.form import CONFIRM
+from lab.report import Voice, join, plain, say, worded
 
 Result = Literal["right", "wrong", "no guarantee", "not checked"]
 Outcome = Literal["finding", "incomplete", "no findings"]
 
 _INCOMPLETE = {
-    "unsupported": "Incomplete: the lab cannot run a part of this code. Write that part in another way to check it.",
+    "unsupported": "Incomplete: the lab cannot run a part of this code, or cannot tell how it is launched.",
     "step-limit": "Incomplete: the check reached one of the lab's own limits. Check a smaller size or a smaller part.",
 }
 
@@ -26,20 +25,6 @@ def outcome_of(findings: Sequence[Finding]) -> Outcome:
     if not findings:
         return "no findings"
     return "incomplete" if all(finding.is_incomplete for finding in findings) else "finding"
-
-
-@dataclass(frozen=True)
-class Guess:
-    """A task that a kernel appears to do."""
-
-    sentence: str
-    task: str
-    op: str
-
-    def __str__(self) -> str:
-        give = say("give {task} {op}", task=option("task", self.task), op=option("op", self.op))
-        press = f"press “{CONFIRM}” in the Edit tab"
-        return say("{sentence} To check that, {do}.", sentence=self.sentence, do=either(give, page=press))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +41,6 @@ class Comparison:
     """The most that rounding can explain there."""
     wrong: Sequence[int] = ()
     """The flat indices of the results that are wrong."""
-    guess: Guess | None = None
-    """Where no task was given."""
 
 
 UNFINISHED = Comparison("not checked", "The kernel did not run to its end.")

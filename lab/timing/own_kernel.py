@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, replace
 
 from lab.analysis.findings import from_error
+from lab.errors import LabError
 from lab.hosts.description import Description
 from lab.hosts.task.task import Task
 from lab.plan import Source
@@ -64,7 +65,10 @@ def _task_at(source: Source, task: Task, size: int) -> tuple[Case, str]:
     data = exact_data(task.op, (size,), task.dtype or "float32")
     (case,) = replace(task, n=size, groups=groups, data=data).cases(source)
     reduction = case.expectation
-    assert isinstance(reduction, Reduction)
+    if not isinstance(reduction, Reduction):
+        raise LabError(
+            "Only a total, partial results or a scan of all inputs is timed by its task. Describe this launch."
+        )
     keywords = {"scan": reduction.problem.scan, "exclusive": reduction.problem.exclusive}
     workload = Workload(task.op, reduction.source.dtype.name, keywords=keywords)
     exact = replace(case, expectation=replace(reduction, tolerance=EXACT))

@@ -37,7 +37,7 @@ RIGHT = {
         "global long *r, global const short *a, int n, local long *s",
         LOAD + ANY + STORE,
         "partials",
-        ["in r"],
+        ["r holds partial results"],
     ),
     "no count": ("global int *a, global int *r, local int *s", "s[l] = a[g];" + ANY + STORE, "partials", []),
     "two an item, no count": (
@@ -64,7 +64,7 @@ RIGHT = {
         "global int *a, int n, local int *s",
         LOAD + ANY + "if (l == 0) a[g] = s[0];",
         "partials",
-        ["its part of a"],
+        ["a holds partial results"],
     ),
     "input overwritten": (
         "global int *r, global int *a",
@@ -77,7 +77,7 @@ RIGHT = {
         "global int *a, global int *r, local int *s",
         "s[l] = a[l];" + ANY + "if (l == 0) *r = s[0];",
         "total",
-        ["one group", "--groups 2"],
+        ["one group", "only repeat"],
     ),
     "vectors": (
         "global const int4 *a, global int *r, int n",
@@ -95,7 +95,7 @@ RIGHT = {
         USUAL,
         "int v = 0; for (int k = g; k < n; k += get_global_size(0)) v += a[k]; r[g] = v;",
         "partials",
-        ["64 partial results"],
+        ["r holds partial results"],
     ),
     "an identity, an increment and a parameter that is not used": (
         USUAL + ", int a_inc, int zero_elem, float2 unused",
@@ -113,7 +113,7 @@ RIGHT = {
         USUAL + ", global int *totals",
         SCAN + "if (g < n) r[g] = sum; if (l == w - 1) totals[b] = sum;",
         "inclusive-scan",
-        ["the block's total in totals"],
+        ["totals holds the sum of each 64"],
     ),
 }
 
@@ -137,7 +137,7 @@ WRONG = {
         "s[d * l] += s[d * l + d]",
         "out-of-bounds",
     ),
-    "the second load is missing": ("two an item, no count", " + a[2 * b * w + w + l]", "", "out-of-bounds"),
+    "the second load is missing": ("two an item, no count", " + a[2 * b * w + w + l]", "", "missed-input"),
     "groups overlap": ("two an item, no count", "2 * b * w", "b * w", "missed-input"),
     "nothing is stored": ("no count", STORE, "", "missed-input"),
     "nothing is combined": ("no count", STORE, "r[g] = a[g];", "out-of-bounds"),
@@ -170,9 +170,8 @@ def test_a_size_that_is_given_is_kept():
 @pytest.mark.parametrize(("parameters", "body", "words", "decision"), [
     (USUAL + ", global int *r2", "if (g < n) { atomic_add(r, a[g]); atomic_max(r2, a[g]); }", "r or r2.*--output",
      {"output": "r"}),
-    (USUAL + ", global int *skip", "if (g < n && !skip[g]) atomic_add(r, a[g]);", "a and skip.*--input",
+    (USUAL + ", global int *skip", "if (g < n && !skip[g]) atomic_add(r, a[g]);", "skip and a.*--input",
      {"input": "a"}),
-    (USUAL + ", int m", "if (g < n) atomic_add(r, a[g] * m);", "--arg m=", {"args": {"m": 1}}),
 ])  # fmt: skip
 def test_two_readings_are_named_with_the_option_that_decides(parameters, body, words, decision):
     with pytest.raises(lab.LabError, match=words):
@@ -183,17 +182,25 @@ def test_two_readings_are_named_with_the_option_that_decides(parameters, body, w
 def test_a_failure_names_the_other_reading():
     report = lab.check(kernel(*RIGHT["any order"][:2]), "total")
     assert not report.ok and "--task partials" in report.notes[0]
+    parameters, body, *_ = RIGHT["any order"]
+    assert not lab.check(kernel(parameters, body.replace("d > 0", "d > 1")), "total").notes
 
 
-@pytest.mark.parametrize(("body", "words"), [
-    ("if (g < n) atomic_max(r, a[g]);", "--task total --op max"),
-    ("int v = work_group_reduce_add(g < n ? a[g] : 0); if (l == 0) r[b] = v;", "--task partials --op sum"),
-    ("int v = 0; for (int k = 0; k < g && k < n; k++) v += a[k]; if (g < n) r[g] = v;", "--task exclusive-scan"),
-    ("if (g + 1 < n) r[g] = a[g] * a[g + 1];", "r[0] is computed from a[0..1], combined with *"),
+def test_a_number_that_only_scales_is_one_unless_it_is_given():
+    text = kernel(USUAL + ", int m", "if (g < n) atomic_add(r, a[g] * m);")
+    assert "m is 1" in lab.check(text, "total", n=70).assumed
+    assert lab.check(text, "total", n=70, args={"m": 2}).result == "wrong"
+
+
+@pytest.mark.parametrize(("body", "result", "words"), [
+    ("if (g < n) atomic_max(r, a[g]);", "right", "r holds the maximum of a"),
+    ("int v = work_group_reduce_add(g < n ? a[g] : 0); if (l == 0) r[b] = v;", "right", "r holds partial results"),
+    ("int v = 0; for (int k = 0; k < g && k < n; k++) v += a[k]; if (g < n) r[g] = v;", "right", "the exclusive scan"),
+    ("if (g + 1 < n) r[g] = a[g] * a[g + 1];", "not checked", "r[0] is computed from a[0..1], combined with *"),
 ])  # fmt: skip
-def test_with_no_task_it_says_what_the_kernel_appears_to_compute(body, words):
+def test_with_no_task_it_says_what_the_kernel_computes(body, result, words):
     report = lab.check(kernel(USUAL, body), n=100)
-    assert report.ok and report.result == "not checked"
+    assert report.ok and report.result == result
     assert words in report.comparison.reason
 
 

@@ -43,7 +43,7 @@ def test_more_blocks_than_a_block_has_threads():
 
 def test_the_largest_block():
     report = lab.check(WARP_SUMS, "partials")
-    assert summary(report) == [("missed-input", 9)] and "--group-size 64" in report.notes[0]
+    assert summary(report) == [("missed-input", 9)] and not report.notes
     assert report.findings[0].message.startswith("with blocks of 1,024 threads, ")
 
 

@@ -66,9 +66,9 @@ def built_in(loop):
 @pytest.mark.parametrize(("text", "task", "words", "old", "new", "kind"), [
     (DOUBLE_BUFFERED, "inclusive-scan", "exactly 64 inputs", "= s[from + t] +", "+=", "uninitialised-read"),
     (WARP_SCAN, "inclusive-scan", "one block of 32", "d < 32", "d < 16", "missed-input"),
-    (WIDTH + "void host(int *a, int *r) { k<<<9, 64>>>(a, r, 16); }", "total", "width is 16", "d > 0", "d > 1",
+    (WIDTH + "void host(int *a, int *r) { k<<<9, 64>>>(a, r, 16); }", "total", "those of host", "d > 0", "d > 1",
      "missed-input"),
-    (SHARE, "total", "multiples of 1,024", "4096", "4000", "out-of-bounds"),
+    (SHARE, "total", "those of host", "j < EACH", "j + 1 < EACH", "missed-input"),
     (built_in("if (i < 250)"), "total", "exactly 250", "atomic_add(r, a[i])", "*r += a[i]", "race"),
 ], ids=["double-buffered", "one warp", "a shuffle's width", "a built-in share", "a built-in length"])  # fmt: skip
 def test_it_passes_and_its_mistake_is_found(text, task, words, old, new, kind):
@@ -82,10 +82,10 @@ def test_a_count_that_guards_something_must_guard_the_load_too():
     assert "reads in[1]" in lab.check(text, "inclusive-scan").findings[0].message
 
 
-def test_a_note_gives_the_dynamic_shared_memory_that_is_needed():
+def test_dynamic_shared_memory_is_as_large_as_the_kernel_fills_it():
     report = lab.check(BLELLOCH, "exclusive-scan")
-    assert report.findings[0].kind == "out-of-bounds" and "--scratch 135" in report.notes[0]
-    assert lab.check(BLELLOCH, "exclusive-scan", scratch=135).status == "pass"
+    assert report.status == "pass" and "540 bytes" in report.assumed
+    assert lab.check(BLELLOCH, "exclusive-scan", scratch=128).findings[0].kind == "out-of-bounds"
     assert not lab.check(BLELLOCH.replace("AT(n - 1)", "s[n - 1]"), "exclusive-scan", scratch=135).ok
 
 
@@ -100,7 +100,7 @@ def test_a_count_that_must_be_a_power_of_two_is_named():
             __syncthreads();
         }
     }"""
-    assert "--n 128" in lab.check(text, "total").notes[0]
+    assert lab.check(text, "total").findings[0].message.startswith("with a count that fills no whole block, ")
     assert lab.check(text, "total", n=128).status == "pass"
 
 
@@ -142,20 +142,20 @@ __global__ void k(const int *in, int *out, int size) {
 }"""
 
 
-@pytest.mark.parametrize(("text", "options", "words"), [
-    (BLOCK_SCAN % ("", ""), {}, "No group reads anything of another's"),
-    (BLOCK_SCAN % (", global int *before", " + before[get_group_id(0)]"), {"input": "in"}, "before, which was given"),
+@pytest.mark.parametrize(("text", "options"), [
+    (BLOCK_SCAN % ("", ""), {}),
+    (BLOCK_SCAN % (", global int *before", " + before[get_group_id(0)]"), {"input": "in"}),
 ], ids=["each block by itself", "offsets from an earlier launch"])  # fmt: skip
-def test_one_launch_of_several_fails_the_task_and_a_note_says_how_to_check_it(text, options, words):
+def test_one_launch_of_several_fails_the_task_and_a_note_says_how_to_check_it(text, options):
     report = lab.check(text, "inclusive-scan", **options)
     (note,) = report.notes
-    assert report.findings[0].kind == "missed-input" and words in note and "--groups 1" in note
-    assert lab.check(text, "inclusive-scan", groups=1, **options).status == "pass"
+    assert report.findings[0].kind == "missed-input" and "--task block-inclusive-scan" in note
+    assert lab.check(text, "block-inclusive-scan", **options).status == "pass"
 
 
 def test_a_count_that_guards_no_load_may_be_that_of_a_block():
     notes = lab.check(SEGMENT, "inclusive-scan").notes
-    assert "--arg size=64" in notes[0] and not any("--n" in note for note in notes)
+    assert "--arg size=" in notes[0] and not any("--n" in note for note in notes)
     assert lab.check(SEGMENT, "inclusive-scan", args={"size": 64}, groups=1).status == "pass"
 
 
@@ -171,16 +171,24 @@ __global__ void k(const int *in, int *out, int n) {
 void host(int *in, int *out, int n, int threads) { %s }"""
 
 
-@pytest.mark.parametrize(("launches", "status", "words"), [
-    ("k<<<9, threads, 2 * threads * sizeof(int)>>>(in, out, n);", "pass", "512 bytes"),
-    ("dim3 b(threads); k<<<9, b, 8 * b.x>>>(in, out, n);", "pass", "512 bytes"),
-    ("k<<<9, threads, 2 * threads>>>(in, out, n);", "fail", "128 bytes"),
-    ("k<<<9, threads, 8 * n>>>(in, out, n);", "fail", "256 bytes"),
-    ("k<<<1, 1, 8>>>(in, out, 1); k<<<9, 16, 128>>>(in, out, n);", "pass", "blocks have 16 threads"),
-], ids=["by the block", "by a dim3", "without sizeof", "by another name", "after a warm-up"])  # fmt: skip
-def test_the_files_own_launch_gives_the_shared_memory(launches, status, words):
-    report = lab.check(PAIRS % launches, "total", n=200)
-    assert (report.status == "pass") == (status == "pass") and words in report.assumed, report
+@pytest.mark.parametrize(("launches", "kinds"), [
+    ("k<<<(n + 2 * threads - 1) / (2 * threads), threads, 2 * threads * sizeof(int)>>>(in, out, n);", []),
+    ("dim3 b(threads); k<<<9, b, 8 * b.x>>>(in, out, n);", []),
+    ("k<<<9, threads, 2 * threads>>>(in, out, n);", ["out-of-bounds"]),
+    ("k<<<9, threads, 8 * n>>>(in, out, n);", ["out-of-bounds"]),
+], ids=["by the block", "by a dim3", "without sizeof", "by another name"])  # fmt: skip
+@pytest.mark.parametrize("options", [{}, {"dtype": "int32"}], ids=["followed", "guessed"])
+def test_the_files_own_launch_gives_the_shared_memory(launches, kinds, options):
+    if options and "8 * n" in launches:  # Only a launch that is followed has its bytes at each size.
+        kinds = []
+    report = lab.check(PAIRS % launches, "total", n=200, **options)
+    assert [finding.kind for finding in report.findings][:1] == kinds, report
+
+
+def test_a_launch_that_only_warms_the_device_up_gives_no_block_size():
+    text = PAIRS % "k<<<1, 1, 8>>>(in, out, 1); k<<<9, 16, 128>>>(in, out, n);"
+    report = lab.check(text, "total", n=200, dtype="int32")
+    assert report.status == "pass" and "blocks have 16 threads" in report.assumed, report
 
 
 def test_signed_inputs_may_add_up_in_an_unsigned_cell():

@@ -58,7 +58,9 @@ class Description:
         return replace(cls.from_dict(content, folder), text=text, folder=folder)
 
     @classmethod
-    def from_dict(cls, content: Mapping[str, Any], folder: Path | None = None) -> Description:
+    def from_dict(
+        cls, content: Mapping[str, Any], folder: Path | None = None, *, most_bytes: float = limits.GLOBAL_BYTES
+    ) -> Description:
         if isinstance(content, Mapping) and (version := content.get("version", VERSION)) != VERSION:
             raise LabError(
                 f"The launch description has version {version!r}, and this lab reads {VERSION}. Update the lab."
@@ -68,7 +70,7 @@ class Description:
         expects = filled(expect if isinstance(expect, list) else [expect], sizes)
         lowest = any(isinstance(one, Mapping) and one.get("op") in ("min", "argmin") for one in expects)
         stated = filled(top.get("buffers"), sizes)
-        read = {name: read_buffer(name, fields, lowest, folder) for name, fields in stated.items()}
+        read = {name: read_buffer(name, fields, lowest, folder, most_bytes) for name, fields in stated.items()}
         host = Host({name: buffer for name, (buffer, _) in read.items()}, sizes)
         host.run(top)
         readers = [Expect(one, host, folder) for one in expects]

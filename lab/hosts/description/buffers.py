@@ -22,30 +22,37 @@ from lab.runs.kernel import in_single_precision
 from lab.runs.trials import between
 
 
-def read_buffer(name: str, fields: Any, low_padding: bool, folder: Path | None) -> tuple[Buffer, Bounds | None]:
+def read_buffer(
+    name: str, fields: Any, low_padding: bool, folder: Path | None, most_bytes: float
+) -> tuple[Buffer, Bounds | None]:
     """The buffer, and the range of its values if one is stated."""
     section = Section(fields, f"the buffer {name!r}", BUFFER)
-    dtype, role = np.dtype(section.get("dtype")), section.get("role")
+    is_struct = isinstance(fields.get("dtype"), np.dtype)  # Or another type that only Python can name.
+    dtype, role = np.dtype(fields["dtype"] if is_struct else section.get("dtype")), section.get("role")
     storage, size = _storage(section)
-    if max(size, math.prod(storage.shape)) * dtype.itemsize > limits.GLOBAL_BYTES:
+    if max(size, math.prod(storage.shape)) * dtype.itemsize > most_bytes:
         raise section.error(f"is larger than the limit of {limits.GLOBAL_BYTES // 1024**2} MiB")
     is_input, bounds = role in ("input", "in-place"), _bounds(section, dtype)
     if bounds and not is_input:
         raise section.error("has a range, which only an input takes")
     given = section.get("data", None if bounds else "small_integers" if is_input else "unwritten")
-    data = None
-    if is_input or not (isinstance(given, str) and given == "unwritten"):
+    data, is_plain = None, storage == Storage((size,), (1,))
+    if is_plain and isinstance(given, int) and not given:
+        data = np.zeros(size, dtype)
+    elif is_input or not (isinstance(given, str) and given == "unwritten"):
         padding = section.get("padding", _poison(dtype, low_padding))
-        data = np.full(size, numbers(section, "padding", padding, (), dtype))
+        data = np.zeros(size, dtype) if is_struct else np.full(size, numbers(section, "padding", padding, (), dtype))
         if bounds and given is None:
             values = between(bounds, dtype, math.prod(storage.shape), np.random.default_rng(0)).reshape(storage.shape)
         elif isinstance(given, str) and given in PATTERNS:
-            values = sample(given, storage.shape, in_single_precision(dtype))
+            values = sample(given, storage.shape, "int32" if is_struct else in_single_precision(dtype))
         else:
             values = numbers(section, "data", given, storage.shape, dtype, folder)
         with np.errstate(over="ignore"):
-            data[storage.cells()] = values
-    return Buffer(name, dtype, size, data, is_input, role in ("output", "in-place"), storage), bounds
+            data[... if is_plain else storage.cells()] = values
+    return Buffer(
+        name, dtype, size, data, is_input, role in ("output", "in-place"), None if is_plain else storage
+    ), bounds
 
 
 def _poison(dtype: np.dtype[Any], is_low: bool) -> int:
@@ -66,7 +73,8 @@ def _bounds(section: Section, dtype: np.dtype[Any]) -> Bounds | None:
 
 def _storage(section: Section) -> tuple[Storage, int]:
     """The layout, and the cells that it takes."""
-    shape, layout = section.integers("shape"), section.get("layout", "row-major")
+    is_empty = isinstance(stated := section.content.get("shape"), list) and stated == [0]
+    shape, layout = (0,) if is_empty else section.integers("shape"), section.get("layout", "row-major")
     (offset,), (width,) = section.integers("offset", (0,)), section.integers("width", (None,))
     if (layout == "aosoa") != (width is not None) or (layout in ("aos", "aosoa") and len(shape) < 2):
         raise section.error("needs a width with the layout aosoa and only then, and two axes for aos or aosoa")
@@ -89,6 +97,8 @@ def numbers(
 ) -> Array:
     """One number, a list of them, or the name of a .npy file."""
     stated, held = given, ""
+    if isinstance(given, np.ndarray) and given.dtype == dtype and given.shape in (shape, ()):
+        return given
     if isinstance(given, Path) or (isinstance(given, str) and given.lower().endswith(".npy")):
         given = read_data(Path(given).name, read_beside(section, given, folder))
         held = f", which holds {given.dtype} in the shape {given.shape}"

@@ -204,7 +204,8 @@ class Expect:
         if not is_mean and "map" not in section.content:
             source = self.inputs[self._named("input", list(self.inputs))]
             assert source.data is not None
-            return self._shaped(task, source, source.data[source.cells()], fold_of(op, source.dtype, result.dtype))
+            data = source.data[source.cells()] if source.storage else source.data
+            return self._shaped(task, source, data, fold_of(op, source.dtype, result.dtype))
         finds_position = op in ("argmin", "argmax")
         formula = self._formula("map", "x", np.dtype(np.float64) if finds_position else result.dtype)
         terms = Buffer("terms", formula.dtype, math.prod(formula.shape))

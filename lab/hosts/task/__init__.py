@@ -1,4 +1,5 @@
-"""Works out how a kernel is meant to be launched, from what it reads and writes in a few small trial runs.
+"""Guesses the launch of a kernel that nothing launches, from what it reads and writes in a few small trial runs.
 
-No trial run's result is ever compared with anything, so no reading is chosen because the kernel passes under it.
+The guess ends as a launch description. No trial run's result is compared with anything, so no reading is chosen
+because the kernel passes under it.
 """

@@ -1,65 +1,54 @@
-"""Says in one line what a reading assumes."""
+"""Says in one line what a reading assumes, and names what it is unsure of."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
 
 from lab.analysis.findings import listing, plural
 from lab.hosts.task.probe import pointers
 from lab.hosts.task.reading import Reading
-from lab.report import either, join, say
+from lab.hosts.task.uses import has_second_dimension
+from lab.report import join, option, say
 
 
 def sentence(reading: Reading) -> str:
-    clauses = []
+    clauses, purposes = [], reading.purposes.known
     if reading.inputs:
         clauses.append(f"{listing(reading.inputs)} {'are the inputs' if reading.inputs[1:] else 'is the input'}")
     if reading.task:
-        clauses.append(_where(reading))
-    clauses += [
-        say("{name} is {role}", name=name, role=getattr(role, "value", role)) for name, role in reading.numbers.items()
-    ]
-    known = (*reading.inputs, reading.output if reading.task else None, reading.block_totals)
+        clauses += [purpose.sentence() for purpose in purposes]
+    for name, role in reading.numbers.items():
+        clauses.append(say("{name} is {role}", name=name, role=getattr(role, "value", role)))
+    known = (*reading.inputs, *(purpose.output for purpose in purposes))
     clauses += [f"{name} starts as zeros" for name in pointers(reading.kernel) if name not in known]
     clauses += [f"{name} has {plural(size, 'element')}" for name, size in reading.local_sizes.items()]
     if reading.shared_bytes is not None:
-        clauses.append(
-            say("each <group> has {bytes} of dynamic shared memory", bytes=plural(reading.shared_bytes, "byte"))
-        )
+        shared = plural(reading.shared_bytes, "byte")
+        clauses.append(say("each <group> has {bytes} of dynamic shared memory", bytes=shared))
     if "<" in reading.kernel.name:
         clauses.append(f"the kernel is {reading.kernel.name}")
     groups = say("there is one <group> of") if reading.is_one_group else say("<groups> have")
-    clauses.append(
-        say(
-            "{groups} {items}{size_reason}",
-            groups=groups,
-            items=plural(reading.group_size, say("<work-item>")),
-            size_reason=reading.size_reason,
-        )
-    )
+    clauses.append(groups + " " + plural(reading.group_size, say("<work-item>")) + reading.size_reason)
     if reading.per_item > 1:
         clauses.append(f"each takes {reading.per_item} inputs")
     if reading.whole_groups_reason or reading.fixed_size:
         clauses.append("it takes " + reading.restriction)
     if reading.is_one_group and reading.group_size > 1:
-        clauses.append(say("a second <group> would only repeat the first one's work (to see that, give <--groups 2>)"))
+        clauses.append(say("a second <group> would only repeat the first one's work"))
     return join("; ", clauses) + "."
 
 
-def _where(reading: Reading) -> str:
-    name = reading.output
-    if reading.task == "total":
-        return f"the last cell of {name} gets the result" if reading.place == "last" else f"{name}[0] gets the result"
-    if reading.task == "partials":
-        where = f"the first cell of its part of {name}" if reading.place == "tile" else name
-        return say(
-            "each <group> stores {results} in {where}",
-            results=plural(reading.partials_a_group, "partial result"),
-            where=where,
-        )
-    if reading.block_totals:
-        return say(
-            "each <group> scans its own {part} into {name} and stores the block's total in {block_totals}",
-            part=either("block", cuda="part"),
+def doubts(reading: Reading, values: Mapping[str, Any]) -> tuple[str, ...]:
+    found = [
+        say(
+            "Nothing shows what {name} means, and it was given {value}. Give the host's value with {argument}.",
             name=name,
-            block_totals=reading.block_totals,
+            value=values[name],
+            argument=option("arg", f"{name}=VALUE"),
         )
-    return f"{name} gets the scan"
+        for name in reading.unsure
+    ]
+    if has_second_dimension(reading.kernel):
+        found.append("The kernel uses a second dimension, and was launched in one. For two, describe the launch.")
+    return tuple(found)

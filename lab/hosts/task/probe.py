@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from lab.runs.kernel import argument
 from lab.simulator import Recording, record
 from lab.simulator.recording import FIRST_INPUT, Access
 
+PROBED_GROUPS = 3
 _TICKS = 40_000
 """A run that goes on for longer has shown enough."""
 _ROOM_AN_ITEM = 64
@@ -37,11 +39,6 @@ def element(parameter: ir.Slot) -> np.dtype[Any]:
     return target.dtype if target.kind == "vector" else target.numpy
 
 
-def small_numbers(size: int, dtype: np.dtype[Any]) -> Array:
-    """From 1 to 9, in no order."""
-    return np.random.default_rng(0).integers(1, 10, size).astype(dtype)
-
-
 @dataclass(frozen=True, eq=False)
 class Probe:
     run: Recording
@@ -57,12 +54,16 @@ class Probe:
         groups: int,
         inputs: Collection[str] | None = None,
         n: int = 0,
+        is_ramp: bool = False,
     ) -> Probe:
-        """Where the `inputs` are not known yet, every buffer is one and holds zeros."""
+        """Where the `inputs` are not known yet, every buffer is one and holds zeros and ones."""
         room = max(_ROOM_AN_ITEM * group_size * max(groups, 4), _LEAST_ROOM, n)
         buffers = []
         for name, slot in pointers(kernel).items():
-            data = small_numbers(room, element(slot)) if name in (inputs or ()) else np.zeros(room, element(slot))
+            data = np.zeros(room, element(slot))
+            data[1::2] = inputs is None
+            if name in (inputs or ()):
+                data[:] = np.arange(room) if is_ramp else np.resize(np.random.default_rng(0).integers(1, 10, 997), room)
             buffers.append(Buffer(name, data.dtype, room, data, is_input=inputs is None or name in inputs))
         args: list[Argument] = []
         for name, slot in named(kernel).items():
@@ -108,6 +109,20 @@ class Probe:
         is_hosts = (rows["tag"] >= tags.start) & (rows["tag"] < tags.stop)
         return self.cells(name, rows[(rows["kind"] < Access.WRITE) & is_hosts])
 
+    def used(self, name: str, group: int | None = None) -> Array:
+        """The cells whose data is read. If the kernel reads no data at all, those that are written."""
+        return self.consumed(name, group) if self._has_input else self.written(name, group)
+
+    @cached_property
+    def _has_input(self) -> bool:
+        return any(len(self.consumed(name)) for name in self.run.input_tags)
+
+    def extent(self, name: str) -> int:
+        return int(self.cells(name, self.accesses(name)).max(initial=-1)) + 1
+
+    def who_reads(self, name: str) -> set[tuple[int, int]]:
+        return set(self.accesses(name)[["item", "offset"]].tolist())
+
     def is_exhausted(self, name: str, group: int | None = None) -> bool:
         """Whether the reads of an input go on to the end of its buffer or of the run, and so show no end."""
         last_round = self.run.plan.buffer(name).size - self.run.launches[0].groups * self.group_size
@@ -117,6 +132,13 @@ class Probe:
 
     def receives_input(self, name: str) -> bool:
         return bool((self.stores(name)["tag"] >= FIRST_INPUT).any())
+
+    @property
+    def has_rival_stores(self) -> bool:
+        """Whether several work-items store in one cell of a buffer that is never read."""
+        stores = (self.stores(b.name) for b in self.run.plan.buffers if not len(self.read(b.name)))
+        plain = (np.unique(rows[["offset", "item"]][rows["kind"] == Access.WRITE]) for rows in stores)
+        return any(len(np.unique(rows["offset"])) < len(rows) for rows in plain)
 
     @property
     def has_atomics(self) -> bool:

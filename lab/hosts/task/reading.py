@@ -1,4 +1,4 @@
-"""One way to launch a kernel at any size: what each parameter means, and where the results lie."""
+"""One way to launch a kernel at any size: what each parameter means, and what the outputs should hold."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from enum import Enum
 from typing import Any
 
 from lab.errors import LabError
-from lab.hosts.task.probe import named, pointers
+from lab.hosts.purpose.purpose import Purposes
+from lab.hosts.task.probe import PROBED_GROUPS, Probe, named
+from lab.hosts.task.stated import Stated
 from lab.plan import Source
 from lab.problem import Fold
 from lab.program import instructions as ir
@@ -26,6 +28,9 @@ class Number(Enum):
 
     COUNT = "the number of inputs"
     VECTORS = "the number of input vectors"
+    WIDTH = "the length of a row"
+    PITCH = "the distance between rows"
+    HEIGHT = "a number of rows"
     GROUP_SIZE = say("the <group> size")
     GROUPS = say("the number of <groups>")
     PER_ITEM = say("the number of inputs of a <work-item>")
@@ -37,15 +42,29 @@ class Number(Enum):
 class Reading:
     source: Source
     kernel: ir.Kernel
+    stated: Stated
     task: str | None
     fold: Fold
-    inputs: tuple[str, ...]
-    output: str | None
     numbers: Mapping[str, Any]
     """A `Number` or a value for each parameter that is no pointer."""
     group_size: int
+    inputs: tuple[str, ...] = ()
+    """The main one first."""
+    purposes: Purposes = field(default_factory=Purposes)
+    cells: Mapping[str, tuple[int, int, int]] = field(default_factory=dict)
+    """Of the buffers whose size is known: so many for each input, so many for each group, and so many more."""
+    written: frozenset[str] = frozenset()
+    """The buffers that the kernel stores in."""
+    has_places: bool = False
+    """Its whole numbers say where to store something, so no two are alike."""
     local_sizes: Mapping[str, int] = field(default_factory=dict)
+    shared_bytes: int | None = None
+    """Of CUDA's dynamic shared memory, if the kernel has any."""
+    components: int = 1
+    """Of an input vector, if the count is in those."""
     per_item: int = 1
+    shape: tuple[int, int] | None = None
+    """The height and the width, if the input is a matrix."""
     loops: bool = False
     """It takes any number of inputs with any number of groups."""
     is_one_group: bool = False
@@ -53,18 +72,9 @@ class Reading:
     """The number of inputs, if it is built in."""
     whole_groups_reason: str = ""
     """Why only whole groups are tried, although it has a count."""
-    partials_a_group: int = 1
-    place: str = "first"
-    """Where a total or the partials lie: in the `first` cells, in the `last`, or at the start of each `tile`."""
-    output_is_workspace: bool = False
-    block_totals: str | None = None
-    """With this buffer, each group scans its own block and stores that block's total there."""
-    shared_bytes: int | None = None
-    """Of CUDA's dynamic shared memory, if the kernel has any."""
-    shared_bytes_filled: int = 0
     size_reason: str = ""
-    doubts: tuple[str, ...] = ()
-    """Other readings, which matter if the kernel fails under this one."""
+    unsure: tuple[str, ...] = ()
+    """The numbers that steer the kernel, and whose meaning nothing showed."""
 
     @property
     def tile(self) -> int:
@@ -75,45 +85,51 @@ class Reading:
     def has_count(self) -> bool:
         return any(role in (Number.COUNT, Number.VECTORS) for role in self.numbers.values())
 
-    @property
-    def components(self) -> int:
-        """Of an input vector, if the count is in those."""
-        in_vectors = Number.VECTORS in self.numbers.values()
-        return pointers(self.kernel)[self.inputs[0]].type.element.count if in_vectors else 1
-
-    def doubting(self, *doubts: str) -> Reading:
-        return replace(self, doubts=(*self.doubts, *doubts))
+    def having(self, role: Number) -> list[str]:
+        return [name for name, own in self.numbers.items() if own is role]
 
     def groups_for(self, n: int) -> int:
         return 1 if self.is_one_group else max(-(-n // self.tile), 1)
 
+    def probe(self, n: int, groups: int = PROBED_GROUPS, /, **numbers: Any) -> Probe:
+        values, inputs = self.values(n, groups) | numbers, self.inputs or None
+        return Probe.of(self.source, self.kernel, values, self.group_size, groups, inputs, n, self.has_places)
+
     def values(self, n: int, groups: int) -> dict[str, Any]:
+        height, width = self.shape or (1, 1)
         meant = {
             Number.COUNT: n,
             Number.VECTORS: n // self.components,
+            Number.WIDTH: width,
+            Number.PITCH: width,
             Number.GROUP_SIZE: self.group_size,
             Number.GROUPS: groups,
             Number.PER_ITEM: self.per_item,
             Number.PER_GROUP: self.tile,
         }
-        numbers = {
-            name: self._identity(name) if role is Number.IDENTITY else role for name, role in self.numbers.items()
+        heights = {name: 2 + k for k, name in enumerate(self.having(Number.HEIGHT)[:-1])}
+        values = {name: heights.get(name, height) for name in self.having(Number.HEIGHT)}
+        values |= {name: self._identity(name) for name in self.having(Number.IDENTITY)}
+        return {
+            name: meant[role] if isinstance(role, Number) else role
+            for name, role in (dict(self.numbers) | values).items()
         }
-        return {name: meant[role] if isinstance(role, Number) else role for name, role in numbers.items()}
 
     def _identity(self, parameter: str) -> Any:
         """In the parameter's own type, since the trial runs come before the type of the task is known."""
         dtype = named(self.kernel)[parameter].type.dtype
-        return identity(fold_of(self.fold.name, dtype, dtype) if self.fold.trusted else self.fold).item()
+        op = next((purpose.op for purpose in self.purposes.known if not self.task), self.fold.name)
+        return identity(fold_of(op, dtype, dtype) if self.fold.trusted else self.fold).item()
 
     def launches(self, n: int | None, groups: int | None) -> list[tuple[int, int]]:
         """The numbers of inputs and of groups to try, smallest first. One that is given is never varied."""
+        if self.shape:
+            raise LabError(f"{self.kernel.name} takes rows and columns, so one size does not say enough. Describe it.")
         if n is not None:
             if groups is None and n not in self._possible(n):
                 raise LabError(
                     say(
-                        "{kernel} cannot be given {n:,} inputs. It takes {restriction}. Choose such a size, or give "
-                        "<--groups> as well to run it all the same.",
+                        "{kernel} cannot be given {n:,} inputs. It takes {restriction}.",
                         kernel=self.kernel.name,
                         n=n,
                         restriction=self.restriction,
@@ -141,6 +157,8 @@ class Reading:
     @property
     def restriction(self) -> str:
         """The sizes that it can take, in words. Empty if it takes any."""
+        if self.shape:
+            return ""
         if reason := self.whole_groups_reason if self.has_count else "it has no count":
             if self.fixed_size or self.is_one_group:
                 return say("exactly {size:,} inputs, as {reason}", size=self.fixed_size or self.tile, reason=reason)
@@ -154,3 +172,6 @@ class Reading:
         edges = (2, 32, size // 2, size, tile, 2 * tile, most - 1)
         around = {edge + offset for edge in edges for offset in (-1, 0, 1)} | {5, 7, 3 * tile + 7}
         return [n for n in around if 1 <= n <= most]
+
+    def with_numbers(self, /, **numbers: Any) -> Reading:
+        return replace(self, numbers={**self.numbers, **numbers})

@@ -14,11 +14,9 @@ import numpy as np
 
 from lab import limits
 from lab.analysis.findings import plural
-from lab.compiler import launch_hints
-from lab.compiler.cuda.hints import Hints
 from lab.errors import LabError
 from lab.floats import HALVES
-from lab.hosts.task import hints, shape
+from lab.hosts.task import buffers, shape
 from lab.hosts.task.cases import case_of
 from lab.hosts.task.probe import named
 from lab.hosts.task.reading import SWEPT_GROUPS, Number, Reading
@@ -26,7 +24,7 @@ from lab.problem import Problem, has_reference
 from lab.problem.reference import UFUNCS
 from lab.program import instructions as ir
 from lab.program.cuda_limits import most_threads
-from lab.report import option, say
+from lab.report import say
 from lab.runs.case import Case, Stretch
 from lab.runs.kernel import queries, uses_warps
 from lab.runs.stretching import rules_out
@@ -42,11 +40,10 @@ _TICKS_OF_A_REFERENCE = 20
 
 def more_inputs(reading: Reading, groups: int | None, left_out: set[str]) -> Iterator[Case]:
     """With more groups than a group has work-items, and then with more than 65,536 inputs."""
-    own = launch_hints(reading.source, reading.kernel.name)
     if reading.fixed_size or (reading.is_one_group and not reading.loops):
         return
-    groups = groups or _groups_of_the_host(reading, own)
-    most, tried = _most_inputs(reading, own, groups), SWEPT_GROUPS * reading.tile
+    groups = groups or _groups_of_the_host(reading)
+    most, tried = _most_inputs(reading, groups), SWEPT_GROUPS * reading.tile
     wanted = [(_MANY_INPUTS, f"more than {_MANY_INPUTS:,} inputs")]
     if groups is None:
         wanted.append((reading.group_size * reading.tile, say("more <groups> than a <group> has <work-items>")))
@@ -66,20 +63,13 @@ def more_inputs(reading: Reading, groups: int | None, left_out: set[str]) -> Ite
 
 def other_groups(reading: Reading, left_out: set[str]) -> Iterator[Case]:
     """With the smallest and the largest group that the kernel's text allows."""
-    own = launch_hints(reading.source, reading.kernel.name)
-    if reading.kernel.group_shape or own.block or reading.fixed_size or reading.whole_groups_reason:
+    if reading.kernel.group_shape or reading.stated.group_size or reading.fixed_size or reading.whole_groups_reason:
         return
     for sizes in _sizes_to_try(reading):
-        if not (other := next(filter(None, (_in_groups_of(size, reading, own) for size in sizes)), None)):
+        if not (other := next(filter(None, (_in_groups_of(size, reading) for size in sizes)), None)):
             continue
-        groups, size = _groups_of_the_host(other, own), other.group_size
-        n = _size_from(other, 2 * other.tile + 7, _most_inputs(other, own, groups))
-        other = other.doubting(
-            say(
-                "If the host never uses such <groups>, give theirs: {size}.",
-                size=option("group-size", reading.group_size),
-            )
-        )
+        groups, size = _groups_of_the_host(other), other.group_size
+        n = _size_from(other, 2 * other.tile + 7, _most_inputs(other, groups))
         condition = say("with <groups> of {items}", items=plural(size, say("<work-item>")))
         if n and (case := _stretched(other, n, groups or other.groups_for(n), condition)):
             yield case
@@ -87,24 +77,24 @@ def other_groups(reading: Reading, left_out: set[str]) -> Iterator[Case]:
             left_out.add(say("<groups> of {size:,}", size=size))
 
 
-def _groups_of_the_host(reading: Reading, own: Hints) -> int | None:
+def _groups_of_the_host(reading: Reading) -> int | None:
     """None if they follow the count. A host that launches a loop over the grid may well cap their number."""
     if reading.is_one_group:
         return 1
-    if reading.loops and (own.values or reading.kernel.is_cooperative):
-        return min(math.prod(own.grid or (SWEPT_GROUPS,)), SWEPT_GROUPS)
+    if reading.loops and (reading.stated.shared_bytes is not None or reading.kernel.is_cooperative):
+        return min(reading.stated.groups or SWEPT_GROUPS, SWEPT_GROUPS)
     return None
 
 
-def _most_inputs(reading: Reading, own: Hints, groups: int | None) -> float:
+def _most_inputs(reading: Reading, groups: int | None) -> float:
     """By the count's type, and by the count and the grid of the file's own launch."""
-    bounds, passed = [math.inf], hints.passed(reading.kernel, own)
-    for name, role in reading.numbers.items():
-        if role in (Number.COUNT, Number.VECTORS):
-            counts = np.iinfo(named(reading.kernel)[name].type.dtype).max // 2, passed.get(name, math.inf)
+    bounds, own = [math.inf], reading.stated
+    for position, (name, slot) in enumerate(named(reading.kernel).items()):
+        if reading.numbers.get(name) in (Number.COUNT, Number.VECTORS):
+            counts = np.iinfo(slot.type.dtype).max // 2, own.numbers.get(position, math.inf)
             bounds.append(min(counts) * reading.components)
     if not reading.loops:
-        grids = groups, own.grid and math.prod(own.grid), SWEPT_GROUPS if reading.kernel.is_cooperative else None
+        grids = groups, own.groups, SWEPT_GROUPS if reading.kernel.is_cooperative else None
         bounds += [grid * reading.tile for grid in grids if grid]
     return min(bounds)
 
@@ -138,7 +128,7 @@ def _grows_as_a_square(reading: Reading) -> bool:
     """Whether twice the group makes about four times the accesses, as where all retry or all read everything."""
     readings = reading, replace(reading, group_size=2 * reading.group_size)
     try:
-        usual, doubled = (len(shape.probe(one, one.tile, 1).run.accesses) for one in readings)
+        usual, doubled = (len(one.probe(one.tile, 1).run.accesses) for one in readings)
     except LabError:
         return True
     return doubled > 3 * usual
@@ -150,20 +140,19 @@ def _numbers(kernel: ir.Kernel) -> set[int]:
     return {int(arg) for args in (*computed, *moved) for arg in args if isinstance(arg, np.integer)}
 
 
-def _in_groups_of(size: int, reading: Reading, own: Hints) -> Reading | None:
+def _in_groups_of(size: int, reading: Reading) -> Reading | None:
     """Each parameter keeps its meaning. None if the kernel rules this size out."""
     other = replace(reading, group_size=size, size_reason="")
     groups = 1 if reading.is_one_group else 2
     try:
-        trial = shape.probe(other, groups * other.tile, groups)
+        trial = other.probe(groups * other.tile, groups)
     except LabError:
         return None
     if rules_out(trial.run):
         return None
     other = shape.with_local_sizes(other, trial)
-    if reading.task == "partials" and reading.output not in reading.inputs:
-        other = shape.with_places(other, trial, groups)
-    return hints.with_shared_memory(other, own, None)
+    (purpose, *_), n = reading.purposes.known, groups * other.tile
+    return buffers.with_task(other, trial, n, groups, purpose.output, purpose.op)
 
 
 def _has_narrow_type(reading: Reading) -> bool:
@@ -192,7 +181,7 @@ def _cost(reading: Reading, n: int, groups: int) -> tuple[float, float, bool]:
     trials = []
     for part in (share / 4, share)[share == 1 :]:
         size = max(_size_from(reading, int(n * part), n), 1)
-        trials.append((size, shape.probe(reading, size, max(min(groups, reading.groups_for(size)), 1))))
+        trials.append((size, reading.probe(size, max(min(groups, reading.groups_for(size)), 1))))
     (few, small), (more, large) = trials[0], trials[-1]
     ticks = large.run.ticks + max(large.run.ticks - small.run.ticks, 0) * (n - more) / max(more - few, 1)
     growth = math.log((len(large.run.accesses) + 1) / (len(small.run.accesses) + 1), max(more / few, 2))

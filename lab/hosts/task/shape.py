@@ -1,4 +1,4 @@
-"""The shape of a launch: the size of a group, the inputs that it takes, its local memory, and its results."""
+"""The shape of a launch: the size of a group, the inputs that it takes, and its local memory."""
 
 from __future__ import annotations
 
@@ -7,41 +7,44 @@ from dataclasses import replace
 import numpy as np
 
 from lab.errors import LabError
-from lab.hosts.task.parameters import PROBED_GROUPS
-from lab.hosts.task.probe import Probe, named, pointers
+from lab.hosts.task.probe import PROBED_GROUPS, Probe, named, pointers
 from lab.hosts.task.reading import Number, Reading
 from lab.hosts.task.uses import is_a_guard, is_used, joins_warps
 from lab.plan import Array
-from lab.program.cuda_limits import most_threads
-from lab.report import option, say
+from lab.program.cuda_limits import most_dynamic_bytes, most_threads
+from lab.report import say
 from lab.runs.kernel import queries, uses_warps
 
-USUAL_GROUP = 64
 _WARP = 32
 _MANY_AN_ITEM = 31
 """Inputs for each work-item of one group. Shared among the probed groups, they give no power of two."""
-
-
-def probe(reading: Reading, n: int, groups: int = PROBED_GROUPS) -> Probe:
-    values = reading.values(n, groups)
-    return Probe.of(reading.source, reading.kernel, values, reading.group_size, groups, reading.inputs, n)
 
 
 def with_built_in_size(reading: Reading) -> Reading:
     """The group size that the kernel's local memory is made for, if it shows one."""
     if not queries(reading.kernel):
         return replace(reading, group_size=1, size_reason=say(", as the kernel never asks which <work-item> it is"))
-    if not any(slot.space in ("local", "dynamic") for slot in (*reading.kernel.arrays, *reading.kernel.parameters)):
-        return reading
-    trial = probe(reading, 2 * reading.group_size, 1)
-    cells, reason = _array_for_items(reading, trial) or _reach_of_a_tree(reading, trial) or (0, "")
-    if not cells:
-        return reading
-    power = 1 << cells.bit_length() - 1
+    trial = reading.probe(2 * reading.group_size * reading.components, 1)
+    found = _array_for_items(reading, trial) or _reach_of_a_tree(reading, trial) or _step_of_a_load(reading)
+    if found is None:
+        return with_one_warp(reading)
+    (cells, reason), power = found, 1 << found[0].bit_length() - 1
     first = min(power if cells <= power * 9 / 8 else cells, most_threads(reading.kernel))  # A few more are padding.
     # An array may have two or four cells for each work-item.
     candidates = [replace(reading, group_size=max(first // share, 1), size_reason=reason) for share in (1, 2, 4)]
-    return next((one for one in candidates if not probe(one, one.tile, 1).overflows_local_memory), candidates[0])
+    return next((one for one in candidates if not one.probe(one.tile, 1).overflows_local_memory), candidates[0])
+
+
+def _step_of_a_load(reading: Reading) -> tuple[int, str] | None:
+    """A kernel that never asks how large its group is has that built in. It then skips the inputs of those absent."""
+    asked, size = {query.name for query in queries(reading.kernel)}, reading.group_size
+    if asked & {"local_size", "global_id", "global_size"} or not reading.inputs or reading.shape:
+        return None
+    cells = reading.probe(64 * size).consumed(reading.inputs[0])
+    for end in np.flatnonzero(np.diff(cells) > 1)[:1].tolist():
+        if (end + 1) % size == 0 and (step := int(cells[end + 1]) * size // (end + 1)) % _WARP == 0:
+            return step, f", as it loads its inputs {step:,} at a time"
+    return None
 
 
 def _array_for_items(reading: Reading, trial: Probe) -> tuple[int, str] | None:
@@ -70,10 +73,14 @@ def _reach_of_a_tree(reading: Reading, trial: Probe) -> tuple[int, str] | None:
     for name in (*pointers(reading.kernel, is_local=True), *reading.kernel.dynamic_names[:1]):
         if (cell := reach(trial, name)) >= reading.group_size:
             smaller = replace(reading, group_size=reading.group_size // 2)
-            if reach(probe(smaller, smaller.tile, 1), name) == cell:
+            if reach(smaller.probe(smaller.tile, 1), name) == cell:
                 return 1 << cell.bit_length(), say(
                     ", as the first of them uses {name}[{cell}] in a <group> of any size", name=name, cell=cell
                 )
+    for name in (array.name for array in reading.kernel.arrays if array.space == "local"):
+        written, read = trial.written(name), trial.read(name)
+        if len(written) == reading.group_size // _WARP < len(read) <= _WARP and uses_warps(reading.kernel):
+            return len(read) * _WARP, f", as {len(read)} cells of {name} are read, one for each warp"
     return None
 
 
@@ -82,15 +89,8 @@ def with_one_warp(reading: Reading) -> Reading:
     kernel = reading.kernel
     if reading.source.language != "cuda" or not uses_warps(kernel) or joins_warps(kernel):
         return reading
-    if not reading.is_one_group:
-        doubt = say(
-            "Its warps pass nothing to one another. If each <group> is one warp, give {size}.",
-            size=option("group-size", _WARP),
-        )
-        return reading.doubting(doubt)
-    reason = say(", as its warps pass nothing to one another (<--group-size> tries more)")
-    size = min(_WARP, most_threads(kernel))
-    return with_inputs_a_group(replace(reading, group_size=size, size_reason=reason, loops=False))
+    reason = ", as its warps pass nothing to one another"
+    return replace(reading, group_size=min(_WARP, most_threads(kernel)), size_reason=reason)
 
 
 def with_large_built_in_length(reading: Reading, trial: Probe, n: int | None) -> Reading:
@@ -108,7 +108,7 @@ def with_large_built_in_length(reading: Reading, trial: Probe, n: int | None) ->
                 name=name,
             )
         )
-    return replace(reading, fixed_size=n, is_one_group=_groups_do_the_same(reading, trial))
+    return replace(reading, fixed_size=n, is_one_group=groups_do_the_same(reading, trial))
 
 
 def with_inputs_a_group(reading: Reading) -> Reading:
@@ -119,11 +119,11 @@ def with_inputs_a_group(reading: Reading) -> Reading:
         return reading
     name, size = reading.inputs[0], reading.group_size
     offered = _MANY_AN_ITEM * size * reading.components
-    trial = probe(reading, offered)
+    trial = reading.probe(offered)
     if reading.has_count and len(trial.consumed(name, 0)) >= offered > 1000 and not len(trial.consumed(name, 1)):
-        trial = probe(reading, offered := 4 * offered)  # The first group took them all. It may have a limit beyond.
+        trial = reading.probe(offered := 4 * offered)  # The first group took them all. It may have a limit beyond.
     first, second, taken = trial.consumed(name, 0), trial.consumed(name, 1), trial.consumed(name)
-    reading = replace(reading, is_one_group=len(first) > 0 and _groups_do_the_same(reading, trial))
+    reading = replace(reading, is_one_group=len(first) > 0 and groups_do_the_same(reading, trial))
     apart = (second[0] - first[0]) / size if len(first) and len(second) else 0
     tiles = apart in (2, 4, 8, 16, 32, 64)
     is_a_tile = (tiles or len(taken) > 2 * offered) and len(first) <= apart * size
@@ -133,20 +133,20 @@ def with_inputs_a_group(reading: Reading) -> Reading:
     may_end = len(first) % size if reading.is_one_group else not np.array_equal(first, second)
     if not reading.has_count and may_end and (length := _built_in_length(reading, trial)):
         return replace(reading, fixed_size=length, per_item=int(apart) if tiles else 1)
-    per_item = max(round(len(first) / size), 1)
+    per_item = max(round(len(first) / size), int(apart) if tiles and len(first) >= size else 1)
     if reading.is_one_group and reading.has_count and not _is_range(first, len(first)):
         # Its strides grow with the count, so the cells that it read of too many inputs say little.
         counts = [k * size for k in (2, 4, 8) if k <= per_item]
-        per_item = max((n // size for n in counts if len(probe(reading, n, 1).consumed(name)) >= n), default=1)
+        per_item = max((n // size for n in counts if len(reading.probe(n, 1).consumed(name)) >= n), default=1)
     return replace(reading, per_item=per_item)
 
 
 def _built_in_length(reading: Reading, trial: Probe) -> int | None:
     """The number of inputs beyond which further groups read nothing, if a sweep of sizes would reach it."""
     name = reading.inputs[0]
-    taken, more = trial.consumed(name), probe(reading, 0, 2 * PROBED_GROUPS).consumed(name)
+    taken, more = trial.consumed(name), reading.probe(0, 2 * PROBED_GROUPS).consumed(name)
     if len(taken) < len(more) < 2 * len(taken):
-        taken, more = more, probe(reading, 0, 4 * PROBED_GROUPS).consumed(name)
+        taken, more = more, reading.probe(0, 4 * PROBED_GROUPS).consumed(name)
     return int(taken[-1]) + 1 if len(more) == len(taken) > 0 else None
 
 
@@ -158,71 +158,38 @@ def with_count_of_a_group(reading: Reading) -> Reading:
     count = named(reading.kernel)[counts[0]]
     if not is_used(reading.kernel, count) or is_a_guard(reading.kernel, count):
         return reading
-    full, part = probe(reading, reading.tile, 1), probe(reading, reading.tile // 4 + 1, 1)
+    full, part = reading.probe(reading.tile, 1), reading.probe(reading.tile // 4 + 1, 1)
     if any(len(full.accesses(name)) != len(part.accesses(name)) for name in pointers(reading.kernel)):
         return reading
-    return replace(
-        reading,
-        whole_groups_reason=say("{count} guards no access to a buffer (<--n> tries another size)", count=counts[0]),
-    )
+    return replace(reading, whole_groups_reason=f"{counts[0]} guards no access to a buffer")
 
 
-def needs_a_power_of_two(reading: Reading) -> bool:
-    """Whether a kernel for one group reads all of 8 inputs, but not all of 7."""
-    if not reading.is_one_group or reading.components > 1:
-        return False
-    return [len(probe(reading, n, 1).consumed(reading.inputs[0])) >= n for n in (7, 8)] == [False, True]
-
-
-def _groups_do_the_same(reading: Reading, trial: Probe) -> bool:
-    """Such a kernel is written for one group. With atomics, it would be one that takes the wrong id."""
+def groups_do_the_same(reading: Reading, trial: Probe) -> bool:
+    """Such a kernel is written for one group. With atomics, a count and a task, it takes the wrong id."""
 
     def touched(name: str, group: int) -> Array:
         return trial.cells(name, trial.accesses(name, group))
 
     same = all(np.array_equal(touched(name, 0), touched(name, 1)) for name in pointers(reading.kernel))
-    return same and not trial.has_atomics
+    return same and not (trial.has_atomics and reading.has_count and reading.task)
 
 
 def with_local_sizes(reading: Reading, trial: Probe) -> Reading:
-    """One element for each work-item, or as many as the kernel stores values in."""
-    sizes = {}
-    for name in pointers(reading.kernel, is_local=True):
+    """One element for each work-item, or as many as the kernel stores values in. A file's own launch comes first."""
+    kernel, size, sizes, shared = reading.kernel, reading.group_size, {}, None
+    for name in pointers(kernel, is_local=True):
         stores = trial.stores(name)
         last = int(trial.cells(name, stores[stores["tag"] >= 0]).max(initial=0))
-        if _is_range(trial.written(name), 2 * reading.group_size):
-            last = 2 * reading.group_size - 1  # A double buffer, even if a faulty kernel fills it with garbage.
-        sizes[name] = max(last + 1, reading.group_size)
-    ends = [int(rows["offset"].max()) + 1 for name in reading.kernel.dynamic_names if len(rows := trial.stores(name))]
-    return replace(reading, local_sizes=sizes, shared_bytes_filled=max(ends, default=0))
-
-
-def with_places(reading: Reading, trial: Probe, groups: int) -> Reading:
-    """Where in the output the results lie."""
-    output, n = reading.output, groups * reading.tile
-    assert output is not None and reading.task is not None
-    written, is_in_place = trial.written(output), output in reading.inputs
-    if reading.task.endswith("scan"):
-        others = (name for name in pointers(reading.kernel) if name != output and name not in reading.inputs)
-        totals = [name for name in others if _is_range(trial.written(name), groups) and not len(trial.read(name))]
-        return replace(reading, block_totals=totals[0] if len(totals) == 1 else None)
-    if is_in_place:
-        last = trial.cells(output, trial.stores(output, groups - 1)[-1:]).tolist()
-        if reading.task == "total":
-            return replace(reading, place="last" if last == [n - 1] and n > 1 else "first")
-        return replace(reading, place="first" if last == [groups - 1] else "tile")
-    if reading.task == "total":
-        if _is_range(written, groups) and groups > 1 and len(trial.read(output)) < groups:
-            doubt = say(
-                "Each <group> stores a value of its own in {output}. If the host combines them, give "
-                "<--task partials>.",
-                output=output,
-            )
-            return reading.doubting(doubt)
-        return replace(reading, output_is_workspace=len(written) > 1 and len(trial.read(output)) == len(written))
-    each = len(written) // groups
-    combines = each > 1 and (reading.loops or 2 * each <= reading.tile)
-    return replace(reading, partials_a_group=each if combines and _is_range(written, each * groups) else 1)
+        if _is_range(trial.written(name), 2 * size):
+            last = 2 * size - 1  # A double buffer, even if a faulty kernel fills it with garbage.
+        sizes[name] = max(last + 1, size)
+    if kernel.dynamic_shared:
+        stores, own = trial.stores(kernel.dynamic_names[0]), reading.stated
+        filled = int((stores["offset"] + stores["size"])[stores["tag"] >= 0].max(initial=0))
+        shared = min(max(size * kernel.dynamic_shared.size, filled), most_dynamic_bytes(kernel))
+        if own.shared_bytes is not None and own.group_size and not reading.shape:
+            shared = max(own.shared_bytes, min(own.shared_bytes * size // own.group_size, most_dynamic_bytes(kernel)))
+    return replace(reading, local_sizes=sizes, shared_bytes=shared)
 
 
 def _is_range(cells: Array, count: int) -> bool:

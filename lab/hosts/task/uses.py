@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from lab.program import instructions as ir
 from lab.runs.kernel import queries
 
@@ -34,9 +36,31 @@ def is_a_guard(kernel: ir.Kernel, slot: ir.Slot) -> bool:
     return False
 
 
+def steers(kernel: ir.Kernel, slot: ir.Slot) -> bool:
+    """Whether it has a say in a branch, an address or a shuffle."""
+    own, count = set(slot.registers), 0
+    while count < (count := len(own)):
+        own.update(register for one in kernel.instructions if own & {*one.operands} for register in one.results)
+    places = ([getattr(one, key, None) for key in ("condition", "pointer")] for one in kernel.instructions)
+    lanes = (one.extra for one in kernel.instructions if isinstance(one, ir.Sync))
+    return any(isinstance(used, ir.Register) and used in own for some in (*places, *lanes) for used in some)
+
+
+def has_second_dimension(kernel: ir.Kernel) -> bool:
+    ids = (query.dimension for query in queries(kernel) if query.name.endswith("_id"))
+    axes = {int(axis) for axis in ids if isinstance(axis, np.generic)} - {0}
+    return bool(axes) and not (axes == {1, 2} and kernel.language == "cuda")  # As by thread_rank(), for any shape.
+
+
 def joins_warps(kernel: ir.Kernel) -> bool:
     """Warps cannot combine their results without local memory, a barrier or an atomic."""
     return any(slot.space in ("local", "dynamic") for slot in kernel.arrays) or any(
         isinstance(one, ir.Atomic) or (isinstance(one, ir.Sync) and one.scope == "work_group")
         for one in kernel.instructions
     )
+
+
+def may_be_for_one_group(kernel: ir.Kernel) -> bool:
+    """It has barriers, but knows only of the whole launch and of no group."""
+    has_barrier = any(isinstance(one, ir.Sync) and one.operation == "barrier" for one in kernel.instructions)
+    return has_barrier and {query.name for query in queries(kernel)} <= {"global_id", "global_size"}

@@ -18,7 +18,7 @@ from lab.capacity import worker_count
 from lab.errors import LabError
 from lab.gpus import Gpu
 from lab.hosts.description import Description
-from lab.hosts.task.cases import case_of
+from lab.hosts.task.cases import room_for
 from lab.hosts.task.reading import Reading
 from lab.hosts.task.task import Task
 from lab.plan import Array, Plan, Source
@@ -91,7 +91,7 @@ class KernelRun:
     def plan(self, gpu: Gpu) -> Plan:
         if isinstance(self.job, Description):
             return _with_data(self.job.cases(self.source)[0])
-        return _with_data(case_of(self._reading, *self._launch, self.job.data, explains=False))
+        return _with_data(room_for(self._reading, *self._launch, self.job.data))
 
     def to_check(self, gpu: Gpu) -> Plan | None:
         """A task gets fewer groups, and if need be fewer turns of its loop. It keeps its odd end."""
@@ -105,7 +105,7 @@ class KernelRun:
                 share = 2
             n = groups * reading.tile * share - -n % reading.tile
         data = None if self.job.data is None else np.ravel(self.job.data)[:n]
-        return _with_data(case_of(reading, n, groups, data, explains=False)) if n <= _MOST_CHECKED else None
+        return _with_data(room_for(reading, n, groups, data)) if n <= _MOST_CHECKED else None
 
     @cached_property
     def _reading(self) -> Reading:

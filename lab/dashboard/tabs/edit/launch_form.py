@@ -19,7 +19,7 @@ from lab.report.form import FIELDS, TASKS
 
 DESCRIBED = "described"
 _TASKS = {
-    "not stated: look for hazards": "",
+    "what the lab finds": "",
     **{words: task for task, words in TASKS.items()},
     "as a launch description says": DESCRIBED,
 }
@@ -108,10 +108,6 @@ class LaunchForm:
             self._op.value = task["op"] if task.get("op") in _OPERATORS else "sum"
             for name, blank in self._blanks.items():
                 blank.value = str(task.get(name, ""))
-
-    def state_task(self, task: str, op: str) -> None:
-        with self.filling():
-            self.task.value, self._op.value = task, op
 
     def show_assumed(self, report: Report, language: Language) -> None:
         assumed = _assumed(report)

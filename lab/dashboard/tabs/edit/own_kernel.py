@@ -28,11 +28,10 @@ from lab.errors import LabError
 from lab.lessons.own_kernel import OwnKernel
 from lab.lessons.standalone import one_file
 from lab.plan import Source
-from lab.report.form import CONFIRM
 
 _START = (
-    "Paste or upload OpenCL C or a whole CUDA file, and press Check. The lab works out how to launch the kernel, "
-    "looks for races and other hazards, and draws the run. docs/checker.md says what it looks for."
+    "Paste or upload OpenCL C or a whole CUDA file, and press Check. The lab checks each kernel for races and other "
+    "hazards, says what it computes, checks that too, and draws the run. docs/checker.md says what it looks for."
 )
 _CORRECT = "A field in grey shows what the lab assumed. Type in it to correct that."
 
@@ -75,8 +74,7 @@ class OwnKernelPage(pn.viewable.Viewer):
         self._verdict = EditorVerdict(state, "Press Check.", self._check_soon, self._launch)
         self._assumed = html(css_classes=["lab-assumed"])
         self._describe = button("Write this as a launch description", self._describe_launch)
-        self._confirm = button(CONFIRM, self._take_guess, primary=True)
-        self._guess = html(margin=(4, 8, 4, 0))
+        self._kernels = html(css_classes=["lab-kernels"], margin=(0, 8, 6, 0))
         self._download = download("Download as one file", self._file, filename=self._name)
         self._names = Latest(self._form.offer, state.say)
         if state.last_own_kernel:
@@ -96,8 +94,8 @@ class OwnKernelPage(pn.viewable.Viewer):
         launch = (html(heading("How it is launched")), self._assumed, self._form.layout, self._describe)
         left = column(self._kernel.layout, styles={"flex": "3 1 640px", "min-width": "0"})
         right = column(
+            self._kernels,
             self._verdict.layout,
-            row(self._guess, self._confirm),
             *launch,
             self._launch.layout,
             styles={"flex": "2 1 490px", "min-width": "0"},
@@ -128,11 +126,6 @@ class OwnKernelPage(pn.viewable.Viewer):
         if description := self._state.report.description:
             self._launch.replace(json.dumps(description, indent=1))
             self._check_described()
-
-    def _take_guess(self) -> None:
-        if guess := self._state.report.comparison.guess:
-            self._form.state_task(guess.task, guess.op)
-            self._check_soon()
 
     def _check_described(self) -> None:
         with self._form.filling():
@@ -185,8 +178,7 @@ class OwnKernelPage(pn.viewable.Viewer):
         self._form.show_assumed(report, kernel.source.language if kernel else "opencl")
         assumed = f"<p><b>Assumed:</b> {escape(report.assumed)}</p>{note(_CORRECT)}" if report.assumed else ""
         self._assumed.object = note(_FORMAT) if self._form.is_described else assumed
-        guess = report.comparison.guess
-        self._guess.object, self._confirm.visible = f"<p>{escape(guess.sentence)}</p>" if guess else "", bool(guess)
+        self._kernels.object = "".join(f"<div>{escape(line)}</div>" for line in report.headlines)
         self._describe.visible, self._launch.layout.visible = bool(report.description), self._form.is_described
 
     def _fill_in(self, kernel: OwnKernel) -> None:

@@ -1,0 +1,73 @@
+"""What there is to check in a file: the functions that launch kernels, and the kernels that nothing launches.
+
+What the caller states beats what the file states, and that beats a guess.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from lab.analysis.findings import Finding
+from lab.compiler import compile_kernel, kernel_names
+from lab.errors import LabError
+from lab.hosts.followed import Followed, follow
+from lab.hosts.purpose.job import Purposeful
+from lab.hosts.task.stated import listed_name
+from lab.hosts.task.task import Task
+from lab.plan import Source
+from lab.runs.case import Job
+from lab.simulator import SourceError
+
+
+@dataclass(frozen=True)
+class Subject:
+    kernels: tuple[str, ...]
+    """As the file names them, without a template's arguments."""
+    job: Job | None
+    function: str = ""
+    """The one that launches them, if any."""
+    findings: tuple[Finding, ...] = ()
+    """About that function itself."""
+    notes: tuple[str, ...] = ()
+
+
+def subjects(source: Source, task: Task) -> list[Subject]:
+    typed = task.typed(source)[0]
+    names = [task.kernel] if task.kernel else kernel_names(typed)
+    found, covered, gaps = list[Subject](), set[str](), dict[str, str]()
+    for entry in _followed(source, task) if typed == source else ():
+        kernels = tuple(dict.fromkeys(listed_name(source, name) for name in entry.kernels))
+        job = entry.job and Purposeful(entry.job, task.task, task.op)
+        if entry.reason:
+            gaps |= dict.fromkeys(kernels, entry.reason)
+            if entry.findings and not (task.task or task.kernel):
+                found.append(Subject((), None, entry.function, entry.findings))
+                gaps |= dict.fromkeys(kernels, "")
+        elif job is None or not task.task or _does_the_task(source, task, entry, job):
+            found.append(Subject(kernels, job, entry.function, entry.findings))
+            covered |= {*kernels}
+    for name in names:
+        if (own := listed_name(typed, name)) not in covered:
+            notes = tuple(filter(None, [gaps.get(own)]))
+            found.append(Subject((own,), replace(task, kernel=name), notes=notes))
+    return found or [Subject((), task)]
+
+
+def _followed(source: Source, task: Task) -> list[Followed]:
+    """None, if the caller states something that a host's code decides."""
+    stated = task.dtype, task.group_size, task.groups, task.scratch, task.data, task.input, task.output
+    if any(value is not None for value in stated) or "<" in (task.kernel or "") or not isinstance(task.op, str):
+        return []
+    try:
+        entries = follow(source, task.n, None, task.kernel, task.args)
+    except SourceError:
+        raise
+    except LabError:  # The host does not take this size. The kernel may.
+        return []
+    kernels = (compile_kernel(source, name) for entry in entries if entry.job and task.args for name in entry.kernels)
+    return [] if any(slot.name in task.args for kernel in kernels for slot in kernel.parameters) else entries
+
+
+def _does_the_task(source: Source, task: Task, entry: Followed, job: Purposeful) -> bool:
+    """A task for one kernel says nothing of what several launches do together."""
+    return (not task.kernel or len(entry.launches) == 1) and job.has_a_purpose(source)

@@ -1,0 +1,83 @@
+"""The launches of a kernel whose input has rows. A trial run at each shape shows its groups and its buffers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lab.hosts.task import shape
+from lab.hosts.task.probe import PROBED_GROUPS, Probe, pointers
+from lab.hosts.task.reading import Number, Reading
+from lab.program import instructions as ir
+from lab.runs.stretching import rules_out
+
+Shaped = tuple[Reading, int, int]
+"""With the number of inputs and of groups."""
+
+
+def whole_rows(reading: Reading, width: int | None, groups: int | None) -> Shaped:
+    """Rows that give each work-item two inputs, or else one, unless their length is given."""
+    for length in [width] if width else [2 * reading.group_size, reading.group_size]:
+        found, trial = _shaped(replace(reading, shape=(5, length)), groups)
+        if _takes(found, trial):
+            break
+    return found
+
+
+def other_shapes(whole: Shaped, groups: int | None) -> Iterator[Shaped]:
+    """Short rows, more rows than a group has work-items, and rows that end within a group."""
+    reading, n, _ = whole
+    assert reading.shape
+    size, width, times = reading.group_size, reading.shape[1], n // _product(reading)
+    widest = (len(one.offsets) for one in reading.kernel.instructions if isinstance(one, ir.Load))
+    step = max(widest, default=1)
+    for height, length in ((5, size // 2 + 4), (min(size, 64) + 6, 12), (3, width + 5)):
+        found, trial = _shaped(replace(reading, shape=(height, length + -length % step)), groups, times)
+        if not rules_out(trial.run) and (length <= width or _takes(found, trial)):
+            yield found
+
+
+def _product(reading: Reading) -> int:
+    values = reading.values(0, 1)
+    return math.prod(values[name] for name in (*reading.having(Number.WIDTH), *reading.having(Number.HEIGHT)))
+
+
+def _takes(found: Shaped, trial: Probe) -> bool:
+    """A kernel may have one work-item for each column, or an array for the row."""
+    reading, n, _ = found
+    return not rules_out(trial.run) and all(len(trial.consumed(name)) >= n for name in reading.inputs[:1])
+
+
+def _shaped(reading: Reading, groups: int | None, times: int = 0) -> tuple[Shaped, Probe]:
+    """The input is so many `times` the product of its extents, as where each group takes a row."""
+    assert reading.shape
+    product, names = _product(reading), pointers(reading.kernel)
+    groups = groups or _groups(reading, product)
+    trial = reading.probe(0, groups)
+    extent = max(trial.extent(name) for name in reading.inputs[:1] or names)
+    n = product * (times or round(extent / product)) or max(extent, 1)
+    cells = {name: (0, 0, max(trial.extent(name), 1)) for name in names} | dict.fromkeys(reading.inputs[:1], (1, 0, 0))
+    return (replace(shape.with_local_sizes(reading, trial), cells=cells), n, groups), trial
+
+
+def _groups(reading: Reading, product: int) -> int:
+    """As many as have something to store. If that never ends, as many as it takes to read the input."""
+    assert reading.shape
+    width, size = reading.shape[1], reading.group_size
+    plenty = max(product // width, min(width, 300), -(-product // size), PROBED_GROUPS) + 1
+    trial = reading.probe(0, plenty)
+    if shape.groups_do_the_same(reading, trial):
+        return 1
+    last = max(int(trial.stores(name)["item"].max(initial=0)) for name in pointers(reading.kernel)) // size
+    if last < plenty - 1:
+        return last + 1
+    if not reading.having(Number.HEIGHT) or not reading.inputs:
+        return PROBED_GROUPS
+    rows = trial.accesses(reading.inputs[0])
+    firsts = np.full(product, plenty)
+    cells = rows["offset"] // trial.run.plan.buffer(reading.inputs[0]).dtype.itemsize
+    np.minimum.at(firsts, cells[cells < product], rows["item"][cells < product] // size)
+    return int(firsts[firsts < plenty].max(initial=0)) + 1
