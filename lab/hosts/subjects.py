@@ -5,6 +5,7 @@ What the caller states beats what the file states, and that beats a guess.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from lab.analysis.findings import Finding
@@ -16,7 +17,6 @@ from lab.hosts.task.stated import listed_name
 from lab.hosts.task.task import Task
 from lab.plan import Source
 from lab.runs.case import Job
-from lab.simulator import SourceError
 
 
 @dataclass(frozen=True)
@@ -54,18 +54,17 @@ def subjects(source: Source, task: Task) -> list[Subject]:
 
 
 def _followed(source: Source, task: Task) -> list[Followed]:
-    """None, if the caller states something that a host's code decides."""
-    stated = task.dtype, task.group_size, task.groups, task.scratch, task.data, task.input, task.output
-    if any(value is not None for value in stated) or "<" in (task.kernel or "") or not isinstance(task.op, str):
+    """If the caller states what a host's code decides, only a launch that a device refuses still counts."""
+    if task.group_size or task.scratch or "<" in (task.kernel or ""):
         return []
-    try:
-        entries = follow(source, task.n, None, task.kernel, task.args)
-    except SourceError:
-        raise
-    except LabError:  # The host does not take this size. The kernel may.
-        return []
-    kernels = (compile_kernel(source, name) for entry in entries if entry.job and task.args for name in entry.kernels)
-    return [] if any(slot.name in task.args for kernel in kernels for slot in kernel.parameters) else entries
+    stated = task.dtype, task.groups, task.data, task.input, task.output
+    if all(value is None for value in stated) and isinstance(task.op, str):
+        with suppress(LabError):  # The host does not take this size. The kernel may.
+            entries = follow(source, task.n, None, task.kernel, task.args)
+            names = (name for entry in entries if entry.job and task.args for name in entry.kernels)
+            if not any(slot.name in task.args for name in names for slot in compile_kernel(source, name).parameters):
+                return entries
+    return [entry for entry in follow(source, kernel=task.kernel) if not (entry.job or entry.reason)]
 
 
 def _does_the_task(source: Source, task: Task, entry: Followed, job: Purposeful) -> bool:

@@ -47,9 +47,9 @@ template <typename T, int BLOCK> __global__ void __launch_bounds__(BLOCK) partia
 }
 }
 __global__ void broken(course_t *x) { x[0] = nonsense; }
-int main(int argc, char **argv) {
+void add_up(int *d_out, const int *d_in) {
     const int warps = THREADS / 32;
-    dim3 block(THREADS, 1), grid((atoi(argv[1]) + 127) / 128);
+    dim3 block(THREADS, 1), grid(8);
     sums::partials<int, THREADS><<<grid, block, warps * sizeof(int)>>>(d_out, d_in, 1'000);
 }
 """
@@ -66,7 +66,7 @@ def test_a_whole_program_runs_as_its_own_launch_says():
     assert (launch.kernel, launch.local_size, launch.shared_bytes) == ("partials<int, 64>", (64,), 8)
     (note,) = report.notes
     assert "course.h was not found" in note
-    assert "blocks have 64 threads, as in the launch on line 37" in report.assumed
+    assert "blocks have 64 threads, as add_up launches it" in report.assumed
     assert lab.check(PROGRAM, launch=report.description).status == "pass"
 
 

@@ -18,7 +18,7 @@ SUMS = """__global__ void {bounds} sums(const float *in, float *out, int n) {{
     if (t == 0) out[blockIdx.x] = s[0];
 }}
 __global__ void other() {{}}
-void launch() {{ {host} }}
+void launch(const float *in, float *out, int n, int most, int bytes) {{ auto chosen = sums; {host} }}
 """
 OPT_IN = "cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {});"
 LARGE = "sums<<<4, 64, 96 * 1024>>>(in, out, n);"
@@ -155,7 +155,7 @@ __global__ void total(const int *in, int *out, int n) {
     cooperative_groups::this_grid().sync();
     atomicAdd(out, sum);
 }
-void launch() { %s; }
+void launch(const int *in, int *out) { int n = 200; void *args[] = {&in, &out, &n}; %s; }
 """
 
 

@@ -37,7 +37,7 @@ def test_a_race_in_a_later_order_is_found():
 
 def test_more_blocks_than_a_block_has_threads():
     assert stretched(LAST_BLOCK, "total") == [(65_799, 258, 256)]
-    (finding,) = lab.check(LAST_OF_32, "total").findings
+    (finding,) = lab.check(LAST_OF_32, "total", dtype="int32").findings
     assert (finding.kind, finding.line) == ("missed-input", 11) and finding.message.startswith("with 1,063 inputs, ")
 
 
@@ -98,7 +98,7 @@ def test_the_text_bounds_the_block(change, sizes):
 
 
 def test_an_array_of_the_file_rules_a_size_out():
-    report = lab.check(LAST_OF_32.replace("65536", "32"), "total")
+    report = lab.check(LAST_OF_32.replace("65536", "32"), "total", dtype="int32")
     assert report.status == "pass" and any("which the kernel rules out" in text for text in report.coverage.left_out)
 
 

@@ -40,9 +40,13 @@ def _step_of_a_load(reading: Reading) -> tuple[int, str] | None:
     asked, size = {query.name for query in queries(reading.kernel)}, reading.group_size
     if asked & {"local_size", "global_id", "global_size"} or not reading.inputs or reading.shape:
         return None
-    cells = reading.probe(64 * size).consumed(reading.inputs[0])
+    cells, more = (reading.probe(k * size).consumed(reading.inputs[0]) for k in (64, 128))
     for end in np.flatnonzero(np.diff(cells) > 1)[:1].tolist():
-        if (end + 1) % size == 0 and (step := int(cells[end + 1]) * size // (end + 1)) % _WARP == 0:
+        if (
+            np.array_equal(cells[: end + 2], more[: end + 2])
+            and (end + 1) % size == 0
+            and (step := int(cells[end + 1]) * size // (end + 1)) % _WARP == 0
+        ):
             return step, f", as it loads its inputs {step:,} at a time"
     return None
 

@@ -44,7 +44,9 @@ def listed_name(source: Source, name: str) -> str:
 def stated(source: Source, name: str, dtype: Any, group_size: int | None) -> Stated:
     if source.language != "cuda" or cuda_file(source).find(name) is None:
         return Stated(name)
-    own, key = Stated(name), listed_name(source, name)
+    key = listed_name(source, name)
+    named = (one for entry in follow(source) for one in entry.kernels if listed_name(source, one) == key)
+    own = Stated(name if "<" in name else next(named, name))
     found = [
         (one, entry) for entry in follow(source) for one in entry.launches if listed_name(source, one.kernel) == key
     ]
