@@ -67,7 +67,8 @@ def test_the_last_block_may_be_short(n):
 def test_a_row_is_judged_against_a_reference(task, old, new):
     text = ROWS.replace("BODY", BODIES[task])
     assert lab.check(text, launch=rows(task)).status == "pass"
-    assert summary(lab.check(changed(text, (old, new)), launch=rows(task))) == [("wrong-value", 4)]
+    report = lab.check(changed(text, (old, new)), launch=rows(task))
+    assert (report.result, report.findings[0].line, report.hazards) == ("wrong", 4, [])
 
 
 def test_a_finding_is_kept_if_the_recorded_run_lacks_it(monkeypatch):
