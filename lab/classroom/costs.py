@@ -7,6 +7,7 @@ import numpy as np
 from lab.analysis.counts import DEFINITIONS
 from lab.analysis.requests import classes, in_space
 from lab.floats import dtype_of
+from lab.hosts.followed.steps import HOST_LOOP
 from lab.plan import Array, Language, lab_headers
 from lab.program.ordering import SyncKind
 from lab.report import either, say, worded
@@ -21,6 +22,7 @@ COSTS = {name: text for name, text in DEFINITIONS.items() if name not in ("lane_
     "most_inputs": say(
         "The most cells of the input that one <work-item> reads in a launch. It is low if all share the work."
     ),
+    "most_loads": say("The most cells of global memory that one <work-item> reads in a launch."),
     "passed_through_memory": say(
         "Values that one <work-item> leaves in memory and another reads, in the same launch. An atomic does both, and "
         "a shuffle neither."
@@ -29,6 +31,7 @@ COSTS = {name: text for name, text in DEFINITIONS.items() if name not in ("lane_
     "local_bytes": say("Bytes of <local memory> that a <group> uses."),
     "waits": say("1 if a <group> waits for another that need not have started, and otherwise 0."),
     "global_atomics": "Atomic operations on global memory, failed ones included.",
+    "host_loops": "Loops in which the host itself combines values that it has read back.",
     "wide_combines": "Combinations in a 64-bit type. A constant such as 0.5 is a double, and 0.5f is a float.",
 }
 """Less is better for each."""
@@ -65,6 +68,9 @@ def cost(trace: Trace, name: str) -> float:
             inputs = [index for index, buffer in enumerate(run.plan.buffers) if buffer.is_input]
             reads = accesses[np.isin(accesses["region"], inputs) & (accesses["kind"] != Access.WRITE)]
             return _most_of_one_item(_distinct(reads, "launch", "item", "region", "offset"))
+        case "most_loads":
+            reads = accesses[in_space(run, "global") & (accesses["kind"] != Access.WRITE)]
+            return _most_of_one_item(_distinct(reads, "launch", "item", "region", "offset"))
         case "passed_through_memory":
             return _passed_through_memory(run)
         case "rewrites":
@@ -78,6 +84,8 @@ def cost(trace: Trace, name: str) -> float:
             return int(any(deadlocks(run)))
         case "global_atomics":
             return int((in_space(run, "global") & (accesses["kind"] >= Access.ATOMIC)).sum())
+        case "host_loops":
+            return sum(launch.kernel == HOST_LOOP and not launch.fits_a_device for launch in run.plan.launches)
         case "wide_combines":
             types = nodes["type"][nodes["kind"] == NodeKind.COMBINE]
             return sum(dtype_of(code).itemsize == 8 for code in types.tolist())

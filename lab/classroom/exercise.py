@@ -129,6 +129,11 @@ class Exercise:
         return isinstance(self.checks, Question)
 
     @property
+    def has_host(self) -> bool:
+        """The student writes the host function too, so it is in CUDA in every course."""
+        return isinstance(self.checks, Checks) and bool(self.checks.launches.function)
+
+    @property
     def suffix(self) -> str:
         return ".txt" if self.is_prediction else SUFFIXES[self.language]
 
@@ -143,7 +148,7 @@ class Exercise:
         return self.file_name if self.is_prediction else self.name + SUFFIXES[language]
 
     def starter_in(self, language: str) -> str:
-        if not isinstance(self.checks, Checks) or language == self.language:
+        if not isinstance(self.checks, Checks) or language == self.language or self.has_host:
             return self.starter
         return to_cuda(self.starter) if language == "cuda" else self.checks.launches.starter
 

@@ -13,7 +13,16 @@ from lab.classroom.notebooks import course_notebooks, own_notebooks
 from lab.errors import LabError
 from lab.files.writing import write_file
 
-_NEEDED_TO_MARK = (SETTINGS, "statement.md", "hints.md", "starter.cl", "starter.txt", "reference.cl", "kernel.cl")
+_NEEDED_TO_MARK = (
+    SETTINGS,
+    "statement.md",
+    "hints.md",
+    "starter.cl",
+    "starter.cu",
+    "starter.txt",
+    "reference.cl",
+    "kernel.cl",
+)
 STATEMENTS = "EXERCISES.md"
 _INTRODUCTION = """\
 # Reduction Lab: the exercises

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.checker import Report
+from lab.checker import Report, not_compiled
 from lab.classroom.allowed import (
     REACHES,
     Allowed,
@@ -36,7 +36,7 @@ from lab.runs.case import Case
 from lab.runs.patterns import RANDOM, Pattern
 from lab.runs.search import Search
 from lab.runs.trials import with_data
-from lab.simulator import Recording, Schedule
+from lab.simulator import Recording, Schedule, SourceError
 from lab.simulator.recording import Access
 
 TASK_INPUT = "input"
@@ -94,6 +94,10 @@ class _Made(NamedTuple):
         return sum(buffer.elements for buffer in self.case.plan.buffers if buffer.is_input)
 
 
+class _NoCase(Exception):
+    """With a run, and the fault that the student's host has in it."""
+
+
 Failure = tuple[Run, Report]
 
 
@@ -113,7 +117,10 @@ class HiddenRuns:
 
     def first_failure(self) -> Failure | None:
         kinds = (self._awkward, self._own_constants, self._cancelling, self._large, self._giving_up)
-        return next((failure for kind in kinds for failure in kind()), None)
+        try:
+            return next((failure for kind in kinds for failure in kind()), None)
+        except _NoCase as refused:
+            return refused.args[0], not_compiled(self.source, refused.args[1])
 
     def costly(self, run: Run) -> Iterator[Report]:
         """The run on which cost is counted, with the data that makes a kernel go the longest way."""
@@ -210,7 +217,10 @@ class HiddenRuns:
         return self._made(run, trial.pattern, random, trial.kind)
 
     def _made(self, run: Run, pattern: Pattern, random: np.random.Generator, kind: float = 0.5) -> _Made:
-        case = next(iter(self.launches.job(run, self.seed).cases(self.source)))
+        try:
+            case = next(iter(self.launches.job(run, self.seed).cases(self.source)))
+        except SourceError as error:
+            raise _NoCase(run, error) from None
         inputs: dict[str, Array] = {}
         for key in self.allowed.values:
             buffer = self._buffer(case, key)

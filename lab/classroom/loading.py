@@ -19,6 +19,7 @@ from lab.classroom.templates import Run
 from lab.classroom.texts import read_file, split_hints
 from lab.errors import LabError
 from lab.hosts.description.formulas import filled
+from lab.plan import Language
 from lab.runs.sources import PathLike
 from lab.translation import to_cuda
 
@@ -54,7 +55,7 @@ class Edition:
 
     def read(self, folder: Path) -> Exercise:
         exercise = _read(folder, self.variant)
-        return exercise_in_cuda(exercise) if self.language == "cuda" else exercise
+        return exercise_in_cuda(exercise) if self.language == "cuda" and not exercise.has_host else exercise
 
 
 def list_exercises(folder: PathLike | None = None, *, hand_out: PathLike = ".") -> list[Exercise]:
@@ -92,11 +93,13 @@ def solution(exercise: Exercise | str) -> str:
     """The author's own answer. Wheels and hand-outs have none."""
     exercise = as_exercise(exercise)
     text = read_file(solution_file(exercise))
-    return to_cuda(text) if exercise.suffix == SUFFIXES["cuda"] else text
+    return to_cuda(text) if exercise.suffix == SUFFIXES["cuda"] and not exercise.has_host else text
 
 
 def solution_file(exercise: Exercise) -> Path:
-    return exercise.folder / ("solution.txt" if exercise.is_prediction else "solution.cl")
+    return exercise.folder / (
+        "solution.txt" if exercise.is_prediction else "solution.cu" if exercise.has_host else "solution.cl"
+    )
 
 
 def _folders(folder: PathLike | None, hand_out: PathLike) -> dict[str, Path]:
@@ -130,6 +133,7 @@ def _read(folder: Path, variant: int | None) -> Exercise:
         kind, title, notebook = top.get("kind"), top.get("title"), top.get("notebook", "")
         points = top.get("points", 4 if kind == "predict" else 10)
         checks: Checks | Question
+        language: Language = "cuda" if "host" in top.content else "opencl"
         if kind == "predict":
             starter = _optional(folder / "starter.txt", _BLANK_PREDICTION)
             checks, names = read_question(top, folder, variant)
@@ -138,10 +142,10 @@ def _read(folder: Path, variant: int | None) -> Exercise:
             if top.content["version"] > 1:
                 statement, hint_list = _with_numbers(statement, names), _with_numbers(hint_list, names)
         else:
-            starter = read_file(folder / "starter.cl")
+            starter = read_file(folder / f"starter{SUFFIXES[language]}")
             checks = read_checks(top, folder, kind, starter)
     hints = split_hints(hint_list)
-    return Exercise(folder.name, title, kind, notebook, points, statement, hints, starter, checks, folder)
+    return Exercise(folder.name, title, kind, notebook, points, statement, hints, starter, checks, folder, language)
 
 
 def _with_numbers(text: str, names: Run) -> str:

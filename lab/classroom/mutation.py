@@ -36,7 +36,7 @@ _CHANGES = {
     r"\bINT_MIN\b": "-99999",
     r"(?<![\w.])(?<!_id\()(?<!_size\()(?<!_groups\()0(?![\w.])": "1",
     r"(?<![\w.])(?<!_id\()(?<!_size\()1(?![\w.])": "0",
-    r"\b(?:barrier|mem_fence|atomic_work_item_fence)\([^;\n]*\);": r"/* \g<0> */;",
+    r"\b(?:barrier|mem_fence|atomic_work_item_fence|__syncthreads)\([^;\n]*\);": r"/* \g<0> */;",
 }
 """The slips that people make: an edge that is off by one, a wrong sign or identity, and a missing barrier."""
 

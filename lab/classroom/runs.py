@@ -12,6 +12,7 @@ from lab.errors import LabError
 from lab.hosts.description import Description
 from lab.hosts.description.formulas import filled
 from lab.hosts.description.launches import DescribedLaunch
+from lab.hosts.followed.stated import plan_of
 from lab.hosts.task.task import Task
 from lab.plan import Local, Source
 from lab.runs.case import Case, Job
@@ -69,6 +70,20 @@ class _Drawn:
 
 
 @dataclass(frozen=True)
+class _Hosted:
+    """The student's own host function says what is launched."""
+
+    description: Description
+    function: str
+    args: tuple[str | int, ...]
+
+    def cases(self, source: Source) -> list[Case]:
+        (case,) = replace(self.description, launches=()).cases(source)
+        args = [case.plan.buffer(arg) if isinstance(arg, str) else arg for arg in self.args]
+        return [replace(case, plan=plan_of(source, self.function, args))]
+
+
+@dataclass(frozen=True)
 class Launches:
     """Either a task for `lab.check`, or the template of a launch description."""
 
@@ -76,6 +91,8 @@ class Launches:
     template: Mapping[str, Any] = field(default_factory=dict)
     has_reference: bool = False
     starter: str = ""
+    function: str = ""
+    """Of the host, if the student writes that too. The template's one launch then stands for its call."""
 
     def job(self, run: Run, seed: int) -> Job:
         if self.task:
@@ -83,4 +100,7 @@ class Launches:
             return Task(**{"task": None, **stated}, is_standard=True)
         if self.has_reference:
             return _Drawn(self, run, seed)
+        if self.function:
+            args = tuple(filled(self.template["launches"][0]["args"], run))
+            return _Hosted(once(describe, self.template, run, seed), self.function, args)
         return _Described(once(describe, self.template, run, seed), self.starter)

@@ -23,7 +23,7 @@ from lab.hosts.description.section import (
     whole_numbers,
 )
 
-VERSION = 3
+VERSION = 4
 VERSIONS = range(1, VERSION + 1)
 
 
@@ -56,6 +56,7 @@ REFERENCE = Form(
     },
     needs=("args",),
 )
+HOST = Form({"function": TEXT, "args": LIST}, needs=("function", "args"))
 ASK = Form({"counts": _some_of(COSTS), "array": TEXT, "step": WHOLE_NUMBER})
 
 _RUNS = list_of({"type": "object", "minProperties": 1}, "like [{ n = 5 }, { n = 100 }]", minItems=1)
@@ -89,6 +90,7 @@ _OF_A_KERNEL: dict[int, dict[str, Rule | Form]] = {
     },
     2: {"sizes": _TABLE, "values": _TABLE, "choices": _CHOICES, "ban": _some_of(LIBRARY_RULES)},
     3: {"large_runs": _RUNS},
+    4: {"host": HOST},
 }
 _OF_A_PREDICTION: dict[int, dict[str, Rule | Form]] = {
     1: {"trace": _TABLE, "ask": ASK},

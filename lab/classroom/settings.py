@@ -63,6 +63,8 @@ def read_checks(top: Table, folder: Path, kind: str, starter: str) -> Checks:
     runs = tuple(top.get("runs"))
     if sum(bool(top.content.get(key)) for key in ("task", "expect", "reference")) != 1:
         raise top.error("must define the right answer by exactly one of [task], [expect] and [reference]")
+    if "host" in top.content and "task" in top.content:
+        raise top.error("has [host], and so needs [buffers] and [expect] in place of [task]")
     if kind == "budget" and not top.limits("budget"):
         raise top.error("needs a [budget] for this kind of exercise")
     choices, hidden = top.get("choices", {}), _allowed(top)
@@ -125,12 +127,20 @@ def _task(top: Table, listed: tuple[Run, ...], runs: list[Run], starter: str) ->
 
 
 def _described(top: Table, folder: Path, runs: list[Run], starter: str) -> Launches:
-    template = _template(top)
+    template, function = _template(top), ""
+    if "host" in top.content:
+        host = top.table("host", schema.HOST)
+        function, args = host.get("function"), host.get("args")
+        if "launches" in template or "expect" not in template:
+            raise top.error("has [host], and so needs [expect] and no [[launches]]")
+        if sorted(arg for arg in args if isinstance(arg, str) and "{" not in arg) != sorted(template["buffers"]):
+            raise host.error('needs args that name each buffer once, and numbers such as "{n}"')
+        template["launches"] = [{"global_size": 1, "group_size": 1, "args": args}]
     for run in runs:
         for draw in range(draws(template)):
             describe(template, run, draw=draw)
     if "reference" not in top.content:
-        return Launches(template=template, starter=starter)
+        return Launches(template=template, starter=starter, function=function)
     table = top.table("reference", schema.REFERENCE)
     launch = {"args": table.get("args"), "global_size": table.get("global_size", 1), "group_size": 1}
     tolerance = Tolerance(table.get("tolerance", 0), relative=table.get("relative_tolerance", 0))

@@ -115,7 +115,7 @@ def test_a_solution_that_misses_its_own_rule_gets_a_warning(own_set, tmp_path, c
     ("old", "new", "message"),
     [
         ("version = 3", "", "does not state the format's version"),
-        ("version = 3", "version = 4", "has version 4.*Update the lab"),
+        ("version = 3", "version = 5", "has version 5.*Update the lab"),
         ('"write"', "write", "not valid TOML.*line 3"),
         ('"write"', '"essay"', "essay.*budget"),
         ("depth", "deepness", "deepness"),

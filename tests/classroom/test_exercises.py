@@ -45,7 +45,7 @@ def test_a_starter_with_a_harmless_change_is_no_solution(exercise):
     assert verdict.trouble is None and verdict.score <= exercise.points / 2 and unmet(verdict)
 
 
-@pytest.mark.parametrize("exercise", KERNELS, ids=lambda exercise: exercise.name)
+@pytest.mark.parametrize("exercise", [own for own in KERNELS if not own.has_host], ids=lambda exercise: exercise.name)
 def test_no_shipped_kernel_and_no_repair_from_the_gallery_is_a_solution(exercise):
     """Each is pasted under the starter's name. One with another number of parameters cannot be launched at all."""
 

@@ -136,7 +136,7 @@ def _unfollowed(source: Source, function: str, line: int, kernels: list[str], re
 
 
 def _of_function(source: Source, code: HostCode, symbol: str, stated: _Stated, found: _Found) -> Iterator[Followed]:
-    name, line = code.name_of(symbol), code.site(code.calls.module.functions[symbol].metadata.get("!dbg")).main_line
+    name, line = code.name_of(symbol), code.site_of(symbol).main_line
     instances = [kernel for own in code.calls.reached(symbol) if STUB in own and (kernel := code.kernel_of(own))]
     kernels = instances or named_kernels(cuda_file(source), name)
     if not _launches(source, tuple(kernels), stated.kernel):

@@ -67,6 +67,9 @@ class HostCode:
         """For each function that has been followed, the pointer parameters that it uses as the device's."""
         return {}
 
+    def site_of(self, symbol: str) -> Site:
+        return self.site(self.calls.module.functions[symbol].metadata.get("!dbg"))
+
     def name_of(self, symbol: str) -> str:
         module = self.calls.module
         return module.debug.name(module.functions[symbol].metadata.get("!dbg"))
@@ -86,8 +89,9 @@ class HostCode:
 
 
 @lru_cache(maxsize=8)
-def host_code(source: Source) -> HostCode:
-    return _compiled(source, _headers())
+def host_code(source: Source, *wanted: str) -> HostCode:
+    """With the functions that reach a kernel, and those that are `wanted`."""
+    return _compiled(source, _headers(), wanted)
 
 
 @cache
@@ -133,12 +137,12 @@ def _precompiled(headers: tuple[tuple[str, str], ...]) -> bytes:
 
 
 @cached
-def _compiled(source: Source, headers: tuple[tuple[str, str], ...]) -> HostCode:
+def _compiled(source: Source, headers: tuple[tuple[str, str], ...], wanted: tuple[str, ...]) -> HostCode:
     file = cuda_file(replace(source, undefines=(*source.undefines, "__CUDA_ARCH__")))
     lines = [f"#define {word} __attribute__(({word.strip('_')}))" for word in QUALIFIERS]
     lines += [*declarations.vectors(), _BUILT_IN]
     lines += [f"#include <{header}>" for header in _OF_CPP.split() if "std" in file.words]
-    headers, draft = (*headers, ("/library.h", "\n".join(lines))), _Draft(file)
+    headers, draft = (*headers, ("/library.h", "\n".join(lines))), _Draft(file, wanted)
     files: dict[str, str | bytes] = {**dict(headers), "/compiled": _precompiled(headers)}
     for _ in range(_MOST_ROUNDS):
         files |= {PROGRAM: file.edited(draft.changes), "/declarations": "\n".join(draft.declared())}
@@ -162,7 +166,7 @@ def _reached(file: CudaFile, names: Iterable[str], left_out: dict[int, str]) -> 
 class _Draft:
     """What clang is given next."""
 
-    def __init__(self, file: CudaFile) -> None:
+    def __init__(self, file: CudaFile, wanted: Iterable[str] = ()) -> None:
         self.file, outline = file, file.outline
         self.changes: dict[int, str] = {}
         self.refusals: list[tuple[str, Site, str]] = []
@@ -176,7 +180,7 @@ class _Draft:
             if k not in self.changes and (word, *file.words[k + 1 : k + 2]) in (("<<", "<"), (">>", ">")):
                 self.changes |= {k: word + word[0], k + 1: " "}
         self.launching = launching = [own for own in outline.declarations if self._launches(own)]
-        needed = _reached(file, [ALWAYS, *(name for own in launching for name in own.names)], self.changes)
+        needed = _reached(file, [ALWAYS, *wanted, *(name for own in launching for name in own.names)], self.changes)
         for own in outline.declarations:
             is_foreign = file.is_for_absent(own) or (ALWAYS in own.names and self._names_the_toolkit(own))
             if is_foreign or (needed.isdisjoint(own.names) and own not in launching):

@@ -18,7 +18,7 @@ from lab.hosts.cuda.runtime import Runtime
 from lab.hosts.cuda.streams import Streams
 from lab.hosts.followed import library
 from lab.hosts.followed.building import HostCode
-from lab.hosts.followed.commands import Command, Run
+from lab.hosts.followed.commands import Allocation, Command, Run
 from lab.hosts.followed.graph import REFUSED, STUB
 from lab.hosts.followed.machine import Ended, Machine, Stuck, own_name
 from lab.hosts.followed.memory import ENDLESS
@@ -66,16 +66,17 @@ def followed(code: HostCode, source: Source, symbol: str, given: Mapping[str, fl
     """Raises `Needs` if a launch depends on a variable that is not given."""
     on_device = code.on_device.setdefault(symbol, set())
     while True:
+        follower = Follower(code, source, given, patience)
         try:
-            return _Follower(code, source, given, patience).follow(symbol, on_device)
+            return follower.follow(symbol, follower.guessed_arguments(symbol, on_device))
         except IsOnTheDevice as found:
             on_device.add(found.args[0])
 
 
-class _Follower:
+class Follower:
     """It is the runtime's `Host`."""
 
-    def __init__(self, code: HostCode, source: Source, given: Mapping[str, float], patience: int) -> None:
+    def __init__(self, code: HostCode, source: Source, given: Mapping[str, float], patience: int = QUICK) -> None:
         self.code, self.source, self.course = code, source, Course()
         self.machine, memory = Machine(code.calls, given, patience), device.Memory()
         self.memory, self.recorder = self.machine.memory, Recorder(code, self.machine, memory)
@@ -91,16 +92,15 @@ class _Follower:
     def provide(self, size: int) -> int:
         return self.memory.allocate(size).address
 
-    def follow(self, symbol: str, on_device: set[str]) -> Course:
+    def follow(self, symbol: str, arguments: list[Word]) -> Course:
         machine, course = self.machine, self.course
         try:
             self._declare()
-            arguments = self._arguments(symbol, on_device)
             for start in (name for name in machine.module.functions if name.startswith("@_GLOBAL__sub_I")):
                 machine.call(start, [])
             machine.call(symbol, arguments)
         except Stuck as stuck:
-            course.stuck = stuck.args[0], stuck.args[1] if stuck.args[1:] else self._site
+            course.stuck = stuck.args[0], stuck.args[1] if stuck.args[1:] else self.site
         except Ended:
             pass
         course.commands, course.guessed = self.recorder.commands, self.recorder.guessed
@@ -116,7 +116,7 @@ class _Follower:
         return course
 
     @property
-    def _site(self) -> Site:
+    def site(self) -> Site:
         return self.code.site(self.machine.location)
 
     def _found(self, kind: str, line: int, message: str, related: Place | None = None, kernel: str = "") -> None:
@@ -124,7 +124,7 @@ class _Follower:
         self.course.findings.append(Finding(kind, line, message, lines, self.source.name, kernel=kernel))
 
     def _ask(self, name: str, *words: int, variable: str = "") -> int:
-        place = Place(self.source.name, self._site.main_line)
+        place = Place(self.source.name, self.site.main_line)
         return self.runtime.answer(name, words, Statement(place, variable=variable))
 
     def _text(self, text: str) -> tuple[int, int]:
@@ -141,7 +141,14 @@ class _Follower:
                 size = module.variable(symbol).type.size
                 self._ask("declare_variable", 0, address_of(symbol), *self._text(own_name(symbol)), size)
 
-    def _arguments(self, symbol: str, on_device: set[str]) -> list[Word]:
+    def callers(self, name: str, size: int) -> tuple[int, Allocation]:
+        """Memory of the device that a caller has allocated, with its address."""
+        self._ask("allocate", self.provide(8), size, device.Kind.DEVICE, variable=name)
+        allocation, own = [*self.recorder.allocations.items()][-1]
+        own.size = None
+        return allocation.address, own
+
+    def guessed_arguments(self, symbol: str, on_device: set[str]) -> list[Word]:
         arguments: list[Word] = []
         for name, type_, *_ in self.machine.module.functions[symbol].parameters:
             if symbol == "@main" and not arguments:
@@ -149,10 +156,7 @@ class _Follower:
             elif type_.kind != "pointer":
                 arguments.append(Unknown())
             elif name[1:] in on_device:
-                self._ask("allocate", self.provide(8), _CALLERS_BYTES, device.Kind.DEVICE, variable=name[1:])
-                allocation, own = [*self.recorder.allocations.items()][-1]
-                own.size = None
-                arguments.append(allocation.address)
+                arguments.append(self.callers(name[1:], _CALLERS_BYTES)[0])
             else:
                 arguments.append(address := self.memory.allocate(ENDLESS, name[1:], Unknown()).address)
                 self.recorder.parameters[address] = name[1:]

@@ -11,7 +11,7 @@ from lab import limits
 from lab.compiler.llvm.module import Block, Function
 from lab.compiler.llvm.syntax import Instruction, Value, member
 from lab.hosts.followed import loops, values
-from lab.hosts.followed.graph import Calls, Flow
+from lab.hosts.followed.graph import STUB, Calls, Flow
 from lab.hosts.followed.memory import ENDLESS, GARBAGE, Area, Downloaded, Memory, Piece, Repeated, Saved, unknown_of
 from lab.hosts.followed.values import Combined, Either, Larger, Unknown, Word, blend, signed, wrapped
 from lab.program.ctype import CType
@@ -88,7 +88,7 @@ class Machine:
         if self._depth > limits.NESTING:
             raise Stuck("its calls are nested too deeply")
         names = (parameter.name for parameter in function.parameters)
-        is_own = self.module.debug.is_own(function.metadata.get("!dbg"))
+        is_own = self.module.debug.is_own(function.metadata.get("!dbg")) and STUB not in symbol
         frame = Frame(function, self.calls.flow(function), is_own, dict(zip(names, arguments, strict=False)))
         location, self._depth = self.location, self._depth + 1
         try:

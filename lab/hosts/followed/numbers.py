@@ -88,7 +88,7 @@ class Finder:
             except Needs as needs:
                 self._choices |= dict.fromkeys(needs.variables if needs.choices else (), needs.choices)
                 given = given | dict.fromkeys(sorted(needs.variables), _USUAL)
-        site = self.code.site(self.code.calls.module.functions[self.symbol].metadata.get("!dbg"))
+        site = self.code.site_of(self.symbol)
         return given, Course(stuck=("its launches depend on too many numbers that the program reads", site))
 
     def _largest_block(self, given: dict[str, float]) -> int:

@@ -8,7 +8,7 @@ kernel that stands on the host's own line.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -40,6 +40,7 @@ _LOOP = (
     "{{ {total} a = {start}; for (int i = {first}; i < count; i++) {{ {total} b = cells[i * step]; a = {combined}; }} "
     "*result = a; }}"
 )
+HOST_LOOP = "host_loop"
 _COPY_BLOCK = 256
 _MOST_LOOPS, _MOST_PARTIALS = 4, 2**14
 
@@ -109,18 +110,21 @@ class Fold(NamedTuple):
 
 
 class Steps:
-    def __init__(self, source: Source, commands: list[Command], folds: list[Fold]) -> None:
+    def __init__(
+        self, source: Source, commands: list[Command], folds: list[Fold], stated: Sequence[Array] = ()
+    ) -> None:
+        """With arrays that are `stated`, it has every launch, and no loop of the host whose result stays there."""
         self.source, self._folds = source, folds
         self.all: list[Step | Look] = []
-        self._arrays: dict[Allocation, Array] = {}
+        self._arrays, self._is_stated = {array.allocation: array for array in stated}, bool(stated)
         self._downloads: dict[int, Array] = {}
         self._symbols: dict[str, Allocation] = {}
-        self._types = _types(source, commands)
+        self._types = _types(source, commands, {array.allocation: array.dtype for array in stated})
         for command in commands:
             if isinstance(command, Upload | Download):
                 allocation = command.allocation if isinstance(command, Upload) else command.source.allocation
                 self._symbols |= {allocation.name: allocation} if allocation.is_symbol else {}
-        for command in without_repeats(commands):
+        for command in commands if stated else without_repeats(commands):
             match command:
                 case Upload():
                     self._upload(command)
@@ -209,7 +213,7 @@ class Steps:
         array, start = self._place(download.source)
         self._downloads[download.number] = array
         self.all.append(Look(array, start, start + download.size, download.too_early))
-        for value, name, site in self._folds:
+        for value, name, site in () if self._is_stated else self._folds:
             if value.download == download.number and self._are_partials(array, value):
                 total = Array(Allocation("", int(value.dtype[1:])), name or "result")
                 self._loop(Place(total, 0), value, site)
@@ -265,12 +269,15 @@ def _cell_type(element: CType) -> np.dtype[Any]:
     return element.dtype if element.kind == "vector" else element.numpy if element.size else _BYTE
 
 
-def _types(source: Source, commands: list[Command]) -> dict[Allocation, np.dtype[Any]]:
+def _types(
+    source: Source, commands: list[Command], stated: dict[Allocation, np.dtype[Any]]
+) -> dict[Allocation, np.dtype[Any]]:
     """What the first kernel that takes an allocation has in it, or in one that it is copied to or from."""
     types: dict[Allocation, np.dtype[Any]] = {}
     for run in (command for command in reversed(commands) if isinstance(command, Run)):
         for slot, arg in zip(compile_kernel(source, run.kernel).parameters, run.args, strict=True):
             types |= {arg.allocation: _cell_type(slot.type.element)} if isinstance(arg, At) else {}
+    types |= stated
     for copy in (command for command in commands if isinstance(command, Copy)):
         ends = copy.to.allocation, copy.source.allocation
         types = {end: types[other] for end, other in (ends, ends[::-1]) if other in types} | types
