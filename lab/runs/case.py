@@ -31,6 +31,10 @@ class Expectation(ABC):
     def explain(self, run: Recording, comparison: Comparison) -> Finding:
         """Why the first wrong result of this run is wrong."""
 
+    def explain_gap(self, run: Recording) -> Finding | None:
+        """Why an output has a cell that is never written, if what is expected there tells."""
+        return None
+
     def on(self, inputs: Mapping[str, Buffer]) -> Expectation | None:
         """The same for other data in these buffers. None if the answer is known for the given data alone."""
         return None

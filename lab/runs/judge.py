@@ -35,7 +35,9 @@ def judge_observed(case: Case, seen: Observed, like: Recording | None = None) ->
     comparison = _compare(case, run.outputs, run if run.is_whole else like or run) if run.finished else UNFINISHED
     if comparison.result in ("right", "no guarantee") and _holds_garbage(run):
         comparison = replace(comparison, result="wrong", reason="An output holds a value that nothing computed.")
-    findings = findings or list(unwritten_outputs(run))[:1]
+    if not findings and (gap := next(unwritten_outputs(run), None)):
+        expectation = case.expectation if run.is_whole and comparison.wrong else None
+        findings = [(expectation and expectation.explain_gap(run)) or gap]
     if not findings and case.expectation and comparison.wrong:
         finding = case.expectation.explain(run, comparison) if run.is_whole else _unexplained(comparison)
         if case.data:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from lab.analysis.diagnosis.known import CAUSES
+from lab.analysis.diagnosis.positions import misplaced
 from lab.analysis.diagnosis.trail import Difference
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import wrong_value
@@ -71,6 +72,9 @@ class Values(Expectation):
         sentence = f"{buffer.name}[{cells[k]}] is {comparison.value[k]!s}, but should be {comparison.expected[k]!s}"
         sentence += f" ({wrong:,} of {buffer.elements:,} cells are wrong)." if wrong > 1 else "."
         return Difference(buffer.name, cells, comparison.expected, list(comparison.wrong), sentence)
+
+    def explain_gap(self, run: Recording) -> Finding | None:
+        return followed(run, self.difference(run), [misplaced])
 
     def explain(self, run: Recording, comparison: Comparison) -> Finding:
         difference = self.difference(run)

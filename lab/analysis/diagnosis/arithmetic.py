@@ -78,6 +78,7 @@ class Arithmetic:
         self.forms: dict[int, Form] = {}
         """Of the inputs that were met, and of the nodes that hold one."""
         self._shapes: dict[Hashable, int] = {"constant": 0}
+        self._total_sites: set[int] = set()
         self._terms: dict[int, list[Term]] = {}
 
     def cone(self, tags: int | Iterable[int]) -> list[Node]:
@@ -141,8 +142,16 @@ class Arithmetic:
         goes_on = any(side.is_total and side.operator == operator for side in (left, right))
         starts = any(not self.holds_input(tag) and _is_neutral(value, operator) for tag, value in node.sides)
         if a & b or goes_on or starts:
+            self._total_sites.add(node.site)
             return Form(self._shape("total", operator), (), operator, a | b, True)
         return Form(self._shape(node.symbol, left.shape, right.shape), own, operator, a | b)
+
+    def _is_fold_of_constants(self, tag: int, operator: str | None) -> bool:
+        """Idle lanes combine their start values too, on the same lines. `n + 1` is no such value."""
+        node = self.nodes.get(tag)
+        return bool(
+            node and OPERATORS.get(node.symbol) == operator and node.site in self._total_sites and tag not in self.forms
+        )
 
     def terms(self, total: int) -> list[Term]:
         """Constants are among them. What was subtracted again is not."""
@@ -155,7 +164,7 @@ class Arithmetic:
             signs = (1, -1 if node.symbol == "-" else 1)
             for (operand, value), sign in zip(node.sides, signs, strict=True):
                 tag, times = self.source(operand), sign * weights[node.tag]
-                if self.form(tag).operator != operator:
+                if self.form(tag).operator != operator and not self._is_fold_of_constants(tag, operator):
                     old = found.get((tag, value))
                     found[tag, value] = Term(tag, value, times + (old.times if old else 0), node.tag)
                     continue
@@ -208,6 +217,11 @@ def evaluate(node: Node, a: Any, b: Any, symbol: str | None = None) -> Any:
         args = (operand(a), operand(b)) if node.right or symbol in OPERATORS else (operand(a),)
         return node.dtype.type(meaning(symbol, node.dtype)(*args))
     return np.nan
+
+
+def given(value: float, *_: Any) -> float:
+    """What a node gives after a `Change` that sets its value."""
+    return value
 
 
 def widened(node: Node) -> Node:

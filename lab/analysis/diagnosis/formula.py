@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.analysis.diagnosis.arithmetic import Change, Node, evaluate
-from lab.analysis.diagnosis.totals import Family, Totals
 from lab.analysis.diagnosis.trail import Inquiry, Trail, shown, written
 from lab.analysis.findings import Finding
 from lab.floats import is_float
@@ -20,15 +19,13 @@ _CONFUSED = (
     ("+", "-"), ("*", "/"), ("max", "min"), ("fmax", "fmin"), ("sqrt", "rsqrt"), ("exp", "exp2"),
     ("log", "log2", "log10"), ("trunc", "rint", "round", "floor", "ceil"),
 )  # fmt: skip
-_FORGOTTEN: dict[str, Callable[[Any], Any]] = {
+FORGOTTEN: dict[str, Callable[[Any], Any]] = {
     "the absolute value": np.abs,
     "the square root": np.sqrt,
     "the square": np.square,
     "the exponential": np.exp,
     "the logarithm": np.log,
 }
-_TELLING_VALUES = 3
-"""Fewer whole numbers than these could come out right by chance."""
 
 
 def start_value(q: Inquiry) -> Finding | None:
@@ -51,7 +48,7 @@ def start_value(q: Inquiry) -> Finding | None:
 
 def wrong_count(q: Inquiry) -> Finding | None:
     """A value is divided by another number than the count of its terms, or one that the kernel is given."""
-    for node, tag, value in _constants(q, [node for node in q.nodes if node.symbol in "*/"] if _is_telling(q) else []):
+    for node, tag, value in _constants(q, [node for node in q.nodes if node.symbol in "*/"] if q.is_telling else []):
         site = q.arithmetic.site_of(tag)
         for count in _counts(q):
             right = count if node.symbol == "/" else 1 / count
@@ -92,11 +89,6 @@ def _counts(q: Inquiry) -> list[int]:
     return [count for count in dict.fromkeys([*counts, *(count - 1 for count in counts)]) if count > 1]
 
 
-def _is_telling(q: Inquiry) -> bool:
-    values = {trail.expected for trail in (q, *q.wrong_ones)}
-    return len(values) >= _TELLING_VALUES or any(abs(value) > 100 or value * 8 % 1 for value in values)
-
-
 class _Variant(NamedTuple):
     words: str
     instead: Callable[[Node, Any, Any], Any]
@@ -104,7 +96,7 @@ class _Variant(NamedTuple):
 
 def wrong_operation(q: Inquiry) -> Finding | None:
     """One operation is another, is one too many, or lacks a function or a division."""
-    latest = {_key(q, node): node for node in q.nodes if node.symbol != COPY} if _is_telling(q) else {}
+    latest = {_key(q, node): node for node in q.nodes if node.symbol != COPY} if q.is_telling else {}
     for variants in (_other_operations, _other_operands, _rearranged):
         for key, node in latest.items():
             for words, instead in variants(q, node):
@@ -145,7 +137,7 @@ def _rearranged(q: Inquiry, node: Node) -> Iterator[_Variant]:
 
 
 def _functions(q: Inquiry) -> dict[str, Callable[[Any], Any]]:
-    return _FORGOTTEN | {f"1 / {count}": partial(np.multiply, 1 / count) for count in _counts(q)}
+    return FORGOTTEN | {f"1 / {count}": partial(np.multiply, 1 / count) for count in _counts(q)}
 
 
 def _other_operands(q: Inquiry, node: Node) -> Iterator[_Variant]:
@@ -154,32 +146,9 @@ def _other_operands(q: Inquiry, node: Node) -> Iterator[_Variant]:
 
     for side, (tag, value) in enumerate(node.sides):
         if q.arithmetic.holds_input(tag) and not q.arithmetic.form(node.tag).is_total:
-            for name, function in _functions(q).items():
+            for name, function in (FORGOTTEN if q.arithmetic.form(tag).own else _functions(q)).items():
                 words = say("With {name} of that {value}", name=name, value=shown(value))
                 yield _Variant(words, partial(of_side, function, side))
-
-
-def wrong_terms(q: Inquiry) -> Finding | None:
-    """Each term of a total lacks a function."""
-    totals, arithmetic = Totals(), q.arithmetic
-
-    def change(family: Family, function: Callable[[Any], Any], trail: Trail) -> Change:
-        return {total.tag: partial(total.mapped, function) for total in totals[trail] if total.family == family}
-
-    for total in {total.family: total for total in totals[q] if _is_telling(q)}.values():
-        for name, function in _FORGOTTEN.items():
-            if q.is_mended_by(partial(change, total.family, function)):
-                term = total.regular[0]
-                row = arithmetic.row(term.tag) if term.tag in arithmetic.nodes else q.load_of(term.tag, term.user)
-                message = say(
-                    "This line gives the terms of a {noun}, such as {value}. With {name} of each, the same arithmetic "
-                    "is right.",
-                    noun=total.noun,
-                    value=shown(term.value),
-                    name=name,
-                )
-                return q.finding("wrong-value", row, message, [arithmetic.nodes[term.user].site])
-    return None
 
 
 def unfinished(q: Inquiry) -> Finding | None:
@@ -188,7 +157,7 @@ def unfinished(q: Inquiry) -> Finding | None:
     def change(function: Callable[[Any], Any], trail: Trail) -> Change:
         return {trail.tag: lambda node, a, b, _: function(evaluate(node, a, b))}
 
-    for name, function in _functions(q).items() if _is_telling(q) and len(q.stores) else ():
+    for name, function in _functions(q).items() if q.is_telling and len(q.stores) else ():
         if q.is_mended_by(partial(change, function)):
             return q.finding("wrong-value", q.stores[0], say("The right value is {name} of it.", name=name))
     return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,19 +12,17 @@ import numpy as np
 from lab.analysis.diagnosis.arithmetic import IDENTITIES, OPERATORS
 from lab.analysis.diagnosis.carries import carry
 from lab.analysis.diagnosis.evidence import Evidence, Mismatch
+from lab.analysis.diagnosis.lanes import ONLY_ONE_LANE
 from lab.analysis.diagnosis.missed import missed
 from lab.analysis.diagnosis.surplus import repeated, shifted, strangers
 from lab.analysis.diagnosis.totals import Fault, total_at_fault
-from lab.analysis.diagnosis.trail import Inquiry, Trail, shown
+from lab.analysis.diagnosis.trail import Inquiry, shown, written
 from lab.analysis.findings import Finding, plural
 from lab.analysis.outputs import name_inputs
 from lab.plan import Array
 from lab.problem.fold import make_fold
-from lab.program.ordering import SyncKind
 from lab.report import join, say
 from lab.simulator.recording import FIRST_INPUT, Access, Recording
-
-_ONLY_ONE_LANE = "Shuffles in one direction leave the whole in just one lane: one with no partner gets its own value."
 
 
 class _Case:
@@ -78,7 +77,16 @@ def wrong_total(q: Inquiry) -> Finding | None:
     if (fault := total_at_fault(q)) is None:
         return None
     case = _Case(q, fault)
-    causes = (_extra_term, _carry, _whole_elsewhere, _mixed_scales, _never_joined, _by_its_inputs)
+    causes = (
+        _extra_term,
+        _other_operator,
+        _other_inputs,
+        _carry,
+        _whole_elsewhere,
+        _mixed_scales,
+        _never_joined,
+        _by_its_inputs,
+    )
     finding = next(filter(None, (cause(case) for cause in causes)), None)
     return finding and replace(finding, missed=tuple(case.absent))
 
@@ -88,8 +96,10 @@ def _extra_term(c: _Case) -> Finding | None:
     q, extras = c.q, c.total.extras
     if c.total.differs(c.fault.span, "kept"):
         return None
-    term = max(extras, key=lambda term: abs(term.value))
-    times, site = sum(other.times for other in extras if other.value == term.value), c.arithmetic.site_of(term.tag)
+    value = max((term.value for term in extras), key=abs)
+    term = next(term for term in extras if term.value == value)
+    sites = Counter(c.arithmetic.site_of(other.tag) for other in extras if other.value == value)
+    times, site = sum(other.times for other in extras if other.value == value), sites.most_common()[0][0]
     words = {"value": shown(term.value), "noun": c.noun, "times": plural(times, "time")}
     if c.fault.extras == "once":
         message = say("The value {value} gets into the {noun} {times}, but belongs in it once.", **words)
@@ -105,6 +115,31 @@ def _extra_term(c: _Case) -> Finding | None:
     return q.finding("wrong-identity", q.at_site(term.user, site), message, [c.arithmetic.nodes[term.user].site])
 
 
+def _other_operator(c: _Case) -> Finding | None:
+    """The parts of the total are combined, but with another operator."""
+    q, form, shapes = c.q, c.arithmetic.form, c.total.examples.keys()
+    for node in q.nodes:
+        parts = [form(tag).operator == c.total.operator and form(tag).terms & shapes for tag in (node.left, node.right)]
+        if all(parts) and OPERATORS.get(node.symbol, c.total.operator) != c.total.operator:
+            message = say("This line takes {it}, but those are two parts of a {noun}.", it=written(node), noun=c.noun)
+            return q.finding("wrong-value", c.arithmetic.row(node.tag), message)
+    return None
+
+
+def _other_inputs(c: _Case) -> Finding | None:
+    """The total is over another row."""
+    q, term = c.q, c.total.regular[0]
+    if len(c.absent) < len(c.wanted) or c.fault.span.kind not in ("row", "column"):
+        return None
+    message = say(
+        "It is computed from a {noun} over {held}, which this line loads, but it needs that over {wanted}.",
+        noun=c.noun,
+        held=name_inputs(q.run, list(c.total.held)),
+        wanted=name_inputs(q.run, c.absent),
+    )
+    return q.finding("wrong-value", q.load_of(c.arithmetic.anchor(term.tag), term.user), message, [c.total.use["site"]])
+
+
 def _carry(c: _Case) -> Finding | None:
     if c.fault.span.kind not in ("inclusive", "exclusive") or not c.absent:
         return None
@@ -118,6 +153,7 @@ def _whole_elsewhere(c: _Case) -> Finding | None:
     whole = next((row for row in wholes if row["tick"] < use["tick"]), None)
     if whole is None or c.fault.span.kind in ("inclusive", "exclusive"):
         return None
+    use = q.first_without(whole["item"], use)
     message = say(
         "Here {user} uses {part}. It is {owner} that has the whole {noun}, from {line}.",
         user=q.who(use),
@@ -127,10 +163,10 @@ def _whole_elsewhere(c: _Case) -> Finding | None:
         line=q.line(whole["site"]),
     )
     taken = _last_read(c)
-    shuffles = _shuffles_before(q.run, whole)
+    shuffles = q.shuffles_before(whole)
     if taken is None and len(shuffles) and whole["tick"] == c.arithmetic.row(c.total.tag)["tick"]:
         return q.finding(
-            "missed-input", use, join(" ", [message, _ONLY_ONE_LANE]), [whole["site"], shuffles["site"][-1]]
+            "missed-input", use, join(" ", [message, ONLY_ONE_LANE]), [whole["site"], shuffles["site"][-1]]
         )
     return q.finding("missed-input", use if taken is None else taken, message, [whole["site"], use["site"]])
 
@@ -141,14 +177,6 @@ def _last_read(c: _Case) -> Any:
     reads = accesses[(accesses["item"] == use["item"]) & (accesses["tick"] < use["tick"])]
     reads = [read for read in reads[reads["kind"] < Access.WRITE] if c.retagged.get(read["tag"]) == c.total.tag]
     return reads[-1] if reads else None
-
-
-def _shuffles_before(run: Recording, row: Any) -> Array:
-    """Those of the work-item's own sub-group."""
-    syncs = run.syncs[(run.syncs["kind"] == SyncKind.SHUFFLE) & (run.syncs["launch"] == row["launch"])]
-    is_own = (syncs["item"] <= row["item"]) & (row["item"] < syncs["item"] + syncs["count"])
-    rows: Array = syncs[is_own & (syncs["tick"] < row["tick"])]
-    return rows
 
 
 def _mixed_scales(c: _Case) -> Finding | None:
@@ -191,7 +219,7 @@ def _never_joined(c: _Case) -> Finding | None:
         team = say("<group>")
     elif place // launch.warp_width != other_place // launch.warp_width:
         team = say("<sub-group>")
-    elif len(shuffles := _shuffles_before(q.run, made)) and shuffles["step"][-1] >= made["step"] - 1:
+    elif len(shuffles := q.shuffles_before(made)) and shuffles["step"][-1] >= made["step"] - 1:
         message = say("These shuffles leave {who} with {part}.", who=q.who(made), part=c.holds_only)
         message += say(" It takes one for each power of two below {width} to reach all lanes.", width=launch.warp_width)
         loop = q.at_site(c.total.tag, launch.loops.get(made["site"]))
@@ -246,31 +274,8 @@ def _only_this_total(c: _Case) -> Recording:
     is_result = accesses["region"] == run.plan.buffers.index(run.plan.buffer(buffer))
     is_other = np.isin(accesses["tag"], list(arithmetic.forms.keys() - c.retagged.keys())) & ~is_result
     is_kept = np.where(is_load, np.isin(accesses["site"], list(sites)), ~is_other)
+    is_kept &= (accesses["kind"] >= Access.WRITE) | (accesses["tick"] <= arithmetic.row(c.total.tag)["tick"])
     accesses["tag"] = np.where(is_load, accesses["tag"], renamed(accesses["tag"]))
     final = renamed(run.final_tags[buffer])
     final[c.q.cell] = numbers[c.total.tag]
     return replace(run, nodes=nodes, accesses=accesses[is_kept], final_tags={**run.final_tags, buffer: final})
-
-
-def lane_without_partner(q: Inquiry) -> Finding | None:
-    """A value meets itself after a shuffle, on the way to the wrong results and to no right one."""
-
-    def meeting(trail: Trail) -> tuple[Any, Array] | None:
-        for node in trail.nodes:
-            if node.symbol in OPERATORS and (tag := q.arithmetic.source(node.left)) == q.arithmetic.source(node.right):
-                row = q.arithmetic.row(node.tag)
-                shuffles = _shuffles_before(q.run, row)
-                if len(shuffles) and tag in q.arithmetic.nodes and q.arithmetic.row(tag)["tick"] < shuffles["tick"][-1]:
-                    return row, shuffles
-        return None
-
-    if not (found := meeting(q)) or not q.right_ones or meeting(q.right_ones[0]):
-        return None
-    row, shuffles = found
-    message = say(
-        "It is made from a value that {who} combines with itself on {line}, after this shuffle. {rule}",
-        who=q.who(row),
-        line=q.line(row["site"]),
-        rule=_ONLY_ONE_LANE,
-    )
-    return q.finding("missed-input", shuffles[-1], message, [row["site"]])

@@ -12,7 +12,7 @@ from lab.analysis import provenance
 from lab.analysis.diagnosis.arithmetic import OPERATORS, Node
 from lab.analysis.diagnosis.evidence import Evidence, Mismatch
 from lab.analysis.diagnosis.missed import missed
-from lab.analysis.diagnosis.trail import Inquiry, shown
+from lab.analysis.diagnosis.trail import TELLING_VALUES, Inquiry, shown
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import name_cells, name_inputs, writes_to
 from lab.floats import is_float
@@ -22,7 +22,6 @@ from lab.report import say
 from lab.simulator.recording import ADDRESS, COPY, FIRST_INPUT, Access, numbers
 
 _ORDERINGS = ("<", "<=", ">", ">=")
-_TELLING_VALUES = 3
 
 
 class _Contest:
@@ -63,7 +62,7 @@ def wrong_winner(q: Inquiry, among: tuple[Array, str] | None = None) -> Finding 
     if (among := among or _rivals_of(q)) is None:
         return None
     contest = _Contest(q, *among)
-    return next(filter(None, (cause(contest) for cause in (_start_wins, _tie, _lost, _left_behind))), None)
+    return next(filter(None, (cause(contest) for cause in (_start_wins, _tie, _left_behind, _lost))), None)
 
 
 def _rivals_of(q: Inquiry) -> tuple[Array, str] | None:
@@ -122,6 +121,9 @@ def _tie(c: _Contest) -> Finding | None:
 def _lost(c: _Contest) -> Finding | None:
     """The best value that the kernel finds has never met the winner."""
     q, plain, buffer = c.q, c.q.plain, c.q.difference.buffer
+    traced = {node.site for node, *_ in c.meetings if node.symbol in OPERATORS}
+    if c.meetings and c.meetings[-1][0].site not in traced:
+        return _stuck(c)
     best = max(provenance.holders(plain, c.named)) if c.named else 0
     if best < plain.first_node or c.winner in provenance.inputs_of(plain, best):
         return None
@@ -132,6 +134,20 @@ def _lost(c: _Contest) -> Finding | None:
     return missed(Evidence(run, mismatch, make_fold(c.operator, np.dtype(np.float32))))
 
 
+def _stuck(c: _Contest) -> Finding | None:
+    """The comparisons are not traced as a maximum, so only the winner's own way is known."""
+    q, rows = c.q, [c.arithmetic.row(node.tag) for node, *_ in c.meetings]
+    if any(row["item"] in q.stores["item"] for row in rows):
+        return None
+    message = say(
+        "The winner, {winner}, gets as far as {who}, and never reaches the <work-item> that stores the result.",
+        winner=c.name(c.winner),
+        who=q.who(rows[-1]),
+    )
+    loop = q.run.launches[rows[-1]["launch"]].loops.get(rows[-1]["site"])
+    return q.finding("missed-input", q.at_site(c.meetings[-1][0].tag, loop), message, [rows[-1]["site"]])
+
+
 def _left_behind(c: _Contest) -> Finding | None:
     """A work-item takes over the winning value, and not its position."""
     q, run, owner = c.q, c.q.run, None
@@ -140,10 +156,11 @@ def _left_behind(c: _Contest) -> Finding | None:
     writes = run.accesses[run.accesses["kind"] >= Access.WRITE]
     tables = [rows[np.isin(numbers(rows["bits"], rows["type"]), places)] for rows in (copies, writes)]
     last = [node.tag for node, *_ in c.meetings if c.arithmetic.row(node.tag)["item"] in q.stores[:1]["item"]]
-    needed = {node.tag for node in c.arithmetic.cone(last[-1:])}
+    way = [node.tag for node in c.arithmetic.cone(last[-1:]) if node.tag in c.holders]
+    takers = {c.arithmetic.row(tag)["item"] for tag in (*way, *last)}
     for node, *_ in c.meetings:
         row = c.arithmetic.row(node.tag)
-        if node.tag not in needed or row["item"] == owner:
+        if row["item"] not in takers or row["item"] == owner:
             continue
         owner = row["item"]
         if not any(((rows["item"] == owner) & (rows["tick"] > row["tick"])).any() for rows in tables):
@@ -163,7 +180,7 @@ def misplaced(q: Inquiry) -> Finding | None:
     buffer = run.plan.buffer(difference.buffer)
     stores = writes_to(run, buffer.name, range(buffer.size))
     values, known = numbers(stores["bits"], stores["type"]), difference.expected.astype(float)
-    if (stores["kind"] != Access.WRITE).any() or len(np.unique(values)) < _TELLING_VALUES or not difference.wrong[1:]:
+    if (stores["kind"] != Access.WRITE).any() or len(np.unique(values)) < TELLING_VALUES or not difference.wrong[1:]:
         return None
     ordered, share = np.unique(known), 1e-5 if is_float(buffer.dtype) else 0
     nearest = ordered.take(np.searchsorted(ordered, values - share * np.abs(values)), mode="clip")

@@ -14,13 +14,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from lab.analysis.diagnosis.arithmetic import IDENTITIES, Change, Changed, Term
+from lab.analysis.diagnosis.arithmetic import IDENTITIES, Change, Changed, Node, Term
 from lab.analysis.diagnosis.trail import Inquiry, Trail
 from lab.plan import Array
 from lab.problem.reference import UFUNCS
 
-Family = tuple[str, int]
-"""An operator and the shape of its terms. All lanes' versions of one total are of one family."""
+Family = tuple[str, frozenset[int]]
+"""An operator and the shapes of its terms. All lanes' versions of one total are of one family."""
 _NOUNS = {"sum": "sum", "max": "maximum", "min": "minimum"}
 Extras = Literal["kept", "dropped", "once"]
 
@@ -43,13 +43,13 @@ class Total:
         examples = {arithmetic.form(term.tag).shape: term for term in reversed(simple)}
         sizes = {shape: arithmetic.buffer_of(arithmetic.anchor(term.tag)).size for shape, term in examples.items()}
         main = max(counts, key=lambda shape: (sizes[shape], counts[shape], -shape), default=0)
-        self.family: Family = self.operator, main
         self.examples = {
             shape: examples[shape]
             for shape in sorted(examples, key=lambda shape: shape != main)
             if sizes[shape] == sizes[main] and counts[shape] == counts[main]
         }
         """A term of each shape that the total has for every input, as it has two in a sum of `a[i] + b[i]`."""
+        self.family: Family = self.operator, frozenset(self.examples)
         self.regular = [term for term in simple if arithmetic.form(term.tag).shape in self.examples]
         self.extras = [
             term
@@ -105,12 +105,15 @@ class Total:
         kept = self.kept(extras)
         return self._fold(*terms, self._times(kept) * self._values(kept, changed))
 
-    def mapped(self, function: Callable[[Any], Any], _node: Any, _a: Any, _b: Any, changed: Changed) -> Any:
-        """Its value if each term of an input went through a function."""
-        terms = function(self._values(self.regular, changed))
-        return self._fold(
-            self._times(self.regular) * terms, self._times(self.extras) * self._values(self.extras, changed)
-        )
+    def of_terms(self, like: Node | None, function: Callable[[Any], Any], *args: Any) -> Any:
+        """Its value if each term were a function of itself, or of a value that is made `like` that one."""
+        arithmetic, changed = self.arithmetic, args[-1]
+        if like is None:
+            terms = self._times(self.regular) * function(self._values(self.regular, changed))
+        else:
+            shifts = np.array(list(self.held)) - arithmetic.anchor(like.tag)
+            terms = function(np.broadcast_to(arithmetic.shifted(like.tag, like.value, shifts, changed), len(shifts)))
+        return self._fold(terms, self._times(self.extras) * self._values(self.extras, changed))
 
     def _values(self, terms: list[Term], changed: Changed) -> Array:
         return np.array([changed.get(term.tag, term.value) for term in terms], float)

@@ -14,9 +14,13 @@ from lab.analysis.findings import Finding, finding_at, on_line, who
 from lab.analysis.outputs import writes_to
 from lab.floats import finfo, is_float
 from lab.plan import Array
+from lab.program.ordering import SyncKind
 from lab.simulator.recording import COPY, Access, Recording
 
 _WRONG_SAMPLES, _RIGHT_SAMPLES = 5, 2
+TELLING_VALUES = 3
+_FEW = 8
+"""A condition that lets through one work-item in so many picks the one that is to pass a total on."""
 _MOST_REPLAYED = 1_500_000
 """Nodes, for all changes that are tried."""
 
@@ -80,12 +84,29 @@ class Trail:
         rows = [row for row in (*map(arithmetic.row, copies), *writes) if row["tick"] < before]
         return max(rows, key=lambda row: row["tick"], default=arithmetic.row(tag))
 
+    def first_without(self, owner: int, use: Any) -> Any:
+        """From a use on, the first row on the way that only a few work-items run, and not the owner. Else that use."""
+        nodes = self.run.nodes[np.array([node.tag for node in self.cone], np.intp) - self.run.first_node]
+        later = nodes[(nodes["item"] == use["item"]) & (nodes["tick"] >= use["tick"])]
+        later = later[~np.isin(later["tick"], self.run.nodes["tick"][self.run.nodes["item"] == owner])]
+        before, after = (
+            np.count_nonzero(self.run.nodes["tick"] == tick) for tick in (use["tick"], later["tick"][:1].sum())
+        )
+        return later[0] if len(later) and after * _FEW <= before else use
+
     def load_of(self, tag: int, user: int) -> Any:
         """The last load of an input from its buffer, before a node uses it."""
         rows = self.run.accesses[self.run.accesses["tag"] == tag]
         rows = rows[(rows["region"] < len(self.run.plan.buffers)) & (rows["kind"] < Access.WRITE)]
         rows = rows[rows["tick"] < self.arithmetic.row(user)["tick"]]
         return rows[-1] if len(rows) else self.arithmetic.row(user)
+
+    def shuffles_before(self, row: Any) -> Array:
+        """Those of the work-item's own sub-group."""
+        syncs = self.run.syncs[(self.run.syncs["kind"] == SyncKind.SHUFFLE) & (self.run.syncs["tick"] < row["tick"])]
+        is_own = (syncs["item"] <= row["item"]) & (row["item"] < syncs["item"] + syncs["count"])
+        rows: Array = syncs[is_own & (syncs["launch"] == row["launch"])]
+        return rows
 
     def has_symbol(self, *symbols: str) -> Array:
         """A mask of all the run's nodes."""
@@ -123,23 +144,33 @@ class Inquiry(Trail):
     def right_ones(self) -> list[Trail]:
         return self._spread(np.delete(np.arange(len(self.difference.cells)), self.difference.wrong), _RIGHT_SAMPLES)
 
+    @cached_property
+    def is_telling(self) -> bool:
+        """A few small, round numbers could come out right by chance."""
+        values = {trail.expected for trail in (self, *self.wrong_ones)}
+        return len(values) >= TELLING_VALUES or any(abs(value) > 100 or value * 8 % 1 for value in values)
+
     def _spread(self, results: Any, count: int) -> list[Trail]:
         chosen = np.unique(np.linspace(0, len(results) - 1, min(count, len(results))).astype(int))
         return [Trail(self.arithmetic, self.difference, int(results[place])) for place in chosen]
 
-    def is_mended_by(self, change: Callable[[Trail], Change]) -> bool:
-        """Whether the wrong results become right, and the right ones stay so."""
+    def is_mended_by(self, change: Callable[[Trail], Change], others: Iterable[Trail] | None = None) -> bool:
+        """Whether the wrong results become right, and the right ones stay so. Only some of each are tried."""
         if np.isnan(self.value) and not self.expected:  # Any number in place of a NaN would give that 0.
             return False
-        return self._is_right(self, change) and all(
-            self._is_right(trail, change) for trail in (*self.wrong_ones, *self.right_ones)
-        )
+        if not self._is_right(self, change):
+            return False
+        return all(self._is_right(trail, change) for trail in others or (*self.wrong_ones, *self.right_ones))
+
+    def result(self, trail: Trail, change: Change) -> float:
+        nodes = trail.nodes if change.keys() <= self.arithmetic.forms.keys() else trail.cone
+        self._replayed += len(nodes)
+        return float(replay(nodes, change).get(trail.tag, trail.value))
 
     def _is_right(self, trail: Trail, change: Callable[[Trail], Change]) -> bool:
         if self._replayed > _MOST_REPLAYED:
             return False
-        self._replayed += len(trail.nodes)
-        value = float(replay(trail.nodes, change(trail)).get(trail.tag, trail.value))
+        value = self.result(trail, change(trail))
         error, before = abs(value - trail.expected), abs(trail.value - trail.expected)
         if value == trail.expected or not self._rounding:
             return value == trail.expected

@@ -9,13 +9,13 @@ from typing import Any
 
 from lab.floats import is_float
 from lab.program import instructions as ir
-from lab.program.elementwise import EVERY, as_type, where
+from lab.program.elementwise import EVERY, anywhere, as_type, where
 from lab.program.operations import meaning
 from lab.simulator.machine import access
-from lab.simulator.machine.instructions import Bound
+from lab.simulator.machine.instructions import Bound, select
 from lab.simulator.machine.memory import merge
 from lab.simulator.machine.state import ActiveLanes, Running, Tagged, tracked
-from lab.simulator.recording import ADDRESS, COPY, NodeKind
+from lab.simulator.recording import ADDRESS, COPY, FIRST_INPUT, NodeKind
 
 _ROUNDINGS = {"rte": "rint", "rtp": "ceil", "rtn": "floor"}
 
@@ -27,8 +27,10 @@ def bind(i: ir.Instruction, running: Running) -> Bound | None:
             return _bind_compute(i)
         case ir.Move(value=ir.Register() as parameter) if parameter in running.presets and not parameter.is_pointer:
             return lambda c: c.set(i.to, c.get(parameter)[0], tracked(0))
-        case ir.Move() if i.to.name or not isinstance(i.value, ir.Register):
-            return lambda c: c.set(i.to, c.get(i.value)[0], _node(c, COPY, c.get(i.value)[0], c.get(i.value)))
+        case ir.Move():
+            return lambda c: _assign(c, i.to, c.get(i.value), bool(i.to.name))
+        case ir.Select():
+            return lambda c: _select(c, i)
         case ir.Mark(symbol="combine" | "map"):
             return lambda c: _unmarked(c, i)
         case ir.Store():
@@ -42,6 +44,17 @@ def _node(c: ActiveLanes, symbol: str, value: Any, left: Tagged, *others: Tagged
     a, b = tracked(left[1]), tracked(right[1])
     made = c.add_nodes(EVERY, NodeKind.COMBINE, symbol, value, (left[0], a), (right[0], b))
     return where(a < 0, a, where(b < 0, b, made))
+
+
+def _assign(c: ActiveLanes, to: ir.Register, source: Tagged, is_named: bool) -> None:
+    """A constant or an argument gets its first node here."""
+    value, tag = source
+    c.set(to, value, _node(c, COPY, value, source) if is_named or anywhere(tag < FIRST_INPUT) else tag)
+
+
+def _select(c: ActiveLanes, i: ir.Select) -> None:
+    select(c, i)
+    _assign(c, i.to, c.get(i.to), bool(i.to.name))
 
 
 def _bind_compute(i: ir.Compute) -> Bound:
