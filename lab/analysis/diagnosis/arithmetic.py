@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import suppress
 from functools import cached_property
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
@@ -173,6 +172,10 @@ class Arithmetic:
                 weights[tag] += times
         return self._terms.setdefault(total, sorted(term for term in found.values() if term.times))
 
+    def count(self, total: int) -> int:
+        """Of its terms that hold input."""
+        return sum(self.holds_input(term.tag) for term in self.terms(total))
+
     def is_simple(self, tag: int) -> bool:
         """Whether it is a term that could be worked out for other inputs."""
         return 0 < len(self.form(tag).own) <= _MOST_OWN
@@ -213,10 +216,11 @@ def evaluate(node: Node, a: Any, b: Any, symbol: str | None = None) -> Any:
     symbol, operand = symbol or node.symbol, node.operand_dtype.type
     if symbol == COPY:
         return a
-    with suppress(ArithmeticError, KeyError, TypeError, ValueError):
+    try:
         args = (operand(a), operand(b)) if node.right or symbol in OPERATORS else (operand(a),)
         return node.dtype.type(meaning(symbol, node.dtype)(*args))
-    return np.nan
+    except (ArithmeticError, KeyError, TypeError, ValueError):
+        return np.nan
 
 
 def given(value: float, *_: Any) -> float:

@@ -84,7 +84,7 @@ def _with_constant(site: int | None, old: float, new: float, trail: Trail) -> Ch
 
 def _counts(q: Inquiry) -> list[int]:
     given = [int(arg) for launch in q.run.plan.launches for arg in launch.args if isinstance(arg, np.integer)]
-    held = [sum(q.arithmetic.holds_input(term.tag) for term in q.arithmetic.terms(tag)) for tag in list(q.totals)[-2:]]
+    held = [q.arithmetic.count(tag) for tag in list(q.totals)[-2:]]
     counts = [*held, *given]
     return [count for count in dict.fromkeys([*counts, *(count - 1 for count in counts)]) if count > 1]
 

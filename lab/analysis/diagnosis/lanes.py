@@ -45,6 +45,9 @@ def lane_without_total(q: Inquiry) -> Finding | None:
     if not (found := next(uses(q), None)) or not q.is_mended_by(change, [q]):
         return None
     node, tag, whole = found
+    rivals = (other for other in q.totals if arithmetic.form(other).operator == arithmetic.form(whole).operator)
+    if any(arithmetic.count(other) > arithmetic.count(arithmetic.source(whole)) for other in rivals):
+        return None  # That is a partial result too, and this work-item is merely idle.
     use, made = arithmetic.row(node.tag), arithmetic.row(whole)
     message = say(
         "Here {user} uses {value}, which holds no input at all. It is {owner} that has the total, from {line}.",

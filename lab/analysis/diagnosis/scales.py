@@ -17,7 +17,7 @@ from lab.analysis.findings import Finding
 from lab.report import say
 from lab.simulator.recording import COPY
 
-_NEIGHBOURS, _SECANT_STEPS = 5, 30
+_NEIGHBOURS, _SECANT_STEPS, _SETTLED = 5, 20, 1e-4
 
 
 def wrong_terms(q: Inquiry) -> Finding | None:
@@ -143,14 +143,17 @@ def _error(q: Inquiry, change: Callable[[float, Trail], Change], value: float) -
 
 
 def _solved(error: Callable[[float], float], start: float) -> float:
-    """The secant method. A step that leads to no number is halved."""
-    a, b = start, 1.1 * start or 1
-    at_a = error(a)
-    for _ in range(_SECANT_STEPS):
-        if not np.isfinite(at_b := error(b)):
-            b = (a + b) / 2
-        elif at_b in (0, at_a):
-            break
-        else:
+    """The secant method. Its steps first keep the sign, since a scale is seldom defined beyond 0."""
+    error_at_start = error(start)
+    for keeps_sign in (True, False):
+        a, b, at_a = start, 1.1 * start or 1, error_at_start
+        for _ in range(_SECANT_STEPS):
+            if not np.isfinite(at_b := error(b)):
+                break
+            if abs(at_b) <= abs(error_at_start) * _SETTLED:
+                return b
+            if at_b == at_a:
+                break
             a, at_a, b = b, at_b, b - at_b * (b - a) / (at_b - at_a)
+            b = a * np.clip(b / a, 1 / 2, 2) if keeps_sign else b
     return b

@@ -21,8 +21,8 @@ _WRONG_SAMPLES, _RIGHT_SAMPLES = 5, 2
 TELLING_VALUES = 3
 _FEW = 8
 """A condition that lets through one work-item in so many picks the one that is to pass a total on."""
-_MOST_REPLAYED = 1_500_000
-"""Nodes, for all changes that are tried."""
+_MOST_REPLAYED = 700_000
+"""Nodes, for all changes that are tried. That takes about a second."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,8 +164,9 @@ class Inquiry(Trail):
 
     def result(self, trail: Trail, change: Change) -> float:
         nodes = trail.nodes if change.keys() <= self.arithmetic.forms.keys() else trail.cone
-        self._replayed += len(nodes)
-        return float(replay(nodes, change).get(trail.tag, trail.value))
+        changed = replay(nodes, change)
+        self._replayed += len(changed) + len(nodes) // 4
+        return float(changed.get(trail.tag, trail.value))
 
     def _is_right(self, trail: Trail, change: Callable[[Trail], Change]) -> bool:
         if self._replayed > _MOST_REPLAYED:
