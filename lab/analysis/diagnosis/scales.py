@@ -34,10 +34,10 @@ def wrong_terms(q: Inquiry) -> Finding | None:
         chosen = (total for total in totals[trail] if total.family == family)
         return {total.tag: partial(total.of_terms, like, function) for total in chosen}
 
-    functions = {"": np.positive, **FORGOTTEN}
+    functions: dict[str, Callable[[Any], Any]] = {"": np.positive, **FORGOTTEN}
     for total in {total.family: total for total in totals[q] if q.is_telling}.values():
-        others = {None: None, **(examples(q) if total.operator == "sum" else {})}
-        for (name, function), (shape, like) in product(functions.items(), others.items()):
+        others = [(None, None), *(examples(q).items() if total.operator == "sum" else ())]
+        for (name, function), (shape, like) in product(functions.items(), others):
             if (like or name) and q.is_mended_by(partial(change, total.family, shape, function)):
                 return _of_another_sum(q, total, like) or _of_terms(q, total, like, name)
     return None

@@ -171,5 +171,5 @@ def _spans(total: Total) -> Iterator[Span]:
     yield Span("held")
     yield from (Span("row", length) for length in lengths)
     if len(total.trail.difference.cells) == cells.size and total.tag == total.arithmetic.source(total.trail.tag):
-        yield from (Span(kind, length) for length in lengths for kind in ("inclusive", "exclusive"))
+        yield from (span for length in lengths for span in (Span("inclusive", length), Span("exclusive", length)))
     yield from (Span("column", length) for length in lengths if length < cells.size and not cells.size % length)

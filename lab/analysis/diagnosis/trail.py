@@ -64,7 +64,7 @@ class Trail:
     @cached_property
     def totals(self) -> dict[int, Any]:
         """The totals that are used as they are, each with the row of the first node or store that uses it."""
-        arithmetic, found = self.arithmetic, {}
+        arithmetic, found = self.arithmetic, dict[int, Any]()
         for node in self.nodes:
             for tag in (node.left, node.right) if node.symbol != COPY else ():
                 form = arithmetic.form(tag)
