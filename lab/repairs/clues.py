@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -29,7 +28,7 @@ _OPERATORS = {"+": "sum", "*": "prod", "max": "max", "fmax": "max", "min": "min"
 class Candidate(NamedTuple):
     summary: str
     """Such as "put a barrier between the two accesses"."""
-    edits: Iterable[Edit] = ()
+    edits: Sequence[Edit] = ()
     job: Job | None = None
     """Other launches."""
     is_in_host: bool = False
@@ -150,13 +149,17 @@ class Clues:
         return main_reduction(self.trace.case.expectation)
 
     @cached_property
-    def operator(self) -> str:
-        """The one that is expected, or else the one with which the kernel mostly combines its inputs."""
+    def operators(self) -> list[str]:
+        """The one that is expected, or else those that the kernel uses. Beside another, a product is only a term."""
         if self.reduction:
-            return self.reduction.fold.name
+            return [self.reduction.fold.name]
         symbols = self.run.nodes["symbol"][self.run.nodes["kind"] == NodeKind.COMBINE]
-        used = (self.run.names[symbol] for symbol, _ in Counter(symbols.tolist()).most_common())
-        return next((_OPERATORS[name] for name in used if name in _OPERATORS), "sum")
+        used = [_OPERATORS.get(self.run.names[symbol]) for symbol in dict.fromkeys(symbols.tolist())]
+        return list(dict.fromkeys(name for name in used if name and (name != "prod" or used == [name])))
+
+    @property
+    def operator(self) -> str:
+        return next(iter(self.operators), "sum")
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:

@@ -19,7 +19,7 @@ from lab.analysis.findings import HAZARDS, KINDS
 from lab.errors import LabError
 from lab.plan import Source
 from lab.repairs.clues import Candidate, Clues
-from lab.repairs.rules import NEED_A_RESULT, rules_for
+from lab.repairs.rules import needs_a_result, rules_for
 from lab.runs.case import Case, Job
 from lab.runs.search import Search
 from lab.runs.trace import Trace
@@ -47,12 +47,12 @@ class Copy:
     needs_a_result: bool = False
     has_other_launches: bool = False
 
-    def changed(self, clues: Clues, candidate: Candidate, needs_a_result: bool) -> Copy:
+    def changed(self, clues: Clues, candidate: Candidate, is_bold: bool) -> Copy:
         return Copy(
             replace(self.source, text=clues.code.edited(candidate.edits), trusted=False),
             candidate.job or self.job,
             (*self.summaries, candidate.summary),
-            self.needs_a_result or needs_a_result,
+            self.needs_a_result or is_bold,
             self.has_other_launches or candidate.is_in_host,
         )
 
@@ -107,7 +107,7 @@ class Trials:
         for rule in rules_for(clues.finding.kind):
             self._mind_the_time()
             for candidate in rule(clues):
-                changed = copy.changed(clues, candidate, rule in NEED_A_RESULT)
+                changed = copy.changed(clues, candidate, needs_a_result(rule, clues, candidate))
                 if candidate.job or changed.source.text not in self._texts:
                     self._texts.add(changed.source.text)
                     heapq.heappush(self._waiting, _Waiting(next(ranks), next(self._turns), changed, clues))

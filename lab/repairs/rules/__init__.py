@@ -5,6 +5,7 @@ A rule is a function from `Clues` to candidates. It need not be right, since eac
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 
 from lab.repairs.clues import Candidate, Clues
@@ -45,11 +46,18 @@ RULES: dict[str, tuple[Rule, ...]] = {
     **dict.fromkeys(("missed-input", "repeated-input", "wrong-value"), _WRONG_RESULT),
 }  # fmt: skip
 
-NEED_A_RESULT: frozenset[Rule] = frozenset((
+_NEED_A_RESULT: frozenset[Rule] = frozenset((
     *_WRONG_RESULT[:-1], values.own_ideas, ordering.flat_local_id, ordering.index_that_is_tested, ordering.one_stores,
     ordering.lower_half_only, ordering.atomic_for_store, bounds.guard_by_group, bounds.guard_by_row,
 ))  # fmt: skip
 """They change what the kernel computes. That a hazard is gone does not show that they are right."""
+
+
+def needs_a_result(rule: Rule, clues: Clues, candidate: Candidate) -> bool:
+    """Nor does it show that a value is the identity, unless the kernel has only one operator."""
+    pads = clues.finding.kind in ("out-of-bounds", "uninitialised-read")
+    has_identity = pads and any(re.search(rf"[=:] {re.escape(clues.identity)}", edit.text) for edit in candidate.edits)
+    return rule in _NEED_A_RESULT or (has_identity and len(clues.operators) > 1)
 
 
 def rules_for(kind: str) -> tuple[Rule, ...]:

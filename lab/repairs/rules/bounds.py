@@ -24,7 +24,9 @@ def _guarded(c: Clues, statement: Statement, element: Span, test: str) -> Edit:
     """A store or an update is skipped, and any other read gives the identity."""
     updates = c.updates([statement])
     is_written = element.start == statement.start or c.code.text[: element.start].endswith("&")
-    if is_written or (updates and updates[0].operator and len(c.code.elements(updates[0].value)) == 1):
+    if is_written or (
+        updates and updates[0].operator and len({c.code[i] for _, i in c.code.elements(updates[0].value)}) == 1
+    ):
         guard = statement.guard
         if guard and len(guard.body) == 1 and "||" not in c.code[guard.head]:
             return Edit(guard.head.stop, guard.head.stop, f" && {test}")

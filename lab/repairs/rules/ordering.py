@@ -66,6 +66,8 @@ def barrier_between(c: Clues) -> Iterator[Candidate]:
     firsts, seconds = _racing(c)
     if firsts and seconds and _in_one_group(c) and not _is_one_step(c):
         first, second = firsts[-1], seconds[-1]
+        if not any(outer.kind == "loop" and outer in second.outwards for outer in first.outwards):
+            first, second = sorted((first, second), key=lambda one: one.start)  # A work-item may have run ahead.
         edits = [c.code.after(place, c.barrier) for place in _places(first, second)[:2]]
         edits[1:1] = [c.code.before(place, c.barrier) for place in _places(second, first)[:1]]
         for edit in edits:
@@ -260,7 +262,7 @@ def index_that_is_tested(c: Clues) -> Iterator[Candidate]:
     """The guard tests one variable, and the step takes another as its index."""
     for step in _steps(c)[:1]:
         guard = step.statement.guard
-        tested = c.code.match(r"\s*(\w+)\b[^<]*<.*", guard.head) if guard else None
+        tested = c.code.match(r"\s*(\w+)\b(?!\.)[^<]*<.*", guard.head) if guard else None
         if tested and tested[1] != step.place:
             uses = c.code.find(rf"\b{re.escape(step.place)}\b", step.statement)
             summary = say("index with {name}, which the guard tests", name=tested[1])
