@@ -144,6 +144,10 @@ class Clues:
         space = "GLOBAL" if self.finding.kind == "race" and self.region and self.region.space == "global" else "LOCAL"
         return self.spelled(f"barrier(CLK_{space}_MEM_FENCE)") + ";"
 
+    @property
+    def lane(self) -> str:
+        return "threadIdx.x % 32" if self.is_cuda else "get_sub_group_local_id()"
+
     @cached_property
     def reduction(self) -> Reduction | None:
         return main_reduction(self.trace.case.expectation)

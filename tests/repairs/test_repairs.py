@@ -52,6 +52,7 @@ UNROLLED = (
 CASES = {
     "a plain update by each warp": (changed(WARPS, ("atomicAdd(total, sum)", "*total += sum")), TOTAL, "== 0) atomicAdd(total, sum);"),
     "a plain store by each warp": (changed(WARPS, ("atomicAdd(total, sum)", "*total = sum")), TOTAL, "== 0) atomicAdd(total, sum);"),
+    "every lane adds its warp's total": (changed(WARPS, ("_down", "_xor"), ("if ((threadIdx.x & 31) == 0) ", "")), TOTAL, "if (threadIdx.x % 32 == 0) atomicAdd"),
     "too few shuffles": (changed(WARPS, ("d = 16", "d = 4")), TOTAL, "int d = 16;"),
     "no guard": (changed(WARPS, ("i < n ? in[i] : 0.0f", "in[i]")), TOTAL, "float sum = i < n ? in[i] : 0.0f;"),
     "a guard that lets one more in": (changed(WARPS, ("i < n", "i <= n")), TOTAL, "float sum = i < n ?"),
@@ -168,6 +169,11 @@ def test_when_the_time_is_up_the_finding_stays(monkeypatch):
     monkeypatch.setattr(trials, "_processor_time", lambda: next(clock))
     report = check_job(Source("k.cl", RACY), Description.parse(described()), Search(Schedule()), 3)
     assert report.findings[0].kind == "race" and repair_of(report) is None
+
+
+def test_a_product_that_is_summed_is_not_padded_with_ones():
+    trace = traced("int sum = 0;\nfor (int i = l; i < n + 3; i += 8) sum += in[i] * in[i];\nout[g] = sum;")
+    assert "if (i < n) sum +=" in for_one_run(trace, trace.plan.launches[0].source, float("inf")).repair.diff
 
 
 def test_an_exercise_gets_its_finding_without_a_repair():

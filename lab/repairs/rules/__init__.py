@@ -17,7 +17,7 @@ _WRONG_RESULT: tuple[Rule, ...] = (
     launches.grid_rounded_up, launches.other_arguments, launches.other_order, launches.more_groups,
     values.finite_start, values.width_of_the_device, values.lane_guard, values.shifted_by_one, values.swapped_operands,
     values.halves_rounded_up, values.all_shuffle_steps, values.unused_parameter, values.stride_of_the_grid,
-    values.by_reference, values.before_the_return, values.loop_over_the_rest, values.accumulate,
+    ordering.one_stores, values.by_reference, values.before_the_return, values.loop_over_the_rest, values.accumulate,
     values.total_in_every_lane, values.type_of_the_inputs, values.identity_for_constant, values.one_more_turn,
     bounds.strict_bound,
 )  # fmt: skip
@@ -47,7 +47,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
 }  # fmt: skip
 
 _NEED_A_RESULT: frozenset[Rule] = frozenset((
-    *_WRONG_RESULT[:-1], values.own_ideas, ordering.flat_local_id, ordering.index_that_is_tested, ordering.one_stores,
+    *_WRONG_RESULT[:-1], values.own_ideas, ordering.flat_local_id, ordering.index_that_is_tested,
     ordering.lower_half_only, ordering.atomic_for_store, bounds.guard_by_group, bounds.guard_by_row,
 ))  # fmt: skip
 """They change what the kernel computes. That a hazard is gone does not show that they are right."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -182,12 +182,17 @@ def atomic_for_store(c: Clues) -> Iterator[Candidate]:
 
 
 def one_stores(c: Clues) -> Iterator[Candidate]:
-    for update in c.updates(c.here) if _in_one_group(c) and np.ptp(c.accesses["tick"]) == 0 else ():
-        me, text = c.spelled("get_local_id(0)"), c.code[update.statement]
-        yield Candidate(say("let one <work-item> store"), [c.code.replace(update.statement, f"if ({me} == 0) {text}")])
-        if c.is_cuda:
-            edit = c.code.replace(update.statement, f"if ({me} % 32 == 0) {text}")
-            yield Candidate("let one lane of each warp store", [edit])
+    """All work-items store a result, or add it to the total, where one should."""
+    if c.finding.accesses:
+        statements = [one.statement for one in c.updates(c.here)] if np.ptp(c.accesses["tick"]) == 0 else []
+    else:
+        statements = _calls(c, _ATOMIC)[:1] if c.finding.kind == "repeated-input" else []
+    teams = {say("<group>"): c.spelled("get_local_id(0)")}
+    if c.code.find(r"shfl|sub_group"):
+        teams[say("<sub-group>")] = c.lane
+    for statement, (team, me) in product(statements, teams.items()):
+        edit = c.code.replace(statement, f"if ({me} == 0) {c.code.unindented(statement)}")
+        yield Candidate(say("let only the first <work-item> of each {team} do this", team=team), [edit])
 
 
 def _steps(c: Clues) -> list[Update]:

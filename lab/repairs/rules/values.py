@@ -73,7 +73,7 @@ def lane_guard(c: Clues) -> Iterator[Candidate]:
     for call in c.find(r"(?:shfl|shuffle)_up\w*\s*\(", c.named) if c.finding.kind == "repeated-input" else ():
         arguments = c.code.split(c.code.inside(call.end() - 1))
         distance = c.code[arguments[min(2 if "_sync" in call[0] else 1, len(arguments) - 1)]]
-        test = f"if ({'threadIdx.x % 32' if c.is_cuda else 'get_sub_group_local_id()'} >= {distance})"
+        test = f"if ({c.lane} >= {distance})"
         for update in c.updates(c.here):
             lines, value = [f"{test} {c.code[update.statement]}"], Span(call.start(), arguments[-1].stop + 1)
             if update.value.start <= value.start < update.value.stop:  # All lanes must still make the call.
@@ -194,5 +194,8 @@ def one_more_turn(c: Clues) -> Iterator[Candidate]:
             yield Candidate("go on down to 1", [swap(found, "0", 1)])
         for found in c.code.find(r"<\s*[\w.]+(?:\(0\))?(\s*-\s*1|\s*/\s*2)\b", one.head):
             yield Candidate("go on to the end", [swap(found, "", 1)])
-    for found in c.find(r"(?<![<>-])([<>])(?![<>=])", [one for one in tests if one in c.around]):
-        yield Candidate(say("compare with {sign}= in place of {sign}", sign=found[1]), [swap(found, found[1] + "=")])
+        signs = "<>" if one.kind == "loop" else ">"
+        for found in c.code.find(rf"(?<![<>-])([{signs}])(?![<>=])", one.head) if one in c.around else ():
+            yield Candidate(
+                say("compare with {sign}= in place of {sign}", sign=found[1]), [swap(found, found[1] + "=")]
+            )
