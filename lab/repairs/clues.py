@@ -19,7 +19,7 @@ from lab.runs.case import Job
 from lab.runs.reduction import Reduction
 from lab.runs.trace import Trace
 from lab.runs.trials import main_reduction
-from lab.simulator.recording import Fault, NodeKind, Region
+from lab.simulator.recording import Access, Fault, NodeKind, Region, Undefined
 
 _UPDATE = r"(?P<target>\*?\s*[\w.>-]+?\s*(?:\[[^=]*\])?)\s*(?P<operator>[-+*|&^]?)=(?!=)\s*(?P<value>.*?)\s*;"
 _OPERATORS = {"+": "sum", "*": "prod", "max": "max", "fmax": "max", "min": "min", "fmin": "min"}
@@ -121,6 +121,17 @@ class Clues:
             return self.run.regions[int(self.accesses["region"][0])]
         index = self.fault.details.get("region") if self.fault else None
         return None if index is None else self.run.regions[index]
+
+    def unwritten(self, kind: Undefined) -> list[int]:
+        """The variables or the regions whose garbage arises on the finding's line."""
+        origins = self.run.origins[self.run.origins["kind"] == kind][["site", "where"]].tolist()
+        return sorted({where for site, where in origins if self.run.sites[site].main_line == self.finding.line})
+
+    @property
+    def uncleared(self) -> list[str]:
+        """Those arrays, if atomics accumulate into them. To fill any other would hide that its load is missing."""
+        atomics = self.run.accesses["region"][self.run.accesses["kind"] == Access.ATOMIC]
+        return [self.run.regions[where].name for where in self.unwritten(Undefined.MEMORY) if where in atomics]
 
     @cached_property
     def launch_index(self) -> int:

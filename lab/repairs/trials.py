@@ -19,7 +19,7 @@ from lab.analysis.findings import HAZARDS, KINDS
 from lab.errors import LabError
 from lab.plan import Source
 from lab.repairs.clues import Candidate, Clues
-from lab.repairs.rules import needs_a_result, rules_for
+from lab.repairs.rules import candidates, needs_a_result, rules_for
 from lab.runs.case import Case, Job
 from lab.runs.search import Search
 from lab.runs.trace import Trace
@@ -106,7 +106,7 @@ class Trials:
         clues, ranks = Clues(trace, copy.source, copy.job), count(rank)
         for rule in rules_for(clues.finding.kind):
             self._mind_the_time()
-            for candidate in rule(clues):
+            for candidate in candidates(rule, clues):
                 changed = copy.changed(clues, candidate, needs_a_result(rule, clues, candidate))
                 if candidate.job or changed.source.text not in self._texts:
                     self._texts.add(changed.source.text)
@@ -117,11 +117,18 @@ class Trials:
         try:
             # These runs have the plan and the expectation that the original failed, whatever a guess would be.
             for before in () if copy.has_other_launches else dict.fromkeys([last, self._failed]):
-                if (again := self._rerun(before, copy.source)).findings:
+                case = with_text(before.case, self._text_of(before), copy.source.text)
+                if (again := self._rerun(case, before)).findings:
                     return again
                 if again.result != "right" and _does_less(again.recording, before):
                     return None
-            trace, is_whole = self._check(list(copy.job.cases(copy.source)))
+            cases = list(copy.job.cases(copy.source))
+            if copy.has_other_launches:  # A sweep may leave a size out, and the one that failed must not be that one.
+                if not (same := [case for case in cases if case.title == self._failed.case.title]):
+                    return None
+                if (again := self._rerun(on_telling_data(same[0], self._search.schedule.seed), last)).findings:
+                    return again
+            trace, is_whole = self._check(cases)
         except LabError:
             return None
         if trace.findings:
@@ -146,11 +153,11 @@ class Trials:
             return search.first_failure(self._in_time(cases)), True
         return trace, False
 
-    def _rerun(self, before: Trace, source: Source) -> Trace:
+    def _rerun(self, case: Case, before: Trace) -> Trace:
         self._mind_the_time()
         run = before.recording
         ticks = self._search.ticks or (max(8 * run.ticks, _LEAST_TICKS) if run.finished else None)
-        return Trace.of_any_size(with_text(before.case, self._text_of(before), source.text), run.schedule, ticks=ticks)
+        return Trace.of_any_size(case, run.schedule, ticks=ticks)
 
     def _text_of(self, trace: Trace) -> str:
         return next((one.source.text for one in trace.plan.launches if one.source.text in self._texts), "")

@@ -38,7 +38,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
         ordering.lower_half_only, bounds.larger_array, bounds.guard_by_group, bounds.guard_by_row,
     ),
     "uninitialised-read": (
-        bounds.initial_value, bounds.cleared_first, bounds.identity_otherwise, bounds.only_written_warps,
+        launches.total_cleared, bounds.initial_value, bounds.cleared_first, bounds.identity_otherwise, bounds.only_written_warps,
         ordering.no_early_return,
     ),
     "step-limit": (bounds.wider_index, bounds.strict_bound, bounds.start_from_one),
@@ -51,6 +51,14 @@ _NEED_A_RESULT: frozenset[Rule] = frozenset((
     ordering.lower_half_only, ordering.atomic_for_store, bounds.guard_by_group, bounds.guard_by_row,
 ))  # fmt: skip
 """They change what the kernel computes. That a hazard is gone does not show that they are right."""
+
+
+def candidates(rule: Rule, clues: Clues) -> list[Candidate]:
+    """A rule reads the text roughly. If macros or odd names mislead it, that must not cost the user the finding."""
+    try:
+        return list(rule(clues))
+    except (LookupError, ValueError, re.error):
+        return []
 
 
 def needs_a_result(rule: Rule, clues: Clues, candidate: Candidate) -> bool:

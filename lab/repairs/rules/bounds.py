@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from lab.repairs.clues import Candidate, Clues, bracketed, swap
 from lab.repairs.code import Edit, Span, Statement
 from lab.report import say
-from lab.simulator.recording import Access, Undefined
+from lab.simulator.recording import Undefined
 
 _NARROW = r"(?:unsigned |signed )?u?(?:char|short)(?: int)?|u?int(?:8|16)_t"
 
@@ -136,17 +136,8 @@ def identity_otherwise(c: Clues) -> Iterator[Candidate]:
             yield Candidate(say("let the other <work-items> store the identity"), [edit])
 
 
-def _unwritten(c: Clues, kind: Undefined) -> list[int]:
-    """The variables or the regions whose garbage arises on the finding's line."""
-    origins = c.run.origins[c.run.origins["kind"] == kind]
-    own = (
-        where for site, where in origins[["site", "where"]].tolist() if c.run.sites[site].main_line == c.finding.line
-    )
-    return list(dict.fromkeys(own))
-
-
 def initial_value(c: Clues) -> Iterator[Candidate]:
-    for name in (c.run.names[where].rpartition(":")[2] for where in _unwritten(c, Undefined.VARIABLE)):
+    for name in (c.run.names[where].rpartition(":")[2] for where in c.unwritten(Undefined.VARIABLE)):
         for found in c.find(rf"\b{re.escape(name)}(?=\s*[,;])", c.here)[:1]:
             yield Candidate(say("start {name} from the identity", name=name), [swap(found, f"{name} = {c.identity}")])
 
@@ -159,15 +150,12 @@ def only_written_warps(c: Clues) -> Iterator[Candidate]:
 
 
 def cleared_first(c: Clues) -> Iterator[Candidate]:
-    """Only an array that is accumulated into. To fill any other would hide that its load is missing."""
-    for where in _unwritten(c, Undefined.MEMORY):
-        region, rows = c.run.regions[where], c.run.accesses
-        if region.space == "local" and (rows["kind"][rows["region"] == where] == Access.ATOMIC).any():
-            me, size, at = c.spelled("get_local_id(0)"), c.spelled("get_local_size(0)"), c.code.fresh("cell")
-            for one in c.ran:
-                if found := c.code.match(rf".*(?:local|__shared__)\b.*\b{region.name}\s*(?:\[(.+?)\])?\s*;", one):
-                    loop = f"for (int {at} = {me}; {at} < {found[1]}; {at} += {size}) {region.name}[{at}]"
-                    fill = f"{loop if found[1] else f'if ({me} == 0) {region.name}'} = {c.identity};"
-                    yield Candidate(
-                        say("set {name} to the identity first", name=region.name), [c.code.after(one, fill, c.barrier)]
-                    )
+    me, size, at = c.spelled("get_local_id(0)"), c.spelled("get_local_size(0)"), c.code.fresh("cell")
+    for name in c.uncleared:
+        for one in c.ran:
+            if found := c.code.match(rf".*(?:local|__shared__)\b.*\b{name}\s*(?:\[(.+?)\])?\s*;", one):
+                loop = f"for (int {at} = {me}; {at} < {found[1]}; {at} += {size}) {name}[{at}]"
+                fill = f"{loop if found[1] else f'if ({me} == 0) {name}'} = {c.identity};"
+                yield Candidate(
+                    say("set {name} to the identity first", name=name), [c.code.after(one, fill, c.barrier)]
+                )

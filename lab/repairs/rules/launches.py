@@ -20,7 +20,7 @@ from lab.simulator.recording import Access, Recording
 def _configurations(c: Clues) -> list[list[Span]]:
     """What stands between `<<<` and `>>>` in each launch of the kernels that ran."""
     names = "|".join({launch.kernel.partition("<")[0].rpartition("::")[2] for launch in c.run.plan.launches})
-    found = c.code.find(rf"\b(?:{names})\s*(?:<[^<>;]*>)?\s*<<<(.*?)>>>") if c.is_cuda else []
+    found = c.code.find(rf"\b(?:{names})\s*(?:<[^<>;]*>)?\s*<<\s*<(.*?)>>\s*>") if c.is_cuda else []
     return [parts for one in found if len(parts := c.code.split(Span(*one.span(1)))) > 1]
 
 
@@ -60,6 +60,14 @@ def more_shared_bytes(c: Clues) -> Iterator[Candidate]:
             edits["one"].append(Edit(*given, f"{bracketed(c.code[given])} * {size}"))
     yield Candidate("give the launch its shared memory, in bytes", edits["one"], is_in_host=True)
     yield Candidate("give the launch twice the shared memory", edits["twice"], is_in_host=True)
+
+
+def total_cleared(c: Clues) -> Iterator[Candidate]:
+    for name in c.uncleared if c.operator == "sum" else ():
+        for call in c.code.find(rf"\bcudaMalloc\w*\s*(\()[^,;]*\b{name}\b"):
+            size = c.code[c.code.split(c.code.inside(call.start(1)))[1]]
+            edit = c.code.after(c.code.on_lines([c.code.line_of(call.start())])[-1], f"cudaMemset({name}, 0, {size});")
+            yield Candidate(say("clear {name} before the launch", name=name), [edit], is_in_host=True)
 
 
 def _described(c: Clues, k: int, summary: str, **changes: Any) -> Iterator[Candidate]:
