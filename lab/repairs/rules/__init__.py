@@ -38,8 +38,8 @@ RULES: dict[str, tuple[Rule, ...]] = {
         ordering.lower_half_only, bounds.larger_array, bounds.guard_by_group, bounds.guard_by_row,
     ),
     "uninitialised-read": (
-        launches.total_cleared, bounds.initial_value, bounds.cleared_first, bounds.identity_otherwise, bounds.only_written_warps,
-        ordering.no_early_return,
+        launches.total_cleared, bounds.initial_value, bounds.cleared_first, bounds.identity_otherwise,
+        bounds.only_written_warps, ordering.no_early_return,
     ),
     "step-limit": (bounds.wider_index, bounds.strict_bound, bounds.start_from_one),
     "wrong-identity": (values.identity_for_constant, *_WRONG_RESULT),
