@@ -27,6 +27,7 @@ from tests.kernels import TREE, changed, traced
 pytestmark = pytest.mark.usefixtures("repairs")
 
 BARRIER = "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+RECIPE = re.compile(r"\. (Put|Let|Use|Check|Give|Guard|Make|Keep|Start|Store|Read|Update|Take|Combine|Shift) ")
 RACY = changed(TREE, (BARRIER, ""))
 PARTIALS = {"task": "partials", "n": 100, "group_size": 32}
 TOTAL = {"task": "total", "n": 200, "group_size": 64}
@@ -73,8 +74,10 @@ def repair_of(report):
     return report.findings[0].repair
 
 
-def test_two_thirds_of_the_gallery_get_a_repair():
-    repaired = [mistake.name for mistake in mistakes() if repair_of(mistake.check())]
+def test_two_thirds_of_the_gallery_get_a_repair_and_none_gets_an_untried_recipe():
+    findings = {mistake.name: mistake.check().findings[0] for mistake in mistakes()}
+    repaired = [name for name, finding in findings.items() if finding.repair]
+    assert not [finding.message for finding in findings.values() if RECIPE.search(finding.message)]
     print(f"{len(repaired)} of {len(mistakes())}")
     assert len(repaired) >= 2 / 3 * len(mistakes())
 
@@ -153,6 +156,11 @@ def test_patch_takes_the_diff_and_the_layout_stays(tmp_path, text):
     assert file.read_bytes() == change.after.encode()
 
 
+def test_a_fence_that_is_taken_for_a_barrier_of_the_grid_is_named_and_gets_no_barrier():
+    finding = next(one for one in mistakes() if one.name == "threadfence-as-a-grid-barrier").check().findings[0]
+    assert "The fence on line 13 makes nobody wait" in finding.message and "__syncthreads" not in str(finding)
+
+
 def test_every_form_of_the_report_has_the_diff_and_the_users_text_stays_text():
     text = changed(RACY, ("in[g] : 0;", "in[g] : 0;  // <img src=x> \x1b[2J"))
     report = lab.check(text, **PARTIALS)
@@ -174,6 +182,15 @@ def test_when_the_time_is_up_the_finding_stays(monkeypatch):
 def test_a_product_that_is_summed_is_not_padded_with_ones():
     trace = traced("int sum = 0;\nfor (int i = l; i < n + 3; i += 8) sum += in[i] * in[i];\nout[g] = sum;")
     assert "if (i < n) sum +=" in for_one_run(trace, trace.plan.launches[0].source, float("inf")).repair.diff
+
+
+def test_a_second_stage_that_gathers_too_few_warps():
+    second = "__shared__ float w[32];\nif (threadIdx.x % 32 == 0) w[threadIdx.x / 32] = sum;\n__syncthreads();\nsum = threadIdx.x < blockDim.x / 32 ? w[threadIdx.x] : 0;\nfor (int d = 4; d > 0; d /= 2) sum += __shfl_down_sync(~0u, sum, d);\nif (threadIdx.x == 0)"
+    finding = lab.check(
+        changed(WARPS, ("if ((threadIdx.x & 31) == 0)", second)), "total", n=512, group_size=512
+    ).findings[0]
+    assert "gathers only 8 lanes. More lanes hold values: the block has 16 warps" in finding.message
+    assert finding.line == 10 and "+for (int d = 16;" in finding.repair.diff
 
 
 def test_an_exercise_gets_its_finding_without_a_repair():

@@ -148,9 +148,17 @@ def _dropped(e: Evidence, made: Array) -> Fate:
             size=size,
         )
         return Fate(later if len(later) else made, facts, rule, [node["site"]])
-    facts += say(" The shuffles have not yet gathered all {width} lanes of the <sub-group>.", width=width)
-    rule = say("That takes each power of two from 1 to half the warp width, which is {half} here.", half=width // 2)
     in_loop = loops and e.loop_around(syncs[-1]) == loops[0]
+    turns = run.syncs[(run.syncs["launch"] == node["launch"]) & (run.syncs["site"] == syncs["site"][-1])]
+    count = int(np.count_nonzero(turns["item"] == node["item"] - node["item"] % size % width))
+    if in_loop and 2**count < width:
+        shuffles = plural(count, "shuffle")
+        facts += say(" With {shuffles}, this loop gathers only {lanes} lanes.", shuffles=shuffles, lanes=2**count)
+        warps = plural(-(-size // width), say("<sub-group>"))
+        rule = say("More lanes hold values: the <group> has {warps} of {width} lanes.", warps=warps, width=width)
+    else:
+        facts += say(" The shuffles have not yet gathered all {width} lanes of the <sub-group>.", width=width)
+        rule = say("That takes each power of two from 1 to half the warp width, which is {half} here.", half=width // 2)
     return Fate(moved(made, loops[0]) if in_loop else made, facts, rule, [node["site"]])
 
 

@@ -30,7 +30,7 @@ def finding_markup(finding: Finding) -> str:
 def findings_list(
     state: State, editor: Any = None, most: int = 40, apply: Callable[[Repair], Any] | None = None
 ) -> list[Any]:
-    report, entries = state.report, []
+    report, entries = state.report, list[Any]()
     for finding in report.findings[:most]:
         buttons = []
         if finding.line is not None and editor is not None:
