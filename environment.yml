@@ -4,7 +4,6 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - fastjsonschema>=2.19
   - holoviews>=1.20
   - jupyterlab
   - matplotlib-base>=3.7
@@ -18,6 +17,7 @@ dependencies:
   - platformdirs>=3
   - pygments
   - pyopencl>=2024.2.7
+  - python-fastjsonschema>=2.19
   - pyyaml>=6
   - tabulate>=0.9
   # A driver for the CPU. Plain `pocl` would bring its experimental back end for CUDA too.

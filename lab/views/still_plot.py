@@ -12,6 +12,7 @@ from typing import Any
 
 import holoviews as hv
 from bokeh import models
+from bokeh.models.annotations import Legend, Title
 from matplotlib import rc_context
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -48,7 +49,7 @@ def redrawn(plot: Any) -> Figure:
         _frame(axes, source)
         keys = [
             (tuple(drawn[layer] for layer in item.renderers if drawn[layer]), item.label.value)
-            for legend in source.select(models.Legend)
+            for legend in source.select(Legend)
             for item in legend.items
             if hasattr(item.label, "value")
         ]
@@ -73,7 +74,7 @@ def _height(source: Any) -> float:
 
 def _frame(axes: Any, source: Any) -> None:
     """The title, the small print under it, and both axes."""
-    small = [line for title in source.above if isinstance(title, models.Title) for line in title.text.splitlines()]
+    small = [line for title in source.above if isinstance(title, Title) for line in title.text.splitlines()]
     small = [part for line in small for part in textwrap.wrap(line, 135)]
     title = "\n".join(textwrap.fill(line, 90) for line in (source.title.text if source.title else "").splitlines())
     axes.set_title(title, loc="left", fontsize=13, weight="bold", pad=8 + 12 * len(small))

@@ -17,7 +17,7 @@ from lab.errors import LabError
 from lab.files.writing import require_writable, write_file
 from lab.version import __version__
 from lab.views import style
-from lab.website.links import with_linked_files
+from lab.website.links import with_linked_files, without_colours
 
 _NEEDED = ("furo", "ipykernel", "matplotlib", "myst_parser", "nbclient", "sphinx")
 _MARK = ".reduction-lab-site"
@@ -96,13 +96,12 @@ def _contents(parts: dict[str, list[str]]) -> str:
 
 def _build(source: Path, built: Path, cache: Path) -> list[str]:
     from sphinx.application import Sphinx
-    from sphinx.util.console import strip_escape_sequences
     from sphinx.util.docutils import docutils_namespace, patch_docutils
 
     warnings = io.StringIO()
     with patch_docutils(), docutils_namespace():
         Sphinx(source, None, built, cache, "html", dict(_SETTINGS), status=None, warning=warnings).build()
-    return strip_escape_sequences(warnings.getvalue()).replace(f"{source}/", "").splitlines()
+    return without_colours(warnings.getvalue()).replace(f"{source}/", "").splitlines()
 
 
 def _publish(built: Path, folder: Path) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import subprocess
 from collections.abc import Iterator
 from html import escape
@@ -19,11 +18,10 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 
 from lab.classroom import load_exercise
 from lab.errors import LabError
-from lab.website.links import fenced
+from lab.website.links import fenced, without_colours
 
 _SECONDS_A_CELL = 900
 _SET_UP = "__import__('lab.website.course').website.course.draw_for_readers()"
-_TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\r")
 
 
 def draw_for_readers() -> None:
@@ -39,7 +37,8 @@ def draw_for_readers() -> None:
         if isinstance(trace := getattr(view, "trace", None), Trace):
             display(trace)
 
-    formatter = get_ipython().display_formatter.ipython_display_formatter
+    shell: Any = get_ipython()
+    formatter = shell.display_formatter.ipython_display_formatter
     formatter.pop(Trace)
     for kind in (pn.viewable.Viewer, pn.viewable.Viewable):
         formatter.for_type(kind, draw)
@@ -56,7 +55,7 @@ def executed(path: Path) -> str:
             for index, cell in enumerate(notebook.cells):
                 blocks += _blocks(client, cell, index, path.parent)
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-        reason = _TERMINAL_CODES.sub("", str(error)).strip()
+        reason = without_colours(str(error)).strip()
         raise LabError(f"{path.name} did not run to its end, so no site was written.\n{reason}") from None
     return "\n\n".join(blocks) + "\n"
 
@@ -80,7 +79,7 @@ def _blocks(client: NotebookClient, cell: Any, index: int, hand_out: Path) -> It
 
 def _markup(output: Any) -> str:
     data = output.get("data", {"text/plain": output.get("text", "")})
-    text = escape(_TERMINAL_CODES.sub("", data.get("text/plain", "")))
+    text = escape(without_colours(data.get("text/plain", "")))
     if image := data.get("image/png"):
         return f'<img alt="{text}" src="data:image/png;base64,{image.strip()}">'
     return str(data.get("text/html", text and f"<pre>{text}</pre>"))

@@ -1,4 +1,4 @@
-"""The pages link to files of the repository. On the site, such a link leads to a listing or becomes plain text."""
+"""The text of the site's pages. A link to a file of the repository leads to a listing, or becomes plain text."""
 
 from __future__ import annotations
 
@@ -19,6 +19,11 @@ def fenced(kind: str, text: str) -> str:
     """A block of Markdown that nothing in `text` can end."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{kind}\n{text.rstrip()}\n{fence}"
+
+
+def without_colours(text: str) -> str:
+    """What a program wrote for a terminal."""
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]|\r", "", text)
 
 
 def with_linked_files(pages: dict[str, str]) -> dict[str, str | bytes]:
