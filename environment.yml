@@ -49,4 +49,5 @@ dependencies:
       - playwright
       - libclang>=18.1,<19  # tests/test_stored.py runs earlier releases, which import these two.
       - pcpp==1.30
+      - selenium
       - -e .

@@ -158,7 +158,9 @@ class Counts:
             case "barriers":
                 return _events(syncs, syncs["kind"] == SyncKind.BARRIER)
             case "shuffles":
-                return _events(syncs, np.isin(syncs["kind"], (SyncKind.SHUFFLE, SyncKind.COLLECTIVE)))
+                # CUDA shuffles 32 lanes at once, also where the lesson's warps are narrower.
+                warps = -(syncs["count"] // -self.warp_width) * (syncs["kind"] == SyncKind.SHUFFLE)
+                return _events(syncs, warps + (syncs["kind"] == SyncKind.COLLECTIVE))
             case "global_reads" | "local_reads":
                 return _events(accesses, in_space(run, name.split("_")[0]) & (accesses["kind"] < Access.WRITE))
             case "global_writes" | "local_writes":

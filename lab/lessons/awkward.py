@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lab.lessons.settings import Settings
 from lab.problem import PATTERNS, patterns_for
+from lab.report import say, worded
 
 _AWKWARD_DATA = ("all_negative", "extremes", "cancelling", "with_nan", "with_infinity")
 _PRIME = 211
@@ -24,16 +25,18 @@ def awkward_variations(settings: Settings) -> list[Variation]:
     warp, group = base.warp_width, min(max(base.group_size, 4), 64)
     sizes = {
         _PRIME: "A prime, which nothing divides.",
-        group * group + 1: "The partial results no longer fit one group.",
+        group * group + 1: say("The partial results no longer fit one <group>."),
         warp - 1: "One short of a warp.",
         warp + 1: "One more than a warp.",
-        group - 1: "One short of a group.",
-        group: "Exactly one group.",
-        group + 1: "A second group with a single input.",
+        group - 1: say("One short of a <group>."),
+        group: say("Exactly one <group>."),
+        group + 1: say("A second <group> with a single input."),
         1: "Nothing to combine.",
         0: "No input: the result is the identity, if there is one.",
     }
-    variations = [Variation(f"{size:,}", why, base.resized(size)) for size, why in sorted(sizes.items())]
+    variations = [
+        Variation(f"{size:,}", worded(sizes[size], base.language), base.resized(size)) for size in sorted(sizes)
+    ]
     for pattern in _AWKWARD_DATA:
         dtype = base.dtype if pattern in patterns_for(base.dtype) else "float32"
         awkward = replace(base.resized(2 * group + 3), pattern=pattern, dtype=dtype)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from lab.lessons.region import AUTOMATIC
@@ -16,6 +17,7 @@ class NextRun(NamedTuple):
     tab: str
 
 
+@lru_cache(maxsize=128)
 def next_run(current: Settings) -> NextRun | None:
     """The lesson's example with its "Try next" done, or None if the lesson has no experiment.
 

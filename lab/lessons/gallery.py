@@ -26,6 +26,8 @@ class Mistake:
     """It has the same launch, unless the mistake is in the launch."""
     number: int = 0
     """Its place in the gallery, from 1. Links hold it, so it never changes."""
+    answers: tuple[str, ...] = ()
+    """The quiz's guesses that are true of it beside its `kinds`. One that is listed here comes before those."""
 
     @property
     def broken(self) -> str:
@@ -60,4 +62,5 @@ def _mistake(name: str, suffix: str) -> Mistake:
         OwnKernel(Source(file, text(file)), text(case.get(key, case["launch"])) if "launch" in case else None, task)
         for file, key in ((f"broken.{suffix}", "launch"), (f"fixed.{suffix}", "fixed_launch"))
     )
-    return Mistake(name, case["why"], tuple(case["kinds"]), tuple(case["lines"]), broken, fixed, case["number"])
+    kinds, lines, answers = (tuple(case.get(key, ())) for key in ("kinds", "lines", "answers"))
+    return Mistake(name, case["why"], kinds, lines, broken, fixed, case["number"], answers)

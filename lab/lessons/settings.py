@@ -19,7 +19,7 @@ from lab.problem import TYPE_NAMES, Problem, make_problem, patterns_for, sample
 from lab.problem.inputs import converted
 from lab.problem.layout import all_but_variables
 from lab.runs.case import Case
-from lab.runs.strategy import edited, strategy_case
+from lab.runs.strategy import beside_another, edited, strategy_case
 from lab.strategies import Strategy, get_strategy, make_plan
 from lab.translation import chosen_language, file_in, text_in
 
@@ -147,7 +147,10 @@ class Settings:
     def case(self, edit: str | None = None, device: Device = SIMULATOR, whole: bool = False) -> Case:
         problem = self.problem(whole)
         language = self.language if device.is_simulator else "opencl"
-        return strategy_case(problem, self.plan(problem, device), edit, language=language)
+        case = strategy_case(problem, self.plan(problem, device), edit, language=language)
+        if case.expectation is None and device.is_simulator and not whole:
+            return beside_another(case, self.strategy)
+        return case
 
     def for_strategy(self, name: str, device: Device) -> Settings:
         """The same problem for another strategy, which keeps the group size if it can."""
@@ -240,11 +243,12 @@ def _shape(text: str, is_flat: bool) -> tuple[int, ...]:
 
 
 def fitting(strategy: str, choices: Choices, data: OwnData | None, needed: Choices) -> dict[str, str]:
-    """The `needed` choices, and as many of the others as the strategy can take with them."""
+    """The `needed` choices, and as many of the others as the strategy can take with them. The language stays."""
+    needed = {**{name: text for name, text in choices.items() if name == "language"}, **needed}
     others = {name: text for name, text in choices.items() if name not in needed}
     relaxed = dict.fromkeys(get_strategy(strategy).lesson.options, AUTOMATIC)
     but_one = [{name: text for name, text in others.items() if name != left_out} for left_out in reversed(others)]
-    plain = {name: text for name, text in others.items() if name in ("op", "dtype", "language")}
+    plain = {name: text for name, text in others.items() if name in ("op", "dtype")}
     errors = []
     for kept in (others, *but_one, others | relaxed, plain, {}):
         try:

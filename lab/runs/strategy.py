@@ -7,6 +7,7 @@ from typing import Any
 
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import wrong_value
+from lab.devices import SIMULATOR, on_host
 from lab.errors import LabError
 from lab.plan import Language, Plan, Source
 from lab.problem import Problem, has_reference
@@ -14,9 +15,11 @@ from lab.runs.case import Case, Expectation, Outputs
 from lab.runs.reduction import Reduction
 from lab.runs.reference_kernel import ReferenceKernel
 from lab.runs.tolerance import Tolerance, of_unknown_operator
+from lab.runs.values import Values, as_stored
 from lab.runs.verdict import Comparison
 from lab.simulator import Recording, execute
-from lab.strategies import depth_bound, get_strategy, read_value
+from lab.strategies import Strategy, depth_bound, get_strategy, make_plan, read_value
+from lab.strategies.catalogue import able_beside
 from lab.translation import file_in, plan_in_cuda
 
 
@@ -62,6 +65,19 @@ def strategy_case(
         alike = of_unknown_operator(problem.size, problem.fold.value_dtype)
         expectation = ReferenceKernel(plan, execute(plan), alike, problem.fold if problem.fill is None else None)
     return Case(edited(plan, edit, language), expectation, problem)
+
+
+def beside_another(case: Case, strategy: Strategy) -> Case:
+    """NumPy cannot work out a map in C. The result must then be that of the plainest other strategy that can."""
+    problem = case.problem
+    assert problem
+    other = next((own for own in able_beside(strategy, problem, SIMULATOR) if own is not strategy), None)
+    if other is None:
+        return case
+    plan = on_host(make_plan(problem, other, SIMULATOR))
+    expected = as_stored(case.plan.buffer("result"), execute(plan)["result"][plan.buffer("result").cells()])
+    alike = of_unknown_operator(problem.size, problem.fold.value_dtype)
+    return replace(case, expectation=Values(case.plan, expected, alike))
 
 
 def edited(plan: Plan, text: str | None, language: Language = "opencl") -> Plan:

@@ -59,6 +59,8 @@ class Experiment:
     """By control, the text that a visitor would choose, such as `{"group_size": "8"}`."""
     tab: str = "Work"
     """The dashboard's tab that shows the point."""
+    counts: tuple[str, ...] = ()
+    """Those that the sentence speaks of, which the Counts tab marks."""
 
 
 @dataclass(frozen=True)

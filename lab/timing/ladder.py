@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lab.plan import Language
 from lab.timing.estimates import Estimate, Gpu, StrategyRun, estimate_run
 from lab.timing.results import Measurement, Results
 from lab.timing.sweep import Sweep
@@ -20,7 +21,7 @@ HARRIS_MILLISECONDS = {
 HARRIS_SIZE, HARRIS_GROUP_SIZE = 2**22, 128
 HARRIS_WORKLOAD = Workload(dtype="int32", keywords={"dtype": "int32"})
 """He sums in 32 bits, and not in NumPy's 64."""
-HARRIS_SETUP = "CUDA on an NVIDIA G80, 2²² 32-bit integers in groups of 128"
+HARRIS_SETUP = "CUDA on an NVIDIA G80, 2²² 32-bit integers in blocks of 128"
 
 RUNGS = tuple(HARRIS_MILLISECONDS)
 LADDER = ("naive", "chunked", *RUNGS, "shuffle", "atomic", "atomic_per_group", "tuned_gpu", "tuned_cpu")
@@ -31,9 +32,10 @@ def harris_sweep() -> Sweep:
     return Sweep(HARRIS_WORKLOAD, RUNGS, (HARRIS_SIZE,), (HARRIS_GROUP_SIZE,), with_numpy=False)
 
 
-def rung_estimates(gpu: Gpu) -> list[Estimate]:
+def rung_estimates(gpu: Gpu, language: Language = "opencl") -> list[Estimate]:
     """His experiment, with the lab's kernels, on any GPU."""
-    return [estimate_run(StrategyRun(rung, HARRIS_WORKLOAD, HARRIS_SIZE, HARRIS_GROUP_SIZE), gpu) for rung in RUNGS]
+    runs = (StrategyRun(rung, HARRIS_WORKLOAD, HARRIS_SIZE, HARRIS_GROUP_SIZE, language=language) for rung in RUNGS)
+    return [estimate_run(run, gpu) for run in runs]
 
 
 def rung_times(run: Results) -> list[Measurement]:

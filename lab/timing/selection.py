@@ -12,6 +12,7 @@ from lab.timing.results import NUMPY, Measurement, Results
 
 MOST_LINES = 32
 """Of one run in one plot. A file may name thousands of strategies."""
+_MOST_PROBLEMS = 8
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,14 @@ def exact_answer(run: Results, question: Question, own: str | None = None) -> li
     return _sweep(_of_strategies(asked, question.strategies), question)
 
 
+def is_about(size: int, asked: int) -> bool:
+    """An array with several axes keeps its proportions, and so only comes near the size that was asked for."""
+    return math.isclose(size, asked, rel_tol=0.1)
+
+
 def _is_asked(row: Measurement, question: Question) -> bool:
     if question.by_group:
-        return row.size == question.size
+        return is_about(row.size, question.size)
     return row.size <= question.size and (has_no_groups(row) or _asked_group(row) == question.group_size)
 
 
@@ -64,6 +70,20 @@ def nearest_answer(run: Results, question: Question) -> list[Measurement]:
         chosen = _sweep(_of_strategies(rows, question.strategies), question)
         answers.append(chosen if any(row.group_size for row in chosen) else _sweep(rows, question))
     return max(filter(None, answers), key=closeness, default=[])
+
+
+def fullest_question(run: Results, sizes: Sequence[int], group_sizes: Collection[int]) -> Question:
+    """The one that most of a run's measurements answer, among those that can be asked with these sizes."""
+    questions, counted = [], Counter((row.problem, row.family) for row in run.measurements)
+    commonest = [pair for pair, _ in counted.most_common(_MOST_PROBLEMS)]
+    for problem, family in commonest:
+        rows = [row for row in run.measurements if row.problem == problem]
+        names, largest = tuple(dict.fromkeys(row.strategy for row in rows)), max(row.size for row in rows)
+        size = next((size for size in sizes if size >= largest), sizes[-1])
+        questions += [Question(problem, family, names, size, group) for group in (None, *group_sizes)]
+        questions += [Question(problem, family, names, size, by_group=True) for size in sizes]
+    best = max(questions, key=lambda question: len(exact_answer(run, question)))
+    return replace(best, strategies=tuple(dict.fromkeys(row.strategy for row in exact_answer(run, best))))
 
 
 def has_no_groups(row: Measurement) -> bool:

@@ -11,7 +11,7 @@ from bokeh.models import CustomJSTickFormatter, HoverTool
 from lab.timing.estimates import Estimate
 from lab.timing.estimates.result import duration
 from lab.views import style
-from lab.views.timings import NO_MARKUP, SPEED, frame, raised, strategy_colour
+from lab.views.timings import NO_MARKUP, SPEED, frame, group_axis, raised, strategy_colour
 
 _HOVER = [("Kernel", "@name"), ("Estimate", "@time"), ("Bound by", "@bound")]
 
@@ -38,7 +38,7 @@ def estimated_sweep(estimates: Sequence[Estimate], colours_of: Sequence[str], me
     source = f"Estimates for the {best.gpu}, not measured"
     return hv.Overlay(layers).opts(
         **frame(f"Fastest by estimate: {best.name[:40]}", [source], 270),
-        xlabel=f"{'Work-items in a group' if by_group else 'Elements'} (log scale)",
+        xlabel=f"{group_axis(estimates[0].language) if by_group else 'Elements'} (log scale)",
         ylabel=f"Estimated {'GB/s' if measure == SPEED else 'milliseconds'} (log)",
         bgcolor=style.tint(style.YELLOW, 0.15),
         logx=True,

@@ -66,6 +66,13 @@ def legend(estimates: Sequence[Estimate]) -> str:
     return f"<p style='font-size:13px'>{' '.join(keys)}</p>"
 
 
+def change(estimate: Estimate, before: Estimate) -> str:
+    """What explains the gain over another estimate, or the loss, in a few words."""
+    if not (causes := " and ".join(map(estimate.name_of, estimate.reasons(before)))):
+        return f"no gain: still bound by {estimate.name_of(estimate.bound)}"
+    return f"{'less' if estimate.seconds < before.seconds else 'more'} time for {causes}"
+
+
 def bar_table(estimates: Mapping[str, Estimate], beside: Mapping[str, Sequence[str]] | None = None) -> str:
     """One row each, with its gain over the row before. `beside` has further columns, as markup."""
     listed, more = list(estimates.values()), beside or {}
@@ -76,14 +83,14 @@ def bar_table(estimates: Mapping[str, Estimate], beside: Mapping[str, Sequence[s
             bar(estimate, longest),
             about(estimate.seconds) + ("&nbsp;(doubtful)" if not estimate.is_sound else ""),
             f"{listed[k - 1].seconds / estimate.seconds:,.2f}×" if k else "",
-            ", ".join(map(estimate.name_of, estimate.reasons(listed[k - 1]))) if k else "",
+            change(estimate, listed[k - 1]) if k else "",
             estimate.name_of(estimate.bound),
             *(column[k] for column in more.values()),
         ]
         for k, (label, estimate) in enumerate(estimates.items())
     ]
     title = f"<div style='width:max(15vw,150px)'>Estimated on the {escape(listed[0].gpu.name)}</div>"
-    head = ["", title, "Estimate", "Gain", "Mostly from", "Bound by", *more]
+    head = ["", title, "Estimate", "Gain", "Because of", "Bound by", *more]
     return _table(head, rows) + legend(listed)
 
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 from html import escape
+from typing import NamedTuple
 
 from lab.analysis.findings import Finding
 from lab.errors import LabError
+from lab.problem.domain import domain_text
 from lab.report import worded
 from lab.runs.trace import Trace
 from lab.runs.verdict import Verdict
@@ -23,13 +25,15 @@ _HOST = """
 const pages = JSON.parse(document.getElementById("pages").textContent)
 const stepper = new Stepper((step, item) => {
   const page = pages.find(({ steps }) => step !== null && step < steps[1]) ?? pages.at(-1)
-  const goesBack = stepper.scene === page && step === page.steps[0] - 1
+  const goesBack = page !== pages[0] && stepper.scene === page && step === page.steps[0] - 1
   if (goesBack && pages.at(-2).steps[1] <= step) stepper.show(pages.at(-2), pages.at(-2).steps[1] - 1, item)
   else stepper.show(page, step === null ? null : Math.max(step, page.steps[0]), item)
 })
 document.querySelector("main").append(stepper.element)
-if (frameElement || document.querySelector("header .finding")) stepper.show(pages.at(-1), null, 0)
-else stepper.show(pages[0], 0, 0)
+const opening = JSON.parse(document.querySelector("main").dataset.opening)
+const [step, item, sheet] = opening ?? [frameElement || document.querySelector("header .finding") ? null : 0, 0, ""]
+stepper.sheet = sheet
+stepper.show(pages.find(({ steps }) => step !== null && step < steps[1]) ?? pages.at(-1), step, item)
 stepper.listen()
 const fitFrame = () => (frameElement.style.height = `${document.body.offsetHeight + 20}px`)
 if (frameElement) new ResizeObserver(() => requestAnimationFrame(fitFrame)).observe(document.body)
@@ -45,15 +49,23 @@ header .finding {{ white-space: pre-wrap; }}
 """
 
 
-def to_html(trace: Trace, finding: Finding | None = None) -> str:
+class Opening(NamedTuple):
+    """Where a page opens. A step of None is the end of the run."""
+
+    step: int | None
+    item: int = 0
+    array: str = ""
+
+
+def to_html(trace: Trace, finding: Finding | None = None, opening: Opening | None = None) -> str:
     """The whole page. It draws `finding`, such as one of a `Report`, or else the trace's first.
 
-    It opens at the first step. With a finding, and in a frame, it opens at the end, where all is drawn.
+    Without an `opening` it opens at the first step, or with a finding or in a frame at the end, where all is drawn.
     """
     if not isinstance(trace, Trace):
         raise LabError(f"Only a trace can be drawn, not {type(trace).__name__}. lab.trace makes one.")
     findings = [finding] if finding else trace.findings
-    return _page(findings, trace.verdict, trace, next(iter(findings), None))
+    return _page(findings, trace.verdict, trace, next(iter(findings), None), opening)
 
 
 def verdict_html(verdict: Verdict, trace: Trace | None, drawn: Finding | None = None) -> str:
@@ -67,10 +79,22 @@ def subject(trace: Trace) -> str:
         return ""
     job = f"{'Exclusive' if problem.exclusive else 'Inclusive'} scan" if problem.scan else "Reduction"
     job = f"{job} with {problem.fold.name}, of" if problem.fill is None else "Fill of"
-    return f"{job} {' × '.join(f'{length:,}' for length in problem.shape)} {problem.fold.source_dtype} values."
+    box = f" the box {domain_text(problem.domain)} of" if problem.domain is not None else ""
+    values = f"{' × '.join(f'{length:,}' for length in problem.shape)} {problem.fold.source_dtype} values"
+    if problem.factors:
+        values += f", in blocks of {' × '.join(map(str, problem.factors))}"
+    elif problem.axis:
+        values += f", along ax{'es' if len(problem.axis) > 1 else 'is'} {' and '.join(map(str, problem.axis))}"
+    return f"{job}{box} {values}."
 
 
-def _page(findings: list[Finding], verdict: Verdict, trace: Trace | None, drawn: Finding | None) -> str:
+def _page(
+    findings: list[Finding],
+    verdict: Verdict,
+    trace: Trace | None,
+    drawn: Finding | None,
+    opening: Opening | None = None,
+) -> str:
     title, result, stepper = "No run", "There is no run to step through.", ""
     notes: list[str] = []
     if trace:
@@ -78,7 +102,7 @@ def _page(findings: list[Finding], verdict: Verdict, trace: Trace | None, drawn:
         is_finished = trace.recording.finished
         result = f"Result <b>{escape(result_text(trace))}</b>" if is_finished else "The run did not finish."
         result = f"{escape(subject(trace))} {result}"
-        stepper, notes = _stepper(trace, drawn)
+        stepper, notes = _stepper(trace, drawn, opening or Opening(None))
     remarks = "".join(
         f"<p class='finding'>{escape(finding.facts)}</p>{repair_html(finding)}" for finding in findings
     ) + parts_html(verdict)
@@ -87,18 +111,22 @@ def _page(findings: list[Finding], verdict: Verdict, trace: Trace | None, drawn:
         "<meta name='viewport' content='width=device-width, initial-scale=1'>"
         f"<link rel='icon' href='data:,'><style>{_PAGE_STYLE}{STYLE}</style>"
         f"<body><header><h1>{title}</h1>{result}<p>{escape(' · '.join(notes))}</p>{remarks}</header>"
-        f"<main></main>{stepper}</body></html>"
+        f"<main data-opening='{escape(json.dumps(opening))}'></main>{stepper}</body></html>"
     )
 
 
-def _stepper(trace: Trace, finding: Finding | None) -> tuple[str, list[str]]:
+def _stepper(trace: Trace, finding: Finding | None, opening: Opening) -> tuple[str, list[str]]:
     """Its scripts, and the notes that go above it."""
     drawn = _with_variables(trace)
     windows = pages(drawn.recording)
-    kept = windows if len(windows) <= MOST_PAGES else [*windows[: MOST_PAGES - 1], windows[-1]]
+    chosen = next((k for k, window in enumerate(windows) if opening.step in window.steps), 0)
+    first = max(chosen - (MOST_PAGES - 2), 0) if len(windows) > MOST_PAGES else 0
+    kept = [*windows[first:-1][: MOST_PAGES - 1], windows[-1]]
     scenes = json.dumps([scene(drawn, window, finding) for window in kept], separators=(",", ":"))
     notes = [f"{name.capitalize()}: {worded(text, trace.plan.language)}" for name, text in trace.plan.remarks.items()]
-    if len(kept) < len(windows):
+    if first:
+        notes.append(f"The steps before {kept[0].steps.start:,} are left out, to keep this small.")
+    if first + len(kept) < len(windows):
         notes.append(f"Steps {kept[-2].steps.stop:,} to {kept[-1].steps.start - 1:,} are left out, to keep this small.")
     data = scenes.replace("<", "\\u003c")
     scripts = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from lab.analysis.findings import plural
 from lab.analysis.requests import WORD_BYTES, Requests
-from lab.plan import Array
+from lab.plan import Array, Language
 from lab.simulator.recording import Access, Region
 from lab.views import style
 from lab.views.cells import Cell, Grid
@@ -29,6 +29,10 @@ class Request:
     def rows(self) -> Array:
         rows: Array = self.requests.rows[self.requests.request_of_row == self.index]
         return rows
+
+    @property
+    def language(self) -> Language:
+        return self.requests.run.plan.language
 
     @property
     def cost(self) -> int:

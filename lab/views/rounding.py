@@ -65,6 +65,6 @@ def spread_plot(sums: Sequence[tuple[Schedule, np.float32]]) -> Any:
     return hv.Scatter(points, "run", ["units", "sum", "order"]).opts(
         color=style.BLUE, size=11, padding=0.08, hover_tooltips=["sum", "order"], xticks=list(range(1, len(sums) + 1)),
         title=f"One input, {len({value for _, value in sums})} different sums",
-        xlabel="run, each with its groups in another order", ylabel="above the least sum (units in the last place)",
+        xlabel="run, each in another order", ylabel="above the least sum (units in the last place)",
         **_PLOT,
     )  # fmt: skip

@@ -14,6 +14,8 @@ import holoviews.plotting.bokeh
 from bokeh.models import CustomJSTickFormatter, HoverTool
 from bokeh.models.annotations import Legend, LegendItem, Title
 
+from lab.plan import Language
+from lab.report import plain, say, word, worded
 from lab.timing.report import count, measurement_row, rate
 from lab.timing.results import NUMPY, Measurement, Results
 from lab.timing.selection import has_no_groups
@@ -107,9 +109,11 @@ def frame(finding: str, sources: Sequence[str], height: int, *hooks: Any) -> dic
     }
 
 
-def timing_plot(runs: Sequence[Shown], measure: str = SPEED, by_group: bool = False) -> Any:
+def timing_plot(
+    runs: Sequence[Shown], measure: str = SPEED, by_group: bool = False, language: Language = "opencl"
+) -> Any:
     """A strategy has one colour in all runs, and a run one kind of line. A size that the cache helps is hollow."""
-    canvas, styled = _Canvas(runs, measure, by_group), list(zip(runs, dashes(runs), strict=True))
+    canvas, styled = _Canvas(runs, measure, by_group, language), list(zip(runs, dashes(runs), strict=True))
     lines = [line for shown, dash in styled for line in canvas.lines(shown, dash)]
     sources = [f"{dash.capitalize()}: {_problems(shown)}. {shown}" for shown, dash in styled]
     bars = canvas.bars(lines)
@@ -119,9 +123,11 @@ def timing_plot(runs: Sequence[Shown], measure: str = SPEED, by_group: bool = Fa
     keys = list({line.label: line for line in reversed(lines)}.values())[::-1]
     keys += [_Line(_CACHE, (), (), style.IDLE, "solid", 14)] * len(shade)
     columns = 3 if max(len(key.label) for key in keys) < 25 else 2
-    along = f"Work-items in a group, on {raised(runs[0].size)} elements" if by_group else "Elements"
-    return hv.Overlay([*shade, _paths(lines), bars, _points(lines)]).opts(
-        **frame(_finding(runs[0], by_group), sources, 270, lambda plot, _: _add_legend(plot.state, keys, columns)),
+    along = f"{group_axis(language)}, on {raised(runs[0].size)} elements" if by_group else "Elements"
+    return hv.Overlay([*shade, _paths(lines), bars, _points(lines, language)]).opts(
+        **frame(
+            _finding(runs[0], by_group, language), sources, 270, lambda plot, _: _add_legend(plot.state, keys, columns)
+        ),
         xlabel=f"{along} (log scale)",
         ylabel=f"{'GB/s, higher' if measure == SPEED else 'Milliseconds, lower'} is faster (log)",
         logx=True,
@@ -133,24 +139,39 @@ def timing_plot(runs: Sequence[Shown], measure: str = SPEED, by_group: bool = Fa
     )
 
 
+def group_axis(language: Language) -> str:
+    return plain(worded(say("<Work-items> in a <group>"), language))
+
+
 def _problems(shown: Shown) -> str:
     return " and ".join(dict.fromkeys(row.problem for row in shown.rows))
 
 
-def _finding(shown: Shown, by_group: bool) -> str:
-    rows = [row for row in shown.rows if row.size == shown.size and not (by_group and has_no_groups(row))]
-    if not (right := [row for row in rows if row.check != "wrong"]):
+def _finding(shown: Shown, by_group: bool, language: Language) -> str:
+    rows = [row for row in shown.rows if row.check != "wrong" and not (by_group and has_no_groups(row))]
+    if not rows:
         return "Every result was wrong"
-    best = min(right, key=lambda row: row.time.median)
-    where = f"in groups of {best.group_size}" if by_group else f"on {raised(best.size)}"
+    best = fastest(rows)
+    where = f"in {word('groups', language)} of {best.group_size}" if by_group else f"on {raised(best.size)}"
     return f"Fastest {where}: {best.strategy[:40]}, at {rate(best.gigabytes_per_second)} GB/s"
+
+
+def fastest(rows: Sequence[Measurement]) -> Measurement:
+    """At the largest size that has a winner. Nobody wins where a strategy that was ahead of it has no time."""
+    times = {(row.strategy, row.size): row.time.median for row in rows}
+    ends = {row.strategy: row for row in sorted(rows, key=lambda row: row.size)}.values()
+    for size in sorted({row.size for row in rows}, reverse=True):
+        best = min((row for row in rows if row.size == size), key=lambda row: row.time.median)
+        if all(times.get((best.strategy, end.size), 0) <= end.time.median for end in ends if end.size < size):
+            break
+    return best
 
 
 class _Canvas:
     """The axes and colours that the runs of one plot share."""
 
-    def __init__(self, runs: Sequence[Shown], measure: str, by_group: bool) -> None:
-        self._measure, self._by_group = measure, by_group
+    def __init__(self, runs: Sequence[Shown], measure: str, by_group: bool, language: Language) -> None:
+        self._measure, self._by_group, self._language = measure, by_group, language
         rows = [row for shown in runs for row in shown.rows]
         self._names = drawn_strategies(runs)
         places = [self._place(row) for row in rows if not self._is_level(row)]
@@ -193,7 +214,7 @@ class _Canvas:
             colour, marker = strategy_colour(index), style.MARKERS[index % (len(style.MARKERS) - 1)]
         label = first.strategy[:40].translate(NO_MARKUP)
         if not self._by_group and not first.is_default_group:
-            label += f", groups of {first.group_size}"
+            label += f", {word('groups', self._language)} of {first.group_size}"
         if any(row.check == "wrong" for row in rows):
             label += ": WRONG RESULT"
         xs: Sequence[float] = [self._place(row) for row in rows]
@@ -221,7 +242,7 @@ def _paths(lines: Sequence[_Line]) -> Any:
     return drawn.opts(color="colour", line_dash="dash", line_width="width", show_legend=False, backend="bokeh")
 
 
-def _points(lines: Sequence[_Line]) -> Any:
+def _points(lines: Sequence[_Line], language: Language) -> Any:
     points = []
     for line in lines:
         for x, y, row in zip(line.xs, line.ys, line.rows, strict=False):
@@ -234,7 +255,7 @@ def _points(lines: Sequence[_Line]) -> Any:
         marker="marker",
         line_width=2,
         size=10,
-        tools=[HoverTool(tooltips=[(key, f"@{key}") for key in _HOVER])],
+        tools=[HoverTool(tooltips=[(word(key, language) if key == "Group" else key, f"@{key}") for key in _HOVER])],
         backend="bokeh",
     )
 

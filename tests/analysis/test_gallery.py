@@ -21,11 +21,11 @@ domain-leaves-output-unwritten axis-sum-wrong-output-pitch domain-ignored-by-red
 
 @pytest.mark.parametrize("name", CASES)
 def test_one_finding_of_the_right_kind_on_the_right_line(name):
+    """tests/dashboard/test_everything.py checks the repair."""
     case = CASES[name]
     (finding,) = case.check().findings
     assert finding.kind in case.kinds
     assert finding.line in (case.lines or (None,))
-    assert case.check(case.fixed).findings == []
 
 
 def test_released_links_lead_to_the_same_kernels():

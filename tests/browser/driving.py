@@ -101,18 +101,19 @@ class Visitors:
     def __init__(self, browser, url):
         self.browser, self.url, self.faults, self.contexts = browser, url, [], []
 
-    def open(self, query="", *, size=(1366, 768), url=None, script=""):
-        """`script` runs before the page's own."""
+    def open(self, query="", *, size=(1366, 768), url=None, script="", mobile=False):
+        """`script` runs before the page's own. A `mobile` browser lays a page out as a phone does, and has touch."""
         url = url or self.url
-        page = self.blank_page(size, url)
+        page = self.blank_page(size, url, mobile)
         page.add_init_script(script)
         page.goto(f"{url}lab?{query}" if query else url)
         settled(page)
         return page
 
-    def blank_page(self, size, url=None):
+    def blank_page(self, size, url=None, mobile=False):
         url = url or self.url
-        context = self.browser.new_context(viewport={"width": size[0], "height": size[1]})
+        viewport = {"width": size[0], "height": size[1]}
+        context = self.browser.new_context(viewport=viewport, is_mobile=mobile, has_touch=mobile)
         context.set_default_timeout(PATIENCE_MS)
         context.route(re.compile(f"^(?!{re.escape(url)})https?:"), self._block)
         self.contexts.append(context)

@@ -218,17 +218,8 @@ def test_correctness_has_verdicts_awkward_cases_rounding_and_a_gallery(visit):
     page.get_by_label("A loop never ends").check()
     press(page, "Reveal")
     expect(page.locator(".lab-diagnosis")).to_contain_text(re.compile("Not quite.*line \\d+"))
-    expect(page.locator(".difference .added").first).to_be_visible()
-    for number, repair in ((19, "the repaired launch"), (22, "the repair")):
-        page.locator(".lab-mistake select").select_option(index=number - 1)
-        expect(page.locator(".lab-diagnosis")).to_be_hidden()
-        page.get_by_label("It leaves inputs out").check()
-        press(page, "Reveal")
-        expect(page.locator(".lab-diagnosis")).to_contain_text("Your guess is right")
-        expect(page.locator(".difference").last).to_contain_text(repair)
-    page.locator(".lab-mistake select").select_option(index=0)
-    press(page, "Reveal")
     expect(page.locator(".lab-diagnosis")).to_contain_text("The answer: two work-items race")
+    expect(page.locator(".difference .added").first).to_be_visible()
     press(page, "Step through it, and mend it yourself")
     settled(page, "broken.cl")
     expect(page.get_by_role("button", name="Show its step").first).to_be_visible()
@@ -276,14 +267,27 @@ def test_a_link_in_the_manual_goes_to_its_heading_and_keeps_the_visit(visit):
     settled(page, "kernel.cl")
 
 
-def test_try_next_does_it_and_one_switch_shows_cuda(page):
+def test_back_and_a_reload_bring_every_control_back_and_a_download_opens_where_the_page_is(visit, tmp_path):
+    page = visit("strategy=scan_then_propagate&step=3")
+    page.get_by_label("Array", exact=True).select_option(index=1)
+    expect(page).to_have_url(re.compile("work.array"))
+    array, address = page.get_by_label("Array", exact=True).input_value(), page.url
     press(page, "Try next")
-    expect(control(page, "group_size")).to_have_value("8")
-    choose(page, "language", "CUDA")
-    press(page, "Next →")
-    expect(page).not_to_have_url(re.compile("group_size"))
-    open_tab(page, "Edit")
-    expect(page.locator(".ace_content")).to_contain_text("__global__")
+    expect(page.locator(".lab-tried")).to_contain_text("The global writes fall from 73 to 41")
+    expect(page.locator(".lab-counts tr:has(.current)")).to_contain_text("Global writes41")
+    choose(page, "op", "max")
+    expect(page.locator(".lab-tried")).to_have_count(0)
+    for go in (page.go_back, page.reload):
+        go()
+        expect(headline(page)).to_contain_text(re.compile("scan_then_propagate.*sum scan"))
+        expect(page.locator(".stepper[data-step]")).to_have_attribute("data-step", "3")
+        expect(page.get_by_label("Array", exact=True)).to_have_value(array)
+        expect(page).to_have_url(address)
+    open_tab(page, "Share")
+    (file := tmp_path / "trace.html").write_text(downloaded(page, "Download the trace as HTML")[1], encoding="utf-8")
+    page.goto(file.as_uri())
+    expect(page.locator(".stepper[data-step]")).to_have_attribute("data-step", "3")
+    expect(page.get_by_label("Array", exact=True)).to_have_value(array)
 
 
 def test_a_stale_link_gives_what_it_can_and_a_message(visit):

@@ -48,6 +48,12 @@ def test_fractions_and_identities_can_be_read(show):
     assert page.locator(".plot").evaluate_all(OVERFLOWING) == 0
 
 
+def test_a_table_tells_large_fractions_apart_and_marks_what_it_rounds(show):
+    page = show(lab.trace([1234567.5, 0.25, 1 / 3, 0], strategy="hillis_steele", group_size=4))
+    last_row = page.locator(".table tbody tr").last.locator("td")
+    expect(last_row).to_have_text(["1234567.5", "1234567.75", "≈1234568.08", "≈1234568.08"])
+
+
 def test_a_cuda_run_is_drawn_in_cudas_words(show):
     page = show(lab.trace(range(16), strategy="tree", group_size=8, language="cuda"))
     page.keyboard.press("Home")

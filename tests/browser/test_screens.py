@@ -44,7 +44,7 @@ def serious_faults(page):
 
 
 def test_every_page_fits_a_laptop_and_a_phone_and_axe_finds_nothing_serious(visit):
-    page, faults = visit(), {}
+    page, faults = visit(size=LAPTOP, mobile=True), {}
     for (tab, *sections), landmark in LANDMARKS.items():
         open_tab(page, tab)
         for section in sections:
@@ -58,7 +58,8 @@ def test_every_page_fits_a_laptop_and_a_phone_and_axe_finds_nothing_serious(visi
 
 
 def test_a_phone_folds_the_settings_and_the_keyboard_leaves_an_editor(visit):
-    page = visit("tab=Edit", size=PHONE)
+    page = visit("tab=Edit", size=PHONE, mobile=True)
+    assert page.evaluate("[innerWidth, visualViewport.scale]") == [PHONE[0], 1]
     assert page.locator(".lab-body").bounding_box()["width"] > 360
     expect(control(page, "op")).to_be_hidden()
     press(page, "Settings")
@@ -70,8 +71,19 @@ def test_a_phone_folds_the_settings_and_the_keyboard_leaves_an_editor(visit):
     expect(page.locator(".ace_editor:focus-within")).to_have_count(0)
 
 
+def test_a_picture_that_is_asked_for_comes_into_view(visit):
+    page = visit("tab=Exercises&exercise=bank-conflicts")
+    press(page, "Check")
+    press(page, "Step through this run")
+    expect(page.locator(".stepper .toolbar")).to_be_in_viewport(ratio=1)
+    page = visit("tab=Correctness&section=Gallery+of+mistakes&mistake=5&gallery.revealed=yes", size=PHONE, mobile=True)
+    press(page, "Step through it, and mend it yourself")
+    press(page, "Show its step")
+    expect(page.locator(".stepper .toolbar")).to_be_in_viewport(ratio=1)
+
+
 def test_a_tablet_gives_the_editor_its_whole_width_and_a_title_fits_a_phone(visit):
-    page = visit("tab=Edit", size=(820, 1180))
+    page = visit("tab=Edit", size=(820, 1180), mobile=True)
     assert page.locator(".ace_editor").bounding_box()["width"] > 760
     page.set_viewport_size({"width": PHONE[0], "height": PHONE[1]})
     open_tab(page, "Timings")

@@ -83,7 +83,7 @@ def test_two_strategies_are_compared_and_the_ladder_credits_harris(visit, opencl
     conflicts = page.locator(".lab-compared-counts tr", has_text="Bank conflicts").locator("td")
     expect(conflicts.nth(2)).to_have_text("0")
     assert int(conflicts.nth(1).inner_text()) > 0
-    expect(page.locator(".lab-gpu-counts")).to_contain_text("These are counts, not times")
+    expect(page.get_by_text("A CPU ranks these differently from a GPU")).to_be_visible()
     expect(page.locator(".lab-side-picture")).to_have_count(2)
     expect(page.get_by_text("kernel void tree").first).to_be_visible()
     choose_size(page, 0)

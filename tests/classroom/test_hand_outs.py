@@ -82,12 +82,11 @@ def test_faulty_sizes_and_values_are_named(old, new, message, own_set, tmp_path,
 
 
 @pytest.mark.parametrize("name", KERNELS)
-def test_in_cuda_the_solution_gets_full_marks_and_the_starter_does_not(name):
+def test_in_cuda_the_starter_is_no_solution(name):
+    """tests/dashboard/test_everything.py marks the solution."""
     exercise = in_cuda(name)
     assert "__global__" in exercise.starter and "__global__" in solution(exercise)
     assert not re.search(r"work-item|get_\w+\(|local memory", exercise.markdown())
-    verdict = mark(exercise, solution(exercise))
-    assert (verdict.ok, verdict.score) == (True, load_exercise(name).points), verdict
     assert "still the starter" in mark(name, exercise.starter).summary
     touched = mark(exercise, f"{exercise.starter}\n#define CHANGED\n")
     assert touched.trouble is None and touched.score <= exercise.points / 2

@@ -32,12 +32,12 @@ def test_a_link_restores_the_settings_the_tab_and_the_step(family):
     state = State()
     state.select(list_strategies(family)[-1].name)
     state.choose(op="max", dtype="float32")
-    state.param.update(step=3, item=2, rival="naive", banks=8)
+    state.param.update(step=3, item=2, picks={"rival": "naive"}, banks=8)
     state.open("Memory", "Layouts side by side")
     again = followed(query_of(state, state.tab)[0] + "&utm_source=mail")
     assert again.message == "" and again.counts.banks == 8
     assert (again.settings, again.tab, again.sections) == (state.settings, "Memory", state.sections)
-    assert (again.step, again.item, again.rival) == (3, 2, "naive")
+    assert (again.step, again.item, again.picks) == (3, 2, {"rival": "naive"})
     assert np.array_equal(again.trace.value, state.trace.value)
 
 

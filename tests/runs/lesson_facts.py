@@ -99,9 +99,11 @@ FACTS = {
     "local_atomic_and_atomic_cross_wg": lambda a, b: {
         "needs {} atomic operations, but only {} barriers": (a.atomics, a.barriers // a.groups),
         "only {} atomic operations, but {} barriers": (b.atomics, b.barriers // b.groups),
+        "which makes {}": b.barriers,
     },
     "group_reduce_and_atomic_cross_wg": lambda a, b: {
-        "one call of a collective": a.shuffles == a.groups,
+        **({"made of shuffles": a.shuffles > a.groups} if a.plan.language == "cuda" else {}),
+        "one call of a collective": a.plan.language == "cuda" or a.shuffles == a.groups,
         "The {} totals": a.atomics,
         "in whatever order": a.sums != a.reversed().sums,
         "in a fixed order": b.sums == b.reversed().sums,

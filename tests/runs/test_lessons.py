@@ -14,9 +14,12 @@ from lab.dashboard.app.controls import controls_for
 from lab.devices import SIMULATOR
 from lab.lessons.experiment import next_run
 from lab.lessons.settings import OwnData, Settings, settle
+from lab.report import worded
 from lab.simulator import Schedule
 from lab.simulator.recording import Access
 from lab.strategies import Lesson, get_strategy
+from lab.translation import LANGUAGES
+from lab.translation.prose import prose_in_cuda
 from tests.runs.lesson_facts import FACTS
 
 NAMES = [strategy.name for strategy in lab.list_strategies()]
@@ -102,14 +105,16 @@ class Run:
         return set((polls["offset"] // 4).tolist())
 
 
+@pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("name", NAMES)
-def test_each_fact_of_a_lesson_is_so_in_its_run(name):
-    example = settle(name, {})
+def test_each_fact_of_a_lesson_is_so_in_its_run(name, language):
+    example = settle(name, {"language": language})
     before, after = Run(example), Run(next_run(example).settings)
-    unchecked = text = f"{example.strategy.lesson.see} {example.strategy.lesson.try_next}"
+    unchecked = text = str(worded(example.strategy.lesson.see + " " + example.strategy.lesson.try_next, language))
     for statement, found in FACTS[name](before, after).items():
         assert "{" in statement or found, statement
         sentence = statement.format(*(found if isinstance(found, tuple) else (found,)))
+        sentence = prose_in_cuda(sentence) if language == "cuda" else sentence
         assert re.search(rf"\b{re.escape(sentence)}(?![0-9])", text), sentence
         unchecked = unchecked.replace(sentence, "")
     assert not re.search(r"\b[0-9]", unchecked), "Each number needs a fact."
@@ -131,6 +136,10 @@ def test_try_next_changes_what_it_says_and_the_controls_offer_it(name):
         assert np.array_equal(before.array, after.array)
         assert (before.array.dtype, before.axis) == (after.array.dtype, after.axis)
         assert (example.op, example.exclusive) == (tried.settings.op, tried.settings.exclusive)
+
+
+def test_shuffles_are_counted_for_the_lessons_warps_in_both_languages():
+    assert [Run(settle("shuffle", {"language": language})).shuffles for language in LANGUAGES] == [24, 24]
 
 
 def test_try_next_starts_from_the_example_and_keeps_the_language():

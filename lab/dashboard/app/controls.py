@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from lab.dashboard.widgets.glossary import TERMS
+from lab.dashboard.widgets.glossary import TERMS, in_language
 from lab.devices import SIMULATOR, WARP_WIDTHS
 from lab.errors import LabError
 from lab.lessons.region import ALL_AXES, AUTOMATIC
@@ -15,8 +15,9 @@ from lab.lessons.settings import Settings, with_choice
 from lab.problem import OPERATOR_NAMES, PATTERNS, TYPE_NAMES, Layout, patterns_for
 from lab.problem.domain import domain_text
 from lab.problem.layout import LAYOUT_NAMES
-from lab.report import say, worded
+from lab.report import either, plain, say
 from lab.report.form import FIELDS
+from lab.translation import LANGUAGES
 
 _OPERATORS = (*OPERATOR_NAMES, "sum and max", "sum and min and max")
 _GROUP_SIZES = sorted({3, 6, 7, 12, 24, 48, 96, *(2**k for k in range(11))})
@@ -36,7 +37,12 @@ class Control:
 
 def controls_for(settings: Settings) -> list[Control]:
     region = [] if settings.is_flat else [*_domain_controls(settings), *_layout_controls(settings)]
-    return [*_problem_controls(settings), *region, *_option_controls(settings), *_launch_controls(settings)]
+    controls = [*_problem_controls(settings), *region, *_option_controls(settings), *_launch_controls(settings)]
+    return [replace(own, label=_words(own.label, settings), help=_words(own.help, settings)) for own in controls]
+
+
+def _words(text: str, settings: Settings) -> str:
+    return plain(in_language(text, settings.language))
 
 
 def _problem_controls(settings: Settings) -> Iterator[Control]:
@@ -59,7 +65,7 @@ def _problem_controls(settings: Settings) -> Iterator[Control]:
         kinds = _accepted(settings, "scan", ("inclusive", "exclusive"), kind)
         yield Control("scan", "Scan", TERMS[kind], kind, kinds)
     if "map" in settings.strategy.lesson.problem:
-        meaning = "An OpenCL C expression in the value x and its index i, applied to each input as it is read."
+        meaning = "A C expression in the value x and its index i, applied to each input as it is read."
         if not settings.is_flat:
             meaning += " A sum of x * x gives the square of the l2 norm, and a max that of the uniform norm."
         yield Control("map", "Map", meaning, settings.map or "", is_rare=not settings.is_flat)
@@ -108,15 +114,13 @@ def _layout_controls(settings: Settings) -> Iterator[Control]:
 def _launch_controls(settings: Settings) -> Iterator[Control]:
     allowed = settings.strategy.group_sizes(settings.problem(), SIMULATOR)
     sizes = tuple(str(size) for size in sorted({*_GROUP_SIZES, settings.group_size}) if size in allowed)
-    label = worded(say(FIELDS["group-size"]), settings.language)
-    meaning = worded(say("A <group>: ") + TERMS["group"], settings.language)
-    yield Control("group_size", label, meaning, str(settings.group_size), sizes)
+    meaning = say("A <group>: ") + TERMS["group"]
+    yield Control("group_size", say(FIELDS["group-size"]), meaning, str(settings.group_size), sizes)
     meaning = "Of the source that is shown, edited and simulated. A real device always gets OpenCL C."
-    languages = _accepted(settings, "language", ("opencl", "cuda"), settings.language)
-    yield Control("language", "Language", meaning, settings.language, languages)
-    meaning = f"A warp: {worded(TERMS['warp'], settings.language)} "
-    meaning += "Real ones have 32 or 64 lanes; narrow ones make small pictures."
-    widths = tuple(map(str, WARP_WIDTHS))
+    yield Control("language", "Language", meaning, settings.language, LANGUAGES)
+    meaning = "A warp: " + TERMS["warp"] + either(" Real ones have 32 or 64 lanes.", cuda=" Real ones have 32 lanes.")
+    meaning += " Narrow ones make small pictures."
+    widths = tuple(str(width) for width in WARP_WIDTHS if settings.language == "opencl" or width <= 32)
     yield Control("warp_width", "Warp width", meaning, str(settings.warp_width), widths, is_rare=True)
 
 
@@ -132,9 +136,9 @@ def _option_controls(settings: Settings) -> Iterator[Control]:
 
 
 def _accepted(settings: Settings, name: str, values: Iterable[Any], current: str) -> tuple[str, ...]:
-    plain = replace(settings, pattern="ones")  # Every type can hold it, so that the pattern rules out no type.
+    ones = replace(settings, pattern="ones")  # Every type can hold it, so that the pattern rules out no type.
     texts = dict.fromkeys([*map(str, values), current])
-    return tuple(text for text in texts if text == current or _runs(plain, name, text))
+    return tuple(text for text in texts if text == current or _runs(ones, name, text))
 
 
 def _runs(settings: Settings, name: str, text: str) -> bool:

@@ -20,17 +20,18 @@ from lab.dashboard.state import TABS
 from lab.dashboard.state.background import own_fault
 from lab.dashboard.state.link import restore
 from lab.dashboard.state.simulation import simulate
-from lab.dashboard.state.visitor import GALLERY, State
+from lab.dashboard.state.visitor import GALLERY, MEMORY, State
 from lab.dashboard.tabs import load_tab
 
 # A page learns of custom components as it opens, so those of all tabs must be defined before the first one does.
 from lab.dashboard.widgets import document, keeper, look, stepper, upload  # noqa: F401
-from lab.dashboard.widgets.headline import headline, messages
+from lab.dashboard.widgets.headline import headline, messages, tried
 from lab.dashboard.widgets.parts import alert, button, column, html, row
 from lab.lessons.settings import settle
 from lab.strategies import list_strategies
 
 NATIVE_SETTING = "LAB_ALLOW_NATIVE"
+_FOR_PHONES = '{% block postamble %}<meta name="viewport" content="width=device-width, initial-scale=1">{% endblock %}'
 
 
 class Stage(pn.viewable.Viewer):
@@ -46,6 +47,7 @@ class Stage(pn.viewable.Viewer):
         self._aside = row(self._aside_words, back, css_classes=["lab-aside"])
         state.param.watch(lambda event: self._unseen.append(event.new), "keeper")
         watched = ["settings", "edits", "own_kernel", "report", "busy", "message", "tab", "sections", "aside"]
+        watched += ["picks", "gpu", *MEMORY]
         state.param.watch(self._show_headline, watched)
         state.param.watch(self._show_tab, "tab")
         self._show_headline()
@@ -57,7 +59,8 @@ class Stage(pn.viewable.Viewer):
     def _show_headline(self, *events: Any) -> None:
         state = self._state
         is_of_another = state.tab == "Correctness" and state.sections.get(state.tab) == GALLERY
-        self._headline.object = headline(state, hidden=is_of_another or not state.shows_a_run) + messages(state)
+        is_hidden = is_of_another or not state.shows_a_run
+        self._headline.object = headline(state, is_hidden) + ("" if is_hidden else tried(state)) + messages(state)
         self._aside_words.object = alert(state.aside.sentence, "info") if state.aside else ""
         self._aside.visible = bool(state.aside) and state.shows_a_run and not state.own_kernel
 
@@ -112,6 +115,7 @@ def new_page(native_allowed: bool | None = None, token: str = "") -> pn.Column:
     pn.extension("codeeditor")
     prepare_server()
     if page := pn.state.curdoc:
+        page.template = _FOR_PHONES
         # If the page loads slowly, its socket finds the session gone and makes another, whose styles come from a CDN.
         page.template_variables["dist_url"] = get_dist_path()
     if native_allowed is None:

@@ -11,12 +11,14 @@ from panel.custom import JSComponent
 
 from lab.dashboard.state.link import query_of, revisit
 from lab.dashboard.state.remainder import packed_code, packed_data, take_back
-from lab.dashboard.state.visitor import IN_A_LINK, State
+from lab.dashboard.state.visitor import IN_A_LINK, TRIED, State
 from lab.dashboard.widgets import look
 from lab.dashboard.widgets.keeper import script
 from lab.dashboard.widgets.upload import SEND_IN_PIECES, Pieces
 from lab.lessons.settings import OwnData
 from lab.limits import UPLOAD_BYTES
+
+_CHECKING = " with an own kernel"
 
 
 class Session(JSComponent):
@@ -40,6 +42,8 @@ class Session(JSComponent):
         state = self._state
         query, left_out = query_of(state, state.tab)
         place = f"{state.strategy.name} {state.tab} {state.sections.get(state.tab)}"
+        place += f" tried {state.lesson.name}" if TRIED in state.picks else ""
+        place += _CHECKING if state.is_checking else ""
         aside = state.aside.name if state.aside else ""
         self.param.update(address=[query, place, aside], code=packed_code(state, "code" in left_out))
         if (data := state.data if "data" in left_out else None) is not self._kept_data:
@@ -53,15 +57,15 @@ class Session(JSComponent):
             if self._state.admit(str(data["token"])):
                 self.token = self._state.token
         elif "query" in data:
-            self._revisit(dict(parse_qsl(data["query"])), data["aside"])
+            self._revisit(dict(parse_qsl(data["query"], keep_blank_values=True)), data["aside"], str(data["place"]))
         else:
             content = self._pieces.take()
             take_back(self._state, str(data["code"]), content if data["has_upload"] else None)
 
-    def _revisit(self, query: dict[str, str], aside: str) -> None:
+    def _revisit(self, query: dict[str, str], aside: str, place: str) -> None:
         """Going back to before something was set aside brings that back."""
         state = self._state
         with param.parameterized.batch_call_watchers(state):
             if state.aside and state.aside.name != aside:
                 state.bring_back()
-            revisit(state, query)
+            revisit(state, query, place.endswith(_CHECKING))

@@ -14,7 +14,8 @@ from lab.dashboard.state import State
 from lab.dashboard.state.memory import in_words
 from lab.dashboard.state.visitor import MEMORY
 from lab.dashboard.widgets import look
-from lab.dashboard.widgets.glossary import explained
+from lab.dashboard.widgets.choice import Choice
+from lab.dashboard.widgets.glossary import explained, in_language
 from lab.dashboard.widgets.parts import button, column, html, note, row
 from lab.strategies import list_strategies
 from lab.timing.estimates import DEFAULT_GPU, list_gpus
@@ -26,10 +27,11 @@ _FITS_HALF = 14
 """The characters that a narrow control can show."""
 _OWN_KERNEL = "A kernel of your own is on show. Its launch is set in the Edit tab, and its input in the Data tab."
 _NAMES = {"opencl": "OpenCL", "cuda": "CUDA"}
-_SMALL_GPU = "A small GPU, for small pictures"
+_SMALL_GPU = f"Small warps, times of an {DEFAULT_GPU}"
 _HARDWARE = (
     "Memory, Counts and Compare count for its warps, banks and segments, and times are estimated for it. "
-    f"The small one has one bank for each lane, and its times are those of the {DEFAULT_GPU}."
+    f"Small warps, with one bank for each lane, make small pictures. No GPU has them, so the {DEFAULT_GPU} "
+    "gives the times."
 )
 
 _shared_controls = lru_cache(maxsize=256)(controls_for)
@@ -56,9 +58,10 @@ class Sidebar(pn.viewable.Viewer):
         self._common, self._rare = pn.FlexBox(), pn.FlexBox(visible=False)
         self._more = pn.widgets.Toggle(label="More settings", margin=_MARGIN, stylesheets=[look.FOLD])
         self._more.link(self._rare, value="visible")
+        Choice(state, "settings.more", self._more)
         self._lesson = button("Back to the lesson's example", state.back_to_lesson, width=_FULL, margin=_MARGIN)
-        previous = button("← Previous", lambda: self._turn(-1), width=_HALF, margin=_MARGIN)
-        following = button("Next →", lambda: self._turn(1), width=_HALF, margin=_MARGIN)
+        previous = button("← Previous", lambda: state.turn_lesson(-1), width=_HALF, margin=_MARGIN)
+        following = button("Next →", lambda: state.turn_lesson(1), width=_HALF, margin=_MARGIN)
         self._catalogue = column(self._strategy, row(previous, following), self._about)
         self._problem = column(self._common, self._more, self._rare, self._lesson)
         self._own = html(note(_OWN_KERNEL), margin=_MARGIN)
@@ -66,9 +69,9 @@ class Sidebar(pn.viewable.Viewer):
         self._gpu = pn.widgets.Select(label="Hardware", description=_HARDWARE, options=gpus, **_placed("gpu", _FULL))
         self._gpu.param.watch(lambda event: None if self._showing else state.choose_gpu(event.new), "value")
         self._hardware = html(margin=(0, _MARGIN), css_classes=["lab-hardware"])
-        state.param.watch(self._show_hardware, ["trace", "gpu", *MEMORY])
+        state.param.watch(self._show_hardware, ["trace", "gpu", "message", *MEMORY])
         self._show_hardware()
-        state.param.watch(self._show, ["settings", "choices", "message", "own_kernel"])
+        state.param.watch(self._show, ["settings", "choices", "message", "own_kernel", "picks"])
         self._show()
 
     def __panel__(self) -> pn.Column:
@@ -79,13 +82,8 @@ class Sidebar(pn.viewable.Viewer):
         unfold.param.watch(
             lambda event: settings.param.update(css_classes=["folded"] if not event.new else []), "value"
         )
+        Choice(self._state, "settings.unfolded", unfold)
         return column(self._catalogue, self._own, unfold, settings, sizing_mode=None, stylesheets=[look.SIDEBAR])
-
-    def _turn(self, by: int) -> None:
-        """Each lesson opens on its own example, since its words are about that. The visitor's data goes along."""
-        state, strategies = self._state, list_strategies()
-        name = strategies[(strategies.index(state.strategy) + by) % len(strategies)].name
-        state.select(name) if state.data else state.open_lesson(name)
 
     def _show_hardware(self, *events: Any) -> None:
         state, was_showing, self._showing = self._state, self._showing, True
@@ -93,7 +91,8 @@ class Sidebar(pn.viewable.Viewer):
             self._gpu.value = state.gpu.name if state.gpu else ""
         finally:
             self._showing = was_showing
-        self._hardware.object = note(f"Counted for {in_words(state.counts)}.") if state.counts else ""
+        counted = f"Counted for {in_words(state.counts)}. " if state.counts else ""
+        self._hardware.object = note(f"{counted}Times are estimated for the {state.estimated_gpu}.")
 
     def _show(self, *events: Any) -> None:
         """A refused value is put back too, so that the controls always describe the picture."""
@@ -109,8 +108,9 @@ class Sidebar(pn.viewable.Viewer):
             self._showing = False
         self._catalogue.visible = self._problem.visible = not state.own_kernel
         self._own.visible = bool(state.own_kernel)
-        self._lesson.visible = bool(state.departures) or state.settings.data is not None
-        self._about.object = f"<p>{explained(strategy.idea)}. <span class='note'>{escape(strategy.origin)}</span></p>"
+        self._lesson.visible = bool(state.departures) or state.settings.data is not None or state.lesson != strategy
+        idea, origin = explained(strategy.idea, state.language), in_language(strategy.origin, state.language)
+        self._about.object = f"<p>{idea}. <span class='note'>{escape(origin)}</span></p>"
 
     def _widget(self, control: Control) -> Any:
         key = control.name, control.choices is None

@@ -16,19 +16,20 @@ import param
 from lab import limits
 from lab.dashboard.state import TABS
 from lab.dashboard.state.memory import OFFERED
-from lab.dashboard.state.visitor import FIRST_STRATEGY, MEMORY, OWN_PAGE, PICKS, State, edit_key
-from lab.devices import list_devices, select_device
+from lab.dashboard.state.picks import is_pick
+from lab.dashboard.state.visitor import FIRST_STRATEGY, MEMORY, OWN_PAGE, State, edit_key, hardware_clash
+from lab.devices import Device, list_devices, select_device
 from lab.errors import LabError
 from lab.files import read_numbers
 from lab.lessons.own_kernel import TASK_FIELDS, OwnKernel
 from lab.lessons.settings import CHOICES, OwnData, Settings, settle
 from lab.plan import Array, Source
 from lab.strategies import list_strategies
-from lab.timing.estimates import get_gpu
+from lab.timing.estimates import Gpu, get_gpu
 
-_VIEW = ("strategy", "tab", "section", "step", "item", "device", "gpu", "data", "data_shape", "code", *PICKS, *MEMORY)
+_VIEW = ("strategy", "tab", "section", "step", "item", "device", "gpu", "data", "data_shape", "code", *MEMORY)
 _MOST_VALUES = limits.LINK_CHARACTERS // 2
-_MOST_FIELDS = 40
+_MOST_FIELDS = 100
 
 
 def query_of(state: State, tab: str) -> tuple[str, list[str]]:
@@ -41,7 +42,8 @@ def query_of(state: State, tab: str) -> tuple[str, list[str]]:
         "section": state.sections.get(tab),
         "step": state.wanted_step,
         "item": state.item or None,
-        **{name: getattr(state, name) or None for name in (*PICKS, *MEMORY)},
+        **{name: getattr(state, name) for name in MEMORY},
+        **state.picks,
     }
     fields |= {name: str(value) for name, value in view.items() if value is not None}
     left_out = []
@@ -90,41 +92,45 @@ def _packed(content: dict[str, Any]) -> str:
 def restore(state: State, query: Mapping[str, str]) -> None:
     """As much of the view as can still be had. A message says what could not."""
     complaints: list[str] = []
-    query = {name: text for name, text in query.items() if name in _fields()}
     try:
-        state.restore(**_view(query, complaints))
+        query = _ours(query)
+        data = OwnData("the link's data", _numbers(query)) if "data" in query else None
+        code = _code(query["code"], data) if "code" in query else None
+        view = _view(query, None if isinstance(code, OwnKernel) else data, complaints)
+        own = {"edits": {edit_key(view["settings"]): code}} if isinstance(code, str) else {"own_kernel": code}
+        state.restore(**view, **own)
     except LabError as error:
         state.say(f"This link cannot be followed, so here is the opening view. {error}")
-        return
-    if (name := query.get("device")) in [device.name for device in list_devices()]:
-        state.device = select_device(name)
-    elif name is not None:
-        complaints.append(f"There is no device {name} here, so {state.device} takes its place.")
-    try:
-        state.gpu = get_gpu(query["gpu"]) if "gpu" in query else None
-    except LabError as error:
-        complaints.append(str(error))
-    if complaints:
-        state.say(f"Part of this link was left out. {' '.join(complaints[:3])}")
+    else:
+        if complaints:
+            state.say(f"Part of this link was left out. {' '.join(complaints[:3])}")
 
 
-def revisit(state: State, query: Mapping[str, str]) -> None:
-    """Turns to the strategy and the page of an earlier address. The visitor's code and data stay as they are now."""
-    tab, strategy = known_tab(query.get("tab", "Work")), query.get("strategy", FIRST_STRATEGY)
-    sections = {other: title for other, title in state.sections.items() if other != tab}
-    with param.parameterized.batch_call_watchers(state):
-        if strategy != state.strategy.name:
-            state.select(strategy)
-        state.param.update(tab=tab, sections=sections | ({tab: query["section"]} if "section" in query else {}))
-        if tab == "Edit" and query.get("section") != OWN_PAGE:
-            state.run_own_kernel(None)
-        elif tab == "Edit" and state.last_own_kernel:
-            state.run_own_kernel(state.last_own_kernel)
+def revisit(state: State, query: Mapping[str, str], is_checking: bool = False) -> None:
+    """Turns to the view of an earlier address. The visitor's code and data stay as they are now."""
+    with contextlib.suppress(LabError), param.parameterized.batch_call_watchers(state):
+        query = _ours(query)
+        if (strategy := query.get("strategy", FIRST_STRATEGY)) != state.strategy.name:
+            state.select(strategy)  # It sets aside data that the strategy cannot take.
+        if state.settings.data:
+            query["dtype"] = state.settings.dtype
+        view = _view(query, state.settings.data, [])
+        is_checking = is_checking or view["sections"].get("Edit") == OWN_PAGE
+        others = {tab: title for tab, title in state.sections.items() if tab not in (view["tab"], "Edit")}
+        view["sections"] = others | ({"Edit": OWN_PAGE} if is_checking else {}) | view["sections"]
+        state.return_to(**view, own_kernel=state.last_own_kernel if is_checking else None)
+
+
+def _ours(query: Mapping[str, str]) -> dict[str, str]:
+    """Any other field is somebody else's, such as the `utm_source` that a mail program adds."""
+    query = {name: text for name, text in query.items() if name in _fields() or is_pick(name)}
+    if sum(map(len, query.values())) > limits.LINK_CHARACTERS or len(query) > _MOST_FIELDS:
+        raise LabError(f"A link has at most {limits.LINK_CHARACTERS:,} characters and {_MOST_FIELDS} settings.")
+    return query
 
 
 @cache
 def _fields() -> set[str]:
-    """Any other field is somebody else's, such as the `utm_source` that a mail program adds."""
     options = {option.name for strategy in list_strategies() for option in strategy.options}
     return {*_VIEW, *CHOICES, *options}
 
@@ -135,27 +141,42 @@ def known_tab(tab: str) -> str:
     return tab
 
 
-def _view(query: Mapping[str, str], complaints: list[str]) -> dict[str, Any]:
-    if sum(map(len, query.values())) > limits.LINK_CHARACTERS or len(query) > _MOST_FIELDS:
-        raise LabError(f"A link has at most {limits.LINK_CHARACTERS:,} characters and {_MOST_FIELDS} settings.")
+def _view(query: Mapping[str, str], data: OwnData | None, complaints: list[str]) -> dict[str, Any]:
+    """The state's parameters, but for the code."""
     strategy, tab = query.get("strategy", FIRST_STRATEGY), known_tab(query.get("tab", "Work"))
-    data = OwnData("the link's data", _numbers(query)) if "data" in query else None
-    code = _code(query["code"], data) if "code" in query else None
-    data = None if isinstance(code, OwnKernel) else data
     choices = {"dtype": data.natural_type} if data else {}
-    choices |= {name: text for name, text in query.items() if name not in _VIEW}
+    choices |= {name: text for name, text in query.items() if name not in _VIEW and not is_pick(name)}
     settings = _as_far_as_possible(strategy, choices, data, complaints)
     return {
         "settings": settings,
         "choices": choices,
+        "device": _device(query.get("device"), complaints),
+        "gpu": _gpu(query["gpu"], settings, complaints) if "gpu" in query else None,
         "tab": tab,
         "sections": {tab: query["section"]} if "section" in query else {},
         "step": _index(query, "step"),
         "item": _index(query, "item") or 0,
-        **{name: query[name] for name in PICKS if name in query},
+        "picks": {name: text for name, text in query.items() if is_pick(name)},
         **{name: _one_of(query, name, OFFERED[name]) for name in MEMORY},
-        **({"edits": {edit_key(settings): code}} if isinstance(code, str) else {"own_kernel": code}),
     }
+
+
+def _device(name: str | None, complaints: list[str]) -> Device:
+    if name in [device.name for device in list_devices()]:
+        return select_device(name)
+    if name is not None:
+        complaints.append(f"There is no device {name} here, so {select_device()} takes its place.")
+    return select_device()
+
+
+def _gpu(name: str, settings: Settings, complaints: list[str]) -> Gpu | None:
+    try:
+        if clash := hardware_clash(gpu := get_gpu(name), settings.language):
+            raise LabError(clash)
+    except LabError as error:
+        complaints.append(str(error))
+        return None
+    return gpu
 
 
 def _numbers(query: Mapping[str, str]) -> Array:

@@ -20,6 +20,7 @@ from lab.views.timings import Shown
 
 Picker = Callable[[Results], Sequence[Measurement]]
 MOST_LOADED = 4
+_LONGEST_KEPT = 400_000
 
 
 class Runs(param.Parameterized):
@@ -36,13 +37,13 @@ class Runs(param.Parameterized):
 
     @classmethod
     def of(cls, state: State) -> Runs:
-        """What is measured goes to `state.times`, and comes back from there after a reload."""
+        """What is measured or loaded goes to `state.times`, and comes back from there after a reload."""
         runs: Runs | None = state.runs
         if runs is None:
             state.runs = runs = cls()
             runs._take_back(state.times)
             state.param.watch(lambda event: runs._take_back(event.new), "times")
-            runs.param.watch(lambda event: state.param.update(times=runs._as_text()), "measured")
+            runs.param.watch(lambda event: state.param.update(times=runs._as_text()), ["measured", "loaded"])
         return runs
 
     def as_json(self) -> str:
@@ -51,14 +52,18 @@ class Runs(param.Parameterized):
         return to_json(latest, others)
 
     def _as_text(self) -> str:
-        return json.dumps([self._code, self.as_json()])
+        """A long file stays out, since the browser has little room and the visitor has the file."""
+        files = {name: text for name, run in self.loaded.items() if len(text := to_json(run)) < _LONGEST_KEPT}
+        return json.dumps([self._code, self.as_json() if self.measured else "", files])
 
     def _take_back(self, text: str) -> None:
-        if text and not self.measured:
+        if text and not (self.measured or self.loaded):
             with contextlib.suppress(LabError, ValueError, TypeError):
-                code, runs = json.loads(text)
+                code, measured, files, *_ = [*json.loads(text), {}]
+                runs = runs_from_json("times", str(measured).encode()) if measured else []
+                loaded = {name: runs_from_json(name, str(own).encode())[0] for name, own in dict(files).items()}
                 self._code = dict(code)
-                self.measured = {run.setup.device: run for run in runs_from_json("times", str(runs).encode())}
+                self.param.update(measured={run.setup.device: run for run in runs}, loaded=loaded)
 
     @property
     def recorded(self) -> dict[str, Results]:
@@ -78,15 +83,14 @@ class Runs(param.Parameterized):
         self.measured = {device: merged(runs[device], results) if device in runs else results, **others}
 
     def load(self, name: str, content: bytes) -> Results:
-        """Overlays the file's first run. Those of its other devices are there to be chosen."""
+        """Gives the file's first run, under the file's name. Those of its other devices are there to be chosen."""
         run, *others = runs_from_json(name, content)
         if not run.measurements:
             raise LabError(f"{name} holds no times of strategies. Use a file from `lab bench --record` or this tab.")
         by_device = {f"{name}: {other.setup.device}": other for other in others[: MOST_LOADED - 1]}
         earlier = {key: kept for key, kept in self.loaded.items() if key not in (name, *by_device)}
         loaded = dict([*{**earlier, **by_device, name: run}.items()][-MOST_LOADED:])
-        kept = [key for key in self.overlaid if key != name and key in {**loaded, **_shipped()}]
-        self.param.update(loaded=loaded, overlaid=[*kept, name])
+        self.param.update(loaded=loaded, overlaid=[key for key in self.overlaid if key in {**loaded, **_shipped()}])
         return run
 
     def shown(self, of_own: Picker, of_recorded: Picker, name: str = "", code: object = None) -> list[Shown]:

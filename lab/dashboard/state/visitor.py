@@ -17,31 +17,35 @@ from lab.checker import Report
 from lab.dashboard.state.aside import Aside
 from lab.dashboard.state.background import in_background, is_served
 from lab.dashboard.state.memory import Memory
+from lab.dashboard.state.picks import Picks
 from lab.dashboard.state.simulation import check_kernel, simulate
 from lab.devices import Device, select_device
 from lab.errors import LabError
-from lab.lessons.experiment import next_run
+from lab.lessons.experiment import NextRun, next_run
 from lab.lessons.own_kernel import OwnKernel
 from lab.lessons.settings import OwnData, Settings, fitting, settle
+from lab.plan import Language
 from lab.problem import Problem
 from lab.runs.trace import Trace
-from lab.strategies import Strategy, get_strategy
+from lab.strategies import Strategy, get_strategy, list_strategies
 from lab.timing.estimates import DEFAULT_GPU, Gpu, get_gpu
 
 WITHOUT_A_RUN = ("Exercises", "Manual")
 TABS = ("Work", "Memory", "Counts", "Edit", "Data", "Correctness", "Timings", "Compare", "Share", *WITHOUT_A_RUN)
 FIRST_STRATEGY = "tree"
-PICKS = ("rival", "exercise", "mistake")
-"""What single tabs have chosen. A link may set them to any text, so each tab checks its own."""
+TRIED = "lesson.tried"
+"""The pick that names the lesson whose "Try next" the visitor has pressed."""
 OWN_PAGE = "A kernel of your own"
 """The page of the Edit tab on which a visitor checks a kernel from elsewhere."""
 GALLERY = "Gallery of mistakes"
 MEMORY = ("banks", "segment_bytes")
 IN_A_LINK = (
-    *("settings", "choices", "device", "gpu", "edits", "own_kernel", "tab", "sections", "step", "item"),
-    *PICKS,
+    *("settings", "choices", "device", "gpu", "edits", "own_kernel", "tab", "sections", "step", "item", "picks"),
     *MEMORY,
 )
+_OF_ONE_RUN = "memory."
+"""The picks that begin so name places in a run, and go with it."""
+_CUDA_LANES = 32
 _KEPT_ACROSS_FAMILIES = ("op", "dtype", "pattern", "language")
 
 
@@ -50,7 +54,15 @@ def edit_key(settings: Settings) -> str:
     return settings.strategy.name + (".cu" if settings.language == "cuda" else "")
 
 
-class State(param.Parameterized):
+def hardware_clash(gpu: Gpu | None, language: str) -> str:
+    """Why this language cannot be simulated for this GPU, if it cannot."""
+    if gpu is None or language != "cuda" or gpu.warp_width == _CUDA_LANES:
+        return ""
+    lanes = f"The {gpu} has warps of {gpu.warp_width} lanes, and CUDA's have {_CUDA_LANES}."
+    return f"{lanes} Choose OpenCL for this GPU, or other hardware for CUDA."
+
+
+class State(Picks):
     """Change the run through the methods. `settings` and `problem` follow at once, `report` and `trace` when ready."""
 
     settings: Settings = param.Parameter()  # type: ignore[assignment]
@@ -74,9 +86,7 @@ class State(param.Parameterized):
     item: int = param.Integer(0, doc="The work-item whose variables are shown.")  # type: ignore[assignment]
     step: int | None = param.Parameter()  # type: ignore[assignment]
     finding: Finding | None = param.Parameter()  # type: ignore[assignment]
-    rival: str = param.String(doc="The strategy that the current one is compared with.")  # type: ignore[assignment]
-    exercise: str = param.String(doc="The exercise that is open.")  # type: ignore[assignment]
-    mistake: str = param.String(doc="The number of the gallery's kernel.")  # type: ignore[assignment]
+    wants_picture: bool = param.Boolean(doc="Until the picture has come into view.")  # type: ignore[assignment]
     runs: Any = param.Parameter(doc="The timings that the Timings and Compare tabs share, once one is opened.")
     times: str = param.String(doc="The measured ones among them, as text for the browser to keep.")  # type: ignore[assignment]
     keeper: Any = param.Parameter(doc="What stores the exercises in the browser. It stays when their tab is left.")
@@ -95,7 +105,6 @@ class State(param.Parameterized):
         super().__init__(**{"device": select_device(), **start, **params})
         self._shown = self._request
         self._wanted_step: int | None = None
-        self._tried: dict[str, str] | None = None
         self.earlier_tab = "Work"
         self.last_own_kernel: OwnKernel | None = None
         self.earlier_data: OwnData | None = None
@@ -103,6 +112,29 @@ class State(param.Parameterized):
     @property
     def strategy(self) -> Strategy:
         return self.settings.strategy
+
+    @property
+    def language(self) -> Language:
+        """That of the kernel on show, in whose words every tab speaks."""
+        return self.own_kernel.source.language if self.own_kernel else self.settings.language
+
+    @property
+    def lesson(self) -> Strategy:
+        """Whose lesson the visitor is in. Its "Try next" may have led to another strategy."""
+        return next((own for own in list_strategies() if own.name == self.picks.get(TRIED)), self.strategy)
+
+    @property
+    def is_tried(self) -> bool:
+        """The run on show is the very one that the lesson's "Try next" speaks of."""
+        return self._has_tried_settings and not self.own_kernel and self.edit is None and self.memory == Memory()
+
+    @property
+    def _has_tried_settings(self) -> bool:
+        tried = self._next_run() if TRIED in self.picks else None
+        return tried is not None and tried.settings == self.settings
+
+    def _next_run(self) -> NextRun | None:
+        return next_run(replace(Settings.of_lesson(self.lesson), language=self.settings.language))
 
     @property
     def edit(self) -> str | None:
@@ -189,22 +221,29 @@ class State(param.Parameterized):
         """Turns to another strategy, with those of the visitor's choices that it can take."""
         same_family = get_strategy(name).family == self.strategy.family
         choices = {key: text for key, text in self.choices.items() if same_family or key in _KEPT_ACROSS_FAMILIES}
-        if self.choices == self._tried:  # They were the lesson's, and not the visitor's.
+        if self._has_tried_settings:  # They were the lesson's, and not the visitor's.
             choices = {key: text for key, text in choices.items() if key == "language"}
-        if not self._adopt(name, choices, self.settings.data, {}) and self.settings.data is not None:
-            refusal = self.message
-            with self._setting_aside():
+        with self._setting_aside():
+            self.forget(TRIED)
+            if not self._adopt(name, choices, self.settings.data, {}) and self.settings.data is not None:
+                refusal = self.message
                 self._adopt(name, choices, None, {})
-            self.say(refusal)
+                self.say(refusal)
 
     def choose(self, **choices: str) -> None:
         """Sets controls by their text, as in `choose(op="max", shape="100")`. Choices that clash give way."""
-        self._adopt(self.strategy.name, self.choices, self.settings.data, choices)
+        if clash := hardware_clash(self.gpu, choices.get("language", self.settings.language)):
+            self.say(clash)
+        else:
+            self._adopt(self.strategy.name, self.choices, self.settings.data, choices)
 
     def choose_gpu(self, name: str | None) -> None:
         """Its warps, banks and sectors go to the counts, and its warps to the pictures too."""
+        gpu = get_gpu(name) if name else None
+        if clash := hardware_clash(gpu, self.settings.language):
+            return self.say(clash)
         with param.parameterized.batch_call_watchers(self):
-            self.param.update(gpu=get_gpu(name) if name else None, banks=None, segment_bytes=None)
+            self.param.update(gpu=gpu, banks=None, segment_bytes=None)
             if not self.own_kernel:
                 others = {key: text for key, text in self.choices.items() if key != "warp_width"}
                 self._adopt(self.strategy.name, others, self.settings.data, {})
@@ -224,18 +263,28 @@ class State(param.Parameterized):
         """A strategy's own example with just these choices, in the visitor's language."""
         language = {key: text for key, text in self.choices.items() if key == "language"}
         with self._setting_aside():
+            self.forget(TRIED)
             self._adopt(name, language, None, choices)
+
+    def turn_lesson(self, by: int) -> None:
+        """Each lesson opens on its own example, since its words are about that. The visitor's data goes along."""
+        strategies = list_strategies()
+        name = strategies[(strategies.index(self.lesson) + by) % len(strategies)].name
+        with param.parameterized.batch_call_watchers(self):
+            if self.is_tried:
+                self.turn_to("Work")
+            self.select(name) if self.data else self.open_lesson(name)
 
     def try_next(self) -> None:
         """Does the lesson's "Try next", whose words are about the shipped kernel on the lesson's own hardware."""
-        if tried := next_run(self.settings):
+        if tried := self._next_run():
             with self._setting_aside():
+                self.pick(TRIED, self.lesson.name)
                 shipped = {key: text for key, text in self.edits.items() if key != edit_key(tried.settings)}
                 self.param.update(gpu=None, banks=None, segment_bytes=None, edits=shipped)
                 self._adopt(tried.settings.strategy.name, {}, None, tried.choices)
                 self.turn_to(tried.tab)
                 self.sections = {tab: title for tab, title in self.sections.items() if tab != tried.tab}
-                self._tried = self.choices
 
     def bring_back(self) -> None:
         """The run as it was before it was set aside. Other data that is in use by now is set aside in its turn."""
@@ -254,7 +303,10 @@ class State(param.Parameterized):
             self.aside = Aside.between(before, Aside.values_of(self)) or self.aside
 
     def back_to_lesson(self) -> None:
-        self.open_lesson(self.strategy.name)
+        with param.parameterized.batch_call_watchers(self):
+            if self.is_tried:
+                self.turn_to("Work")
+            self.open_lesson(self.lesson.name)
 
     def run_edit(self, text: str) -> None:
         edits = {key: edit for key, edit in self.edits.items() if key != edit_key(self.settings)}
@@ -275,7 +327,13 @@ class State(param.Parameterized):
         settings, kernel = values.get("settings", self.settings), values.get("own_kernel")
         texts = [*values.get("edits", {}).values(), *([settings.map] if settings.has_own_map else [])]
         texts += [own.code for own in (kernel, self.last_own_kernel) if own]
-        self._start(problem=settings.problem(), linked_code=self.linked_code.union(texts), **values)
+        self.return_to(step, **{"linked_code": self.linked_code.union(texts), "settings": settings, **values})
+
+    def return_to(self, step: int | None, settings: Settings, **values: Any) -> None:
+        """Takes a view whose code the visitor has had before. A map from an address may be anybody's."""
+        if settings.has_own_map and settings.map != self.settings.map:
+            values["linked_code"] = values.get("linked_code", self.linked_code) | {settings.map}
+        self._start(settings=settings, problem=settings.problem(), **{"picks": self.picks, **values})
         if self.busy:
             self._wanted_step = step
         else:
@@ -294,7 +352,7 @@ class State(param.Parameterized):
         self.param.update(tab=tab, sections={**self.sections, tab: section}, message="")
 
     def show(self, finding: Finding) -> None:
-        self.param.update(finding=finding, step=finding.step, tab="Work")
+        self.param.update(finding=finding, step=finding.step, tab="Work", wants_picture=True)
 
     def _adopt(self, name: str, choices: dict[str, str], data: OwnData | None, needed: dict[str, str]) -> bool:
         choices = {"warp_width": str(self.gpu.warp_width), **choices} if self.gpu else choices
@@ -315,8 +373,10 @@ class State(param.Parameterized):
     def _start(self, **values: Any) -> None:
         was_busy, self._wanted_step = self.busy, None
         with pn.io.hold(), param.parameterized.batch_call_watchers(self):
-            data = self.data
+            data, request = self.data, self._request
             self.param.update(message="", **values)
+            if "picks" not in values and self._request != request:
+                self.forget(_OF_ONE_RUN)
             self.earlier_data = data if data and data is not self.data else self.earlier_data
             self.last_own_kernel = self.own_kernel or self.last_own_kernel
             self.busy = was_busy or self._request != self._shown

@@ -10,11 +10,12 @@ from lab.dashboard.state import TABS
 from lab.dashboard.state.background import in_background, is_served
 from lab.dashboard.state.link import query_of
 from lab.dashboard.state.visitor import IN_A_LINK, State
+from lab.dashboard.widgets.choice import Choice
 from lab.dashboard.widgets.parts import alert, column, download, follow, heading, html, note, row, script_button
 from lab.errors import LabError
 
 _LINK = (
-    "The address bar always holds this view: strategy, settings, tab, step, your numbers and your edit. "
+    "The address bar always holds this view: every control, the step, your numbers and your edit. "
     "Nothing is stored on the server, and a link never runs code on OpenCL."
 )
 _OFFLINE = "One HTML file that steps through this run with no server and no network, for slides and hand-ins."
@@ -41,10 +42,11 @@ class ShareTab(pn.viewable.Viewer):
         self._opens = pn.widgets.Select(
             label="Opens on", options=[tab for tab in TABS if tab != "Share"], width=150, margin=(4, 8, 4, 0)
         )
-        self._opens.param.watch(lambda event: self._show(), "value")
+        opens = Choice(state, "share.opens", self._opens)
         self._left_out = html()
         self._download = download("Download the trace as HTML", self._offline, filename="trace.html")
-        follow(state, "Share", lambda: self._opens.param.update(value=state.earlier_tab), "tab")
+        follow(state, "Share", lambda: opens.offer(state.earlier_tab), "tab")
+        state.param.watch(lambda event: state.forget("share.") if event.old == "Share" else None, "tab")
         follow(state, "Share", self._show, "trace", *IN_A_LINK)
 
     def __panel__(self) -> pn.Column:
@@ -67,10 +69,12 @@ class ShareTab(pn.viewable.Viewer):
         self._download.filename = "trace.html" if state.own_kernel else f"{state.strategy.name}.html"
 
     async def _offline(self) -> io.BytesIO | None:
-        from lab.views.offline import to_html
+        from lab.views.offline import Opening, to_html
 
+        state = self._state
+        opening = Opening(state.step, state.item, state.picks.get("work.array", ""))
         try:
-            return io.BytesIO((await in_background(to_html, self._state.trace)).encode())
+            return io.BytesIO((await in_background(to_html, state.trace, state.finding, opening)).encode())
         except LabError as error:
             self._state.say(str(error))
             return None

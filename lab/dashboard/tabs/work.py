@@ -11,22 +11,20 @@ from lab.dashboard.widgets.findings_list import findings_list
 from lab.dashboard.widgets.glossary import decisions, explained
 from lab.dashboard.widgets.parts import button, column, follow, html, row, tied
 from lab.dashboard.widgets.stepper import WorkView
-from lab.report import worded
 
 
 def lesson(state: State) -> str:
     """What to see and to try next, and what the strategy decided."""
-    trace, taught = state.trace, state.strategy.lesson
+    trace, taught = state.trace, state.lesson.lesson
     if state.own_kernel:
         return ""
-    decided = decisions(trace.plan) if trace else ""
     is_example = not state.departures and state.settings.data is None and state.edit is None
-    is_example = is_example and state.memory == Memory()
-    see, try_next = (explained(worded(text, state.settings.language)) for text in (taught.see, taught.try_next))
-    return (
-        f"<p class='lesson'>{'' if is_example else '<b>In the lesson&apos;s example:</b> '}{see} "
-        f"<b>Try&nbsp;next:</b> {try_next}</p>{decided}"
-    )
+    lead = "" if is_example and state.memory == Memory() else "<b>In the lesson&apos;s example:</b> "
+    if state.lesson != state.strategy:
+        lead = f"<b>Before, with {state.lesson.name}:</b> "
+    more = "" if state.is_tried else f" <b>Try&nbsp;next:</b> {explained(taught.try_next, state.language)}"
+    decided = decisions(trace.plan) if trace else ""
+    return f"<p class='lesson'>{lead}{explained(taught.see, state.language)}{more}</p>{decided}"
 
 
 def tab(state: State) -> pn.Column:
@@ -35,8 +33,8 @@ def tab(state: State) -> pn.Column:
 
     def explain() -> None:
         words.object, findings.objects = lesson(state), findings_list(state, most=3)
-        try_next.visible = not state.own_kernel and state.strategy.lesson.experiment is not None
+        try_next.visible = not (state.own_kernel or state.is_tried) and state.lesson.lesson.experiment is not None
 
-    follow(state, "Work", explain, "report", "own_kernel", "gpu", *MEMORY)
-    view = WorkView(trace=state.trace, step=state.step, item=state.item, finding=state.finding)
-    return column(row(words, try_next), findings, tied(view, state, "Work", "step", "item", "finding"))
+    follow(state, "Work", explain, "report", "own_kernel", "gpu", "picks", *MEMORY)
+    view = WorkView(trace=state.trace, step=state.step, item=state.item, finding=state.finding, picks=state)
+    return column(row(words, try_next), findings, tied(view, state, "Work", "step", "item", "finding", "wants_picture"))

@@ -10,9 +10,9 @@ from typing import Any
 import panel as pn
 
 from lab.dashboard.widgets.latest import Latest
-from lab.dashboard.widgets.parts import alert, column, html, note
+from lab.dashboard.widgets.parts import alert, column, html, note, select
 from lab.dashboard.widgets.subject import Subject
-from lab.dashboard.widgets.times import plot_pane, select, tight
+from lab.dashboard.widgets.times import plot_pane, tight
 from lab.errors import LabError
 from lab.timing.estimates import Estimate, Gpu, Run, estimate_run, list_gpus
 from lab.views import estimates as pictures

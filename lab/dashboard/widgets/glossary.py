@@ -6,12 +6,15 @@ import re
 from functools import cache
 from html import escape
 
+from lab.analysis.counts import DEFINITIONS
 from lab.plan import Language, Plan
 from lab.report import Text, either, say, word, worded
-from lab.report.vocabulary import NOUNS
+from lab.report.vocabulary import IN_CUDA, NOUNS
+from lab.translation.prose import prose_in_cuda
 
 TERMS = {
-    "work-item": "One thread of a kernel. All run the same code, and each knows its own index.",
+    "work-item": either("One thread of a kernel.", cuda="One of the many runs of a kernel's code.")
+    + " All run the same code, and each knows its own index.",
     "group": say("<Work-items> that share <local memory> and can wait for one another.")
     + either(" CUDA calls it a block.", cuda=""),
     "warp": say("Neighbouring <work-items> that a GPU runs together, one instruction at a time.")
@@ -49,8 +52,14 @@ def _meanings(language: Language) -> dict[str, str]:
     return {word(name, language) if name in NOUNS else name: worded(text, language) for name, text in TERMS.items()}
 
 
-def explained(text: str) -> str:
-    """The text as markup, in which each term shows its meaning under the pointer."""
+def in_language(text: str, language: Language) -> str:
+    """A message, or the catalogue's plain prose about a strategy, for a reader of this language. No user's text."""
+    return worded(prose_in_cuda(text) if language == "cuda" and not isinstance(text, Text) else text, language)
+
+
+def explained(text: str, language: Language | None = None) -> str:
+    """The text as markup, in which each term shows its meaning under the pointer. A language words it first."""
+    text = in_language(text, language) if language else text
     meanings = _meanings(text.voice.language if isinstance(text, Text) else "opencl")
     terms = re.compile(rf"\b({'|'.join(meanings)})(?:e?s)?\b", re.IGNORECASE)
     return terms.sub(
@@ -58,8 +67,23 @@ def explained(text: str) -> str:
     )
 
 
+def count_name(name: str, language: Language) -> str:
+    title = name.replace("_", " ").capitalize()
+    return word(title, language) if title in IN_CUDA else title
+
+
+def count_title(name: str, language: Language) -> str:
+    """As markup, with its definition under the pointer."""
+    return f"<abbr title='{escape(worded(DEFINITIONS[name], language))}'>{count_name(name, language)}</abbr>"
+
+
+def count_text(name: str, count: float) -> str:
+    return f"{count:.0%}" if name == "lane_use" else f"{round(count, 2):,}"
+
+
 def decisions(plan: Plan) -> str:
     """What the strategy decided, such as which kind of shuffle runs."""
-    notes = [(name.capitalize(), worded(text, plan.language)) for name, text in plan.remarks.items()]
-    listed = " · ".join(f"<b>{explained(name)}:</b> {explained(text)}" for name, text in notes)
+    notes = [(name.capitalize(), text) for name, text in plan.remarks.items()]
+    language = plan.language
+    listed = " · ".join(f"<b>{explained(name, language)}:</b> {explained(text, language)}" for name, text in notes)
     return f"<p class='note lab-notes'>{listed}</p>" if notes else ""

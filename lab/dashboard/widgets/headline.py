@@ -6,6 +6,7 @@ from html import escape
 
 from lab.analysis.findings import plural
 from lab.dashboard.state import State
+from lab.dashboard.widgets.glossary import explained
 from lab.dashboard.widgets.parts import alert, badge, brief, verdict_badge
 from lab.lessons.settings import Settings
 from lab.report import say, worded
@@ -17,7 +18,7 @@ def headline(state: State, hidden: bool = False) -> str:
         name, subject = state.own_kernel.source.name, _own_launch(state)
     else:
         name, subject = state.strategy.name, described(state.settings)
-    subject = worded(subject, state.own_kernel.source.language if state.own_kernel else state.settings.language)
+    subject = worded(subject, state.language)
     edited = badge("edited", "info") if state.edit is not None and not state.own_kernel else ""
     finished = "" if state.busy else f"data-strategy='{escape(name)}'"
     answer = badge("simulating…", "info") if state.busy else _answer(state)
@@ -26,6 +27,14 @@ def headline(state: State, hidden: bool = False) -> str:
         f"<div class='lab-result' {finished} {'hidden' if hidden else ''}><h2>{escape(name)}</h2>{edited}"
         f"<span class='note'>{escape(subject)}</span><span class='answer'>{answer}</span>{parts}</div>"
     )
+
+
+def tried(state: State) -> str:
+    """The sentence of "Try next" stays in sight, on whichever tab it lands."""
+    if not state.is_tried:
+        return ""
+    sentence = explained(state.lesson.lesson.try_next, state.language)
+    return f"<p class='alert info lab-tried'><b>You tried, from {state.lesson.name}:</b> {sentence}</p>"
 
 
 def messages(state: State) -> str:
@@ -68,12 +77,8 @@ def described(settings: Settings) -> str:
         where.append(f"in blocks of {_by(region.factors)}")
     elif problem.axis:
         where.append(f"along ax{'es' if len(problem.axis) > 1 else 'is'} {' and '.join(map(str, problem.axis))}")
-    return say(
-        "{task} {where}, in <groups> of {group_size}",
-        task=task,
-        where=" ".join(filter(None, where)),
-        group_size=settings.group_size,
-    )
+    whole = f"{task} {' '.join(filter(None, where))}"
+    return worded(say("{whole}, in <groups> of {size}", whole=whole, size=settings.group_size), settings.language)
 
 
 def _answer(state: State) -> str:

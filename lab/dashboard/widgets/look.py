@@ -72,7 +72,7 @@ table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; overflow
 th, td {{ padding: 3px 16px 3px 0; text-align: left; border-bottom: 1px solid {style.RULE}; }}
 th {{ color: {style.MUTED}; font-weight: 600; vertical-align: bottom; }}
 .current {{ font-weight: 700; }}
-tr:has(.current) {{ background: {SHADE}; }}
+tr:has(.current) {{ background: {tint(style.SKY, 0.18)}; }}
 td > code {{ white-space: pre; }}
 .by-line td > code {{ white-space: normal; }}
 .matrix :is(th, td):not(:first-child) {{ padding: 3px 5px; text-align: center; font-size: 13px; }}

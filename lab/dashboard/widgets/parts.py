@@ -130,6 +130,11 @@ def download(label: str, content: Callable[..., Any], **params: Any) -> pn.widge
     )
 
 
+def select(label: str, name: str, options: Any, width: int, **params: Any) -> pn.widgets.Select:
+    look_and_place = {"stylesheets": [look.CONTROL], "css_classes": [f"lab-control-{name}"], "margin": (0, 10, 4, 0)}
+    return pn.widgets.Select(label=label, options=options, width=width, **look_and_place, **params)
+
+
 def column(*objects: Any, **params: Any) -> pn.Column:
     return pn.Column(*objects, **{"sizing_mode": "stretch_width", "stylesheets": [look.COLUMN], **params})
 
@@ -176,7 +181,9 @@ def tied(view: Any, state: State, tab: str, *names: str) -> Any:
 
 def sections(state: State, tab: str, pages: Mapping[str, Callable[[], Any]]) -> pn.Column:
     """Pages within a tab, each built when it is first opened."""
-    menu = pn.widgets.RadioButtonGroup(options=list(pages), stylesheets=[look.SECTIONS], margin=(0, 0, 6, 0))
+    menu = pn.widgets.RadioButtonGroup(
+        options=list(pages), stylesheets=[look.SECTIONS], margin=(0, 0, 6, 0), css_classes=["lab-sections"]
+    )
     body, built = column(), {}
 
     def show() -> None:

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from lab.checker import Report
 from lab.dashboard.state import State
 from lab.dashboard.state.memory import Memory
-from lab.dashboard.state.visitor import MEMORY
+from lab.dashboard.state.visitor import MEMORY, hardware_clash
 from lab.dashboard.widgets.parts import follow
 from lab.devices import Device, select_device
 from lab.hosts.task.task import Task
 from lab.lessons.own_kernel import OwnKernel
 from lab.lessons.rivals import like_task
 from lab.lessons.settings import Settings, fitting, settle
+from lab.plan import Language
 from lab.strategies import get_strategy
 from lab.timing import Sweep, Workload
 from lab.timing.estimates import DEFAULT_GPU, Gpu, KernelRun, Run, StrategyRun, get_gpu
@@ -71,6 +72,15 @@ class Subject:
         return self.chosen_gpu or get_gpu(DEFAULT_GPU)
 
     @property
+    def language(self) -> Language:
+        return self.own_kernel.source.language if self.own_kernel else self.settings.language
+
+    @property
+    def simulated_language(self) -> Language:
+        """That of the catalogue's kernels in an estimate. Beside a kernel from elsewhere, the GPU may have no CUDA."""
+        return "opencl" if hardware_clash(self.gpu, self.language) else self.language
+
+    @property
     def code(self) -> OwnKernel | str | None:
         """What the learner wrote, if anything."""
         return self.own_kernel or self.edit
@@ -99,7 +109,9 @@ class Subject:
     def run_of(self, strategy: str, size: int, group_size: int | None) -> StrategyRun:
         """What to estimate for a strategy of the catalogue."""
         is_serial = get_strategy(strategy).largest_group == 1
-        return StrategyRun(strategy, self.workload, size, None if is_serial else group_size)
+        return StrategyRun(
+            strategy, self.workload, size, None if is_serial else group_size, language=self.simulated_language
+        )
 
     def own_run(self, size: int, group_size: int | None) -> Run:
         """What to estimate for the subject itself. A kernel from elsewhere keeps a launch that is fixed."""

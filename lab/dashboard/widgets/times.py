@@ -10,11 +10,12 @@ from typing import Any
 import panel as pn
 
 from lab import limits
-from lab.dashboard.widgets import look
-from lab.dashboard.widgets.parts import badge, html, note, table
+from lab.dashboard.widgets.parts import badge, html, note, select, table
+from lab.plan import Language
+from lab.report import say, word, worded
 from lab.timing import Measurement
 from lab.timing.report import measurement_row
-from lab.timing.selection import Question, has_no_groups
+from lab.timing.selection import Question, has_no_groups, is_about
 from lab.views import difference
 from lab.views.timings import Shown, raised
 
@@ -33,16 +34,8 @@ TIGHT = """
 table { font-size: 13px; }
 th, td { padding-right: 10px; }
 .figures :is(th, td):not(:first-child) { text-align: right; }
-.upright { width: 100%; }
-.upright th abbr { writing-mode: vertical-rl; rotate: 180deg; max-height: 7.4em; text-align: left; }
-.upright td > code { white-space: normal; overflow-wrap: anywhere; }
 """
 _TONES = {"right": "good", "wrong": "bad", "unchecked": "doubtful"}
-
-
-def select(label: str, name: str, options: Any, width: int, **params: Any) -> pn.widgets.Select:
-    look_and_place = {"stylesheets": [look.CONTROL], "css_classes": [f"lab-control-{name}"], "margin": (0, 10, 4, 0)}
-    return pn.widgets.Select(label=label, options=options, width=width, **look_and_place, **params)
 
 
 def size_select(label: str) -> pn.widgets.Select:
@@ -78,17 +71,17 @@ def origins(runs: Iterable[Shown]) -> str:
     return "".join(map(line, runs))
 
 
-def other_settings(runs: Iterable[Shown], question: Question) -> str:
+def other_settings(runs: Iterable[Shown], question: Question, language: Language) -> str:
     """Says so where the times that are drawn are not quite those that the controls ask for."""
     remarks = []
     for shown in runs:
         largest = max(shown.rows, key=lambda row: row.size)
         groups = {row.group_size for row in shown.rows if not has_no_groups(row)}
         differences = [f"for the {largest.problem}"] if largest.problem != question.problem else []
-        if largest.size != question.size:
+        if not is_about(largest.size, question.size):
             differences.append(f"on up to {raised(largest.size)} elements")
         if question.group_size and groups - {question.group_size}:
-            differences.append("in other groups")
+            differences.append(worded(say("in other <groups>"), language))
         if differences:
             whose = "The recorded times" if shown.is_recorded else "Your times"
             remarks.append(f"{whose} are of other settings: {', '.join(differences)}.")
@@ -102,12 +95,18 @@ def at_their_largest(rows: Sequence[Measurement]) -> list[Measurement]:
     return [replace(row, compile_seconds=paid[name]) for name, row in last.items()]
 
 
-def times_table(rows: Iterable[Measurement]) -> str:
+def times_table(rows: Iterable[Measurement], language: Language) -> str:
     def cells(row: Measurement) -> Iterable[str]:
         texts = measurement_row(row) | {"Size": raised(row.size)}
         markup = {name: escape(text) for name, text in texts.items()}
         marked = {"Strategy": f"<code>{markup['Strategy']}</code>", "Result": badge(row.check, _TONES[row.check])}
         return (markup | marked).values()
 
-    head = ["Strategy", "Elements", "Group", *(defined(*column) for column in COLUMNS.items()), "Remarks"]
+    head = [
+        "Strategy",
+        "Elements",
+        word("Group", language),
+        *(defined(*column) for column in COLUMNS.items()),
+        "Remarks",
+    ]
     return table(head, map(cells, rows), "lab-times")

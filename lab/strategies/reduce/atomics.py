@@ -80,9 +80,9 @@ STRATEGIES = (
                 "This looks parallel, but all 16 updates go to one cell, which takes them one at a time. This is "
                 "called contention, and it makes the depth 15, as in a serial loop."
             ),
-            try_next="Change the type to float32. "
-            "Each addition is then a compare-and-swap loop, and 29 attempts fail and must be retried.",
-            experiment=Experiment(choices={"dtype": "float32"}, tab="Counts"),
+            try_next="Change the operator to prod. No atomic instruction multiplies, so each update is then a "
+            "compare-and-swap loop, and 29 attempts fail and must be retried.",
+            experiment=Experiment(choices={"op": "prod"}, tab="Counts", counts=("retries",)),
             group_size=8,
             warp_width=4,
         ),

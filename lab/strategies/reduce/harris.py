@@ -71,7 +71,7 @@ STRATEGIES = (
                 "Switch to interleaved_strided, which gives the same additions to the first <work-items>. The count "
                 "of divergent warps falls from 16 to 4."
             ),
-            experiment=Experiment("interleaved_strided", tab="Counts"),
+            experiment=Experiment("interleaved_strided", tab="Counts", counts=("divergent_warps",)),
             size=32,
             group_size=32,
             dtype="float32",
@@ -90,7 +90,7 @@ STRATEGIES = (
                 "bank of <local memory> and must take turns. This run has 15 such bank conflicts."
             ),
             try_next="Switch to tree, which adds the same values with 0 bank conflicts.",
-            experiment=Experiment("tree", tab="Counts"),
+            experiment=Experiment("tree", tab="Counts", counts=("bank_conflicts",)),
             size=64,
             group_size=64,
             warp_width=32,
@@ -150,7 +150,7 @@ STRATEGIES = (
             "The barriers must stay, because the lanes of a warp are not guaranteed to run in lockstep.",
             try_next="Switch to shuffle, the safe way to reduce within a warp without barriers. "
             "The barriers fall from 4 to 1.",
-            experiment=Experiment("shuffle", {"group_size": "32"}, tab="Counts"),
+            experiment=Experiment("shuffle", {"group_size": "32"}, tab="Counts", counts=("barriers",)),
             size=32,
         ),
         build=_last_warp,

@@ -7,7 +7,7 @@ from functools import partial
 
 from lab.plan import Plan
 from lab.problem import Problem
-from lab.report import say
+from lab.report import either, say
 from lab.strategies.reduce import sycl_rules
 from lab.strategies.reduce.atomics import ATOMICS
 from lab.strategies.reduce.sycl_plans import (
@@ -66,9 +66,9 @@ STRATEGIES: tuple[Strategy, ...] = (
             ),
             try_next=say(
                 "Switch to local_mem_tree_and_atomic_cross_wg, which uses a tree within each <group>. It needs only 4 "
-                "atomic operations, but 4 barriers in each <group>."
+                "atomic operations, but 4 barriers in each <group>, which makes 16."
             ),
-            experiment=Experiment("local_mem_tree_and_atomic_cross_wg", tab="Counts"),
+            experiment=Experiment("local_mem_tree_and_atomic_cross_wg", tab="Counts", counts=("atomics", "barriers")),
         ),
         build=with_atomics,
         needs=(COMMUTATIVE, ATOMICS),
@@ -82,9 +82,10 @@ STRATEGIES: tuple[Strategy, ...] = (
         traffic="n, and G atomics",
         lesson=_lesson(
             see=say(
-                "Each <group> reduces its inputs with one call of a collective, which is a function that the driver "
-                "provides and the whole <group> calls together. The 4 totals are then added to the result atomically, "
-                "in whatever order the <groups> finish."
+                "Each <group> reduces its inputs with one call of a collective, which is a function that the whole "
+                "<group> calls together. {whose} The 4 totals are then added to the result atomically, in whatever "
+                "order the <groups> finish.",
+                whose=either("The driver provides it.", cuda="CUDA has none built in, so it is made of shuffles."),
             ),
             try_next="Switch to group_reduce_and_last_wg_detection. "
             "It adds the totals in a fixed order, so that a sum of floats is reproducible.",
@@ -197,7 +198,9 @@ STRATEGIES: tuple[Strategy, ...] = (
                 "barriers."
             ),
             try_next="Ask for the minimum as well. There are still 12 reads of the input and 10 barriers.",
-            experiment=Experiment(choices={"op": "sum and min and max"}, tab="Counts"),
+            experiment=Experiment(
+                choices={"op": "sum and min and max"}, tab="Counts", counts=("global_reads", "barriers")
+            ),
             size=12,
             op=("sum", "max"),
         ),

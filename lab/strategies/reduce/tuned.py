@@ -164,7 +164,7 @@ STRATEGIES = (
                 "Switch to grid_stride, which reduces the <group> with a tree in <local memory>. On the same inputs "
                 "it has 3 barriers."
             ),
-            experiment=Experiment("grid_stride", tab="Counts"),
+            experiment=Experiment("grid_stride", tab="Counts", counts=("barriers",)),
             size=64,
             group_size=8,
             warp_width=4,

@@ -173,7 +173,7 @@ STRATEGIES = (
                 "were in the same bank are now in different banks, so this run has 0 bank conflicts."
             ),
             try_next="Switch to blelloch, which has no padding. On the same inputs it has 35 bank conflicts.",
-            experiment=Experiment("blelloch", tab="Counts"),
+            experiment=Experiment("blelloch", tab="Counts", counts=("bank_conflicts",)),
             size=64,
             group_size=64,
             warp_width=32,

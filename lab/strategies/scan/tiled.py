@@ -88,7 +88,7 @@ STRATEGIES = (
             ),
             try_next="Switch to reduce_then_scan, which writes every result once. "
             "The global writes fall from 73 to 41.",
-            experiment=Experiment("reduce_then_scan", tab="Counts"),
+            experiment=Experiment("reduce_then_scan", tab="Counts", counts=("global_writes",)),
             size=32,
             group_size=4,
             warp_width=4,
@@ -108,7 +108,7 @@ STRATEGIES = (
             "So every input is read twice, but every result is written once.",
             try_next="Switch to decoupled_lookback, which reads every input once, in 1 launch. "
             "The global reads fall from 80 to 44.",
-            experiment=Experiment("decoupled_lookback", tab="Counts"),
+            experiment=Experiment("decoupled_lookback", tab="Counts", counts=("global_reads", "launches")),
             size=32,
             group_size=4,
             warp_width=4,

@@ -21,7 +21,7 @@ from lab.hosts.description import Description
 from lab.hosts.task.cases import room_for
 from lab.hosts.task.reading import Reading
 from lab.hosts.task.task import Task
-from lab.plan import Array, Plan, Source
+from lab.plan import Array, Language, Plan, Source
 from lab.problem import make_problem
 from lab.problem.c_types import device_dtype
 from lab.report import errors_in, say
@@ -57,6 +57,7 @@ class StrategyRun:
     options: tuple[tuple[str, Any], ...] = ()
     data: Array | None = field(default=None, hash=False)
     """It takes the place of a sample."""
+    language: Language = "opencl"
 
     @property
     def name(self) -> str:
@@ -68,7 +69,9 @@ class StrategyRun:
             x = _with_a_start(workload.shape_at(_allowed(self.size)), device_dtype(workload.dtype))
         problem = make_problem(x, workload.op, **workload.keywords)
         plan = make_plan(problem, self.strategy, gpu.device, self.group_size, **dict(self.options))
-        return plan if self.edit is None else edited(plan, self.edit)
+        if self.language == "cuda" and "shuffles" in plan.notes and not gpu.has_shuffles:
+            raise LabError(f"The {gpu} has no shuffles, and only the OpenCL text of {self.strategy} can do without.")
+        return edited(plan, self.edit, self.language)
 
     def to_check(self, gpu: Gpu) -> Plan | None:
         """The lab's own kernels have no hazards."""

@@ -46,19 +46,27 @@ const LIMITS = [
 ]
 const NUMBER = /-?\d[\d.]*(e[+-]?\d+)?/g
 const rounded = (number, digits) => {
-  const value = Number(Number(number).toPrecision(digits)), isPlain = !value || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e6)
-  return isPlain ? String(value) : value.toExponential().replace("e+", "e")
+  const value = Number(Number(number).toPrecision(digits)), size = Math.abs(value)
+  return !value || (size >= 1e-3 && size < 10 ** Math.max(digits, 6)) ? String(value) : value.toExponential().replace("e+", "e")
+}
+const limitName = (number) => LIMITS.find(([limit]) => limit.test(number))?.[1]
+
+// Six digits, or more where that would lose the first two decimals. The noise in a float's last bits is no difference.
+function toDigits(number) {
+  if (!/[.e]/.test(number)) return number
+  const size = Math.abs(Number(number)), brief = rounded(number, size < 1e12 ? Math.max(6, Math.floor(Math.log10(size)) + 3) : 6)
+  const noise = size * 2 ** (number.replace(/e.*|\D/g, "").replace(/^0+/, "").length > 9 ? -44 : -22) // A float32 has at most nine digits.
+  return Math.abs(Number(brief) - Number(number)) > noise ? `≈${brief}` : brief
 }
 
-// A value for a table: whole numbers exactly, and fractions to six digits. Hovering gives every digit.
-const tidy = (text) =>
-  text.replace(NUMBER, (number) => LIMITS.find(([limit]) => limit.test(number))?.[1] ?? (/[.e]/.test(number) ? rounded(number, 6) : number))
+// A value for a table: whole numbers exactly, and a fraction says so if it is rounded. Hovering gives every digit.
+const tidy = (text) => text.replace(NUMBER, (number) => limitName(number) ?? toDigits(number))
 
 // A value for a picture. One that is too long is rounded further, and says so.
 const short = (text) =>
-  tidy(text).replace(NUMBER, (number) => {
-    const brief = rounded(number, 3)
-    return number.replace("-", "").length <= 6 ? number : Number(brief) === Number(number) ? brief : `≈${brief}`
+  text.replace(NUMBER, (number) => {
+    const whole = limitName(number) ?? toDigits(number), brief = rounded(number, 3)
+    return whole.replace("-", "").length <= 6 ? whole : Number(brief) === Number(whole) ? brief : `≈${brief}`
   })
 
 // Something that scrolls, which the keyboard must be able to reach.

@@ -40,14 +40,16 @@ class Stepper {
   scene = null
   step = null
   item = 0
+  sheet = ""
   #panels = []
   #selection = null
   #timer = null
   #width = 0
 
   // `onMove(step, item)` is called when the user moves. The host may answer with another scene.
-  constructor(onMove) {
-    this.onMove = onMove
+  // `onSheet(name)` is called when the user chooses the array of the table.
+  constructor(onMove, onSheet = () => {}) {
+    Object.assign(this, { onMove, onSheet })
     const button = (label, text, onclick) => html("button", { "aria-label": label, title: label, onclick }, text)
     this.playButton = html("button", { class: "play", onclick: () => this.#toggle() }, "Play")
     this.slider = html("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => this.#moveTo(this.slider.valueAsNumber) })

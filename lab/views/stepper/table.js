@@ -39,11 +39,18 @@ function tablePanel(scene, stepper) {
     .sort((a, b) => b.isLocal - a.isLocal || b.changes.length - a.changes.length)
   if (scene.network.scan && scene.network.marks.length) sheets.unshift(wireSheet(scene))
   if (!sheets.length) return null
-  const menu = html("select", { "aria-label": "Array", onchange: () => (draw(), stepper.update()) }, sheets.map(({ name }) => html("option", {}, name)))
+  const menu = html("select", { "aria-label": "Array", onchange: choose }, sheets.map(({ name }) => html("option", {}, name)))
   const table = html("table")
-  let rows = []
+  let rows = [], drawn = null
+
+  function choose() {
+    stepper.onSheet((stepper.sheet = sheets[menu.selectedIndex].name))
+    stepper.update()
+  }
 
   function draw() {
+    drawn = stepper.sheet
+    menu.selectedIndex = Math.max(sheets.findIndex(({ name }) => name === drawn), 0)
     const sheet = sheets[menu.selectedIndex], edge = (column) => (sheet.columns[column].band ? "edge" : "")
     rows = sheetRows(sheet).map(({ step, values, changed }) => {
       const name = step < 0 ? "start" : step === Infinity ? "output" : `step ${step}`
@@ -60,6 +67,7 @@ function tablePanel(scene, stepper) {
   }
 
   function update({ step }) {
+    if (drawn !== stepper.sheet) draw()
     for (const [when, row] of rows) row.className = step === null || when < step ? "" : when === step ? "now" : "later"
   }
   const caption = [html("b", {}, "The array after each step"), menu, aside("Bold: just written")]

@@ -9,30 +9,29 @@ from html import escape
 from typing import Any
 
 import panel as pn
-import param
 
 from lab.analysis.counts import DEFINITIONS
 from lab.checker import Report
 from lab.dashboard.state import State
 from lab.dashboard.state.memory import in_words
+from lab.dashboard.state.picks import Picks
 from lab.dashboard.state.simulation import simulate
 from lab.dashboard.state.timings import Runs
+from lab.dashboard.state.visitor import MEMORY
 from lab.dashboard.tabs.compare.ladder import LadderView
+from lab.dashboard.widgets.choice import Choice
 from lab.dashboard.widgets.estimate import EstimatePane, gpu_menu, two_kernels
-from lab.dashboard.widgets.glossary import explained
-from lab.dashboard.widgets.gpu_ranking import WIDTH, GpuRanking
+from lab.dashboard.widgets.glossary import count_text, count_title, explained, in_language
 from lab.dashboard.widgets.headline import described
 from lab.dashboard.widgets.latest import Latest
-from lab.dashboard.widgets.parts import alert, brief, column, follow, heading, html, note, row, sections, table
+from lab.dashboard.widgets.parts import alert, brief, column, follow, heading, html, note, row, sections, select, table
 from lab.dashboard.widgets.stopwatch import Order, StopwatchView
 from lab.dashboard.widgets.subject import Subject, follow_subject
 from lab.dashboard.widgets.times import (
     at_their_largest,
-    defined,
     origins,
     other_settings,
     plot_pane,
-    select,
     size_select,
     tight,
     times_table,
@@ -40,6 +39,7 @@ from lab.dashboard.widgets.times import (
 from lab.devices import Device
 from lab.lessons.rivals import rival_settings, rivals_of
 from lab.lessons.settings import Settings
+from lab.report import say
 from lab.strategies import get_strategy, list_strategies
 from lab.timing import Measurement, Results, Sweep
 from lab.timing.selection import Question, exact_answer, nearest_answer
@@ -52,23 +52,28 @@ from lab.views.verdict import parts_html
 
 _HALF = {"flex": "1 1 360px", "min-width": "0"}
 _GAP = {"gap": "24px"}
+_RANKING = "A CPU ranks these differently from a GPU"
+_WHY = say(
+    "A CPU runs each <group> as a loop on one core. It has no warps and no banks, so a few long loops beat any tree. "
+    "A GPU needs thousands of busy <work-items>. It pays for depth, barriers, warps that diverge, bank conflicts, "
+    "loads that are not coalesced, and atomics."
+)
 
 
 def tab(state: State) -> pn.Column:
     def side_by_side() -> CompareView:
-        view = CompareView(
-            right=state.rival,
-            subject=Subject.of(state),
-            runs=Runs.of(state),
-            choose_left=state.select,
-        )
-        view.param.watch(lambda event: state.param.update(rival=event.new), "rival")
+        view = CompareView(subject=Subject.of(state), runs=Runs.of(state), picks=state, choose_left=state.select)
         follow_subject(state, "Compare", view.turn_to)
         return view
 
     def ladder() -> LadderView:
-        view = LadderView(state.device, state.estimated_gpu, runs=Runs.of(state), has_menu=False)
-        follow(state, "Compare", lambda: view.turn_to(state.estimated_gpu), "gpu")
+        shared: dict[str, Any] = {"runs": Runs.of(state), "memory": state.memory, "language": state.language}
+        view = LadderView(state.device, state.estimated_gpu, picks=state, **shared)
+
+        def turn() -> None:
+            view.turn_to(state.estimated_gpu, state.memory, state.language)
+
+        follow(state, "Compare", turn, "gpu", "settings", "own_kernel", *MEMORY)
         follow(state, "Compare", lambda: setattr(view, "device", state.device), "device")
         return view
 
@@ -92,8 +97,6 @@ class CompareView(pn.viewable.Viewer):
         choices: As in the dashboard's controls, such as `size=64`, `group_size=32` or `gpu="V100"`.
     """
 
-    rival: str = param.String(doc="The last choice of a right one, which may not fit the present left one.")  # type: ignore[assignment]
-
     def __init__(
         self,
         left: str = "tree",
@@ -103,6 +106,7 @@ class CompareView(pn.viewable.Viewer):
         device: Device | str | None = None,
         subject: Subject | None = None,
         runs: Runs | None = None,
+        picks: Picks | None = None,
         choose_left: Callable[[str], None] | None = None,
         **choices: Any,
     ) -> None:
@@ -113,7 +117,7 @@ class CompareView(pn.viewable.Viewer):
         self._choose_left = choose_left or (
             lambda name: self.turn_to(Subject.alone(name, None, device, choices | {"gpu": self._gpu.value}))
         )
-        self.rival, self._is_offering = right, False
+        self._given, self._is_offering = right, False
         self._left, self._right = select("Compare", "left", [], 280), select("with", "right", [], 280)
         self._largest = size_select("Up to, in elements")
         self._words = [html(css_classes=[f"lab-side-{place}"]) for place in ("left", "right")]
@@ -121,7 +125,7 @@ class CompareView(pn.viewable.Viewer):
         self._counts, self._times = tight(css_classes=["lab-compared-counts"]), tight()
         self._origins, self._plot = html(css_classes=["lab-origins"]), plot_pane("lab-timing-plot")
         self._estimates, self._difference = EstimatePane("lab-compared-estimates"), tight()
-        self._ranking = GpuRanking()
+        self._why = html()
         self._gpu = gpu_menu(
             self._subject.gpu, lambda name: self.turn_to(self._subject.on(name)), lambda: self._subject.gpu
         )
@@ -129,10 +133,11 @@ class CompareView(pn.viewable.Viewer):
         self._stopwatch = StopwatchView("Time both", self._order, self._runs, self._largest)
         self._latest = Latest(self._draw_sides, self._refuse)
 
+        picks = picks or Picks()
+        self._rival = Choice(picks, "rival", self._right, self._draw)
+        Choice(picks, "compare.largest", self._largest, self._resize)
         self.turn_to(self._subject)
         self._left.param.watch(self._left_chosen, "value")
-        self._right.param.watch(self._right_chosen, "value")
-        self._largest.param.watch(lambda event: self._resize(), "value")
         self._runs.on_change(self._draw_times)
 
     def __panel__(self) -> pn.Column:
@@ -147,7 +152,7 @@ class CompareView(pn.viewable.Viewer):
             halves(*self._words),
             halves(*self._pictures),
             row(
-                column(self._counts, self._ranking, styles={"flex": f"1 1 {WIDTH}px"}),
+                column(self._counts, self._why, styles={"flex": "1 1 440px"}),
                 column(times, styles={"flex": "3 1 480px"}),
                 styles=_GAP,
             ),
@@ -169,19 +174,15 @@ class CompareView(pn.viewable.Viewer):
         self._is_offering = True
         try:
             self._left.param.update(options={subject.name: own} | lefts if subject.own_kernel else lefts, value=own)
-            self._right.param.update(options=rivals, value=self.rival if self.rival in rivals else usual)
         finally:
             self._is_offering = False
+        self._rival.offer(self._given if self._given in rivals else usual, options=rivals)
+        self._why.object = heading(_RANKING) + f"<p>{explained(_WHY, subject.language)}</p>"
         self._draw()
 
     def _left_chosen(self, event: Any) -> None:
         if not self._is_offering:
             self._choose_left(event.new)
-
-    def _right_chosen(self, event: Any) -> None:
-        if not self._is_offering:
-            self.rival = event.new
-            self._draw()
 
     def _draw(self) -> None:
         subject, rival = self._subject, get_strategy(self._right.value)
@@ -194,7 +195,6 @@ class CompareView(pn.viewable.Viewer):
             words.object, holder.objects, self._counts.object = note("Simulating…"), [], ""
         self._latest.start(partial(_sides, subject, rival.name))
         self._estimate()
-        self._ranking.count(subject, self._shipped_names(), None)
 
     def _resize(self) -> None:
         self._stopwatch.forget()
@@ -239,17 +239,17 @@ class CompareView(pn.viewable.Viewer):
             return [row for row in nearest_answer(run, question) if row.strategy in names or row.group_size is None]
 
         runs = self._runs.shown(of_own, of_recorded, subject.name, subject.code)
-        whence = origins(runs) + other_settings(runs, question)
+        whence = origins(runs) + other_settings(runs, question, subject.language)
         with pn.io.hold():
             self._origins.object = alert(subject.refusal or "", "info") + whence + _winner(runs, *names)
-            self._plot.object = timing_plot(runs) if runs else None
-            self._times.object = times_table(at_their_largest(runs[0].rows)) if runs else ""
+            self._plot.object = timing_plot(runs, language=subject.language) if runs else None
+            self._times.object = times_table(at_their_largest(runs[0].rows), subject.language) if runs else ""
 
 
 def _sides(subject: Subject, rival: str) -> tuple[_Side, _Side]:
     def side(name: str, settings: Settings, edit: str | None) -> _Side:
-        idea = settings.strategy.idea if edit is None else "Your edit"
-        return _Side(name, f"{idea}. Drawn: {described(settings)}.", simulate(settings, edit))
+        idea = in_language(settings.strategy.idea, settings.language) if edit is None else "Your edit"
+        return _Side(name, say("{idea}. Drawn: {run}.", idea=idea, run=described(settings)), simulate(settings, edit))
 
     right = side(rival, rival_settings(subject.settings, get_strategy(rival)), None)
     if subject.own_kernel is None:
@@ -276,9 +276,9 @@ def _counts(left: _Side, right: _Side, subject: Subject) -> str:
         return heading("Counts") + note(f"These runs have {both_sizes} inputs, so their counts cannot be compared.")
     both = subject.memory.counts(left.report.trace), subject.memory.counts(right.report.trace)
     rows, equal = [], []
-    for name, meaning in DEFINITIONS.items():
-        title, pair = defined(name.replace("_", " "), meaning), [getattr(counts, name) for counts in both]
-        texts = [f"{count:.0%}" if name == "lane_use" else f"{round(count, 2):,}" for count in pair]
+    for name in DEFINITIONS:
+        title, pair = count_title(name, subject.language), [getattr(counts, name) for counts in both]
+        texts = [count_text(name, count) for count in pair]
         if texts[0] == texts[1]:
             equal.append(f"{title} {texts[0]}")
         else:

@@ -2,54 +2,33 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import partial
 from html import escape
 from textwrap import indent
-from typing import Any
 
 import panel as pn
+import param
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer, CudaLexer
 
-from lab.analysis.findings import KINDS, Finding
+from lab.analysis.findings import Finding
 from lab.dashboard.state import State
-from lab.dashboard.state.background import in_background
-from lab.dashboard.state.simulation import check_kernel
 from lab.dashboard.widgets import look
+from lab.dashboard.widgets.choice import Choice
 from lab.dashboard.widgets.findings_list import finding_markup
-from lab.dashboard.widgets.glossary import explained
-from lab.dashboard.widgets.parts import Markup, alert, button, column, heading, html, note, row
-from lab.lessons.gallery import Mistake, mistakes
+from lab.dashboard.widgets.glossary import explained, in_language
+from lab.dashboard.widgets.latest import Latest
+from lab.dashboard.widgets.parts import Markup, alert, button, column, follow, heading, html, note, row
 from lab.lessons.own_kernel import OwnKernel
+from lab.lessons.quiz import GUESSES, Question, in_order, question
 from lab.plan import Source
-from lab.report import say, worded
-from lab.runs.verdict import Verdict
+from lab.report import join, plain, say, worded
 from lab.views.difference import STYLESHEET, difference
 from lab.views.verdict import parts_html
 
-_GUESSES = {
-    "barrier-divergence": "Some work-items miss a barrier",
-    "step-limit": "A loop never ends",
-    "out-of-bounds": "It reaches past the end of an array",
-    "shuffle-inactive-lane": "A shuffle reads a lane that is not there",
-    "race": "Two work-items race for a cell",
-    "uninitialised-read": "It uses memory that nobody wrote",
-    "missed-input": "It leaves inputs out",
-    "repeated-input": "It counts inputs twice",
-    "wrong-identity": "It starts from, or pads with, the wrong value",
-    "wrong-value": "Its values go wrong in some other way",
-}
-
-
-@cache
-def _in_order() -> list[Mistake]:
-    return sorted(mistakes(), key=lambda mistake: mistake.number)
-
-
-@cache
-def _diagnosis(mistake: Mistake) -> Verdict:
-    return check_kernel(mistake.kernel).without_trace()
+_GUESS, _REVEALED = "gallery.guess", "gallery.revealed"
+_NAMES = {"opencl": "OpenCL", "cuda": "CUDA"}
 
 
 class GalleryPage(pn.viewable.Viewer):
@@ -57,80 +36,91 @@ class GalleryPage(pn.viewable.Viewer):
 
     def __init__(self, state: State) -> None:
         super().__init__()
-        self._state = state
-        count = len(mistakes())
-        numbered = {f"Kernel {mistake.number} of {count}": mistake for mistake in _in_order()}
-        self._which = pn.widgets.Select(
-            label="Mistake",
-            options=numbered,
-            width=170,
-            margin=(0, 8, 4, 0),
-            css_classes=["lab-mistake"],
-            stylesheets=[look.CONTROL],
-        )
-        self._which.value = numbered.get(f"Kernel {state.mistake} of {count}", _in_order()[0])
-        guesses = {_GUESSES[kind]: kind for kind in KINDS if kind in _GUESSES} | {"I cannot tell": ""}
-        self._guess = pn.widgets.RadioBoxGroup(options=guesses, margin=(4, 0), stylesheets=[look.GUESSES])
+        self._state, self._mistakes = state, {mistake.number: mistake for mistake in in_order()}
+        self._wanted: object = None
+        self._asked: Question | None = None
+        numbered = {f"Kernel {number} of {len(self._mistakes)}": number for number in self._mistakes}
+        menu = pn.widgets.Select(
+            label="Mistake", options=numbered, width=170, margin=(0, 8, 4, 0),
+            css_classes=["lab-mistake"], stylesheets=[look.CONTROL],
+        )  # fmt: skip
+        self._which = Choice(state, "mistake", menu, forgetting=(_GUESS, _REVEALED))
+        guesses = pn.widgets.RadioBoxGroup(options=[""], margin=(4, 0), stylesheets=[look.GUESSES])
+        self._guess = Choice(state, _GUESS, guesses)
         self._source, self._answer = html(), html(css_classes=["lab-diagnosis"])
         self._task = html(styles={"min-width": "0"}, margin=(6, 0), align="end")
         self._repair = Markup(stylesheets=[STYLESHEET], sizing_mode="stretch_width", margin=0, disable_math=True)
-        self._question = column(html(heading("What goes wrong?")), self._guess, button("Reveal", self._reveal, True))
+        reveal = button("Reveal", lambda: state.pick(_REVEALED, "yes"), True)
+        self._question = column(html(heading("What goes wrong?")), guesses, reveal)
         self._after = column(self._answer, button("Step through it, and mend it yourself", self._open))
-        self._which.param.watch(self._ask, "value")
-        self._ask()
+        self._latest = Latest(self._take, lambda message: self._source.param.update(object=alert(message)))
+        follow(state, "Correctness", self._ask, "picks", "settings")
 
     def __panel__(self) -> pn.Column:
         side = column(self._question, self._after, sizing_mode=None, width=350, styles={"flex": "none"})
         return column(
-            row(self._which, button("Next kernel", self._next, align="end"), self._task),
+            row(self._which.widget, button("Next kernel", self._next, align="end"), self._task),
             row(column(self._source, self._repair, styles={"min-width": "0"}), side, styles={"gap": "16px"}),
         )
 
     def _next(self) -> None:
-        self._which.value = _in_order()[self._which.value.number % len(mistakes())]
+        numbers = list(self._mistakes)
+        self._which.widget.value = numbers[(numbers.index(self._which.value) + 1) % len(numbers)]
 
-    def _ask(self, *events: Any) -> None:
-        mistake, self._state.mistake = self._which.value, str(self._which.value.number)
-        self._source.object, self._task.object = _listing(mistake.kernel.source), _task(mistake.kernel)
-        self._guess.value = self._repair.object = ""
-        self._question.visible, self._after.visible = True, False
+    def _ask(self) -> None:
+        if (wanted := (self._mistakes[self._which.value], self._state.settings.language)) != self._wanted:
+            self._wanted, self._asked = wanted, None
+            self._latest.start(partial(question, *wanted))
+        self._show()
 
-    async def _reveal(self) -> None:
-        mistake, guess = self._which.value, self._guess.value
-        verdict = await in_background(_diagnosis, mistake)
-        findings = verdict.findings[:1]
-        if mistake is not self._which.value:
+    def _take(self, asked: Question) -> None:
+        self._asked = asked
+        self._show()
+
+    def _show(self) -> None:
+        asked, is_revealed = self._asked, _REVEALED in self._state.picks
+        self._question.visible = asked is not None and not is_revealed
+        self._after.visible = asked is not None and is_revealed
+        self._repair.object = self._answer.object = ""
+        if asked is None:
+            self._source.object, self._task.object = note("Running it on the simulator…"), ""
             return
-        self._answer.object = (
-            f"{_judged(guess, mistake, verdict)}{heading(mistake.name.replace('-', ' ').capitalize())}"
-            f"<p>{explained(mistake.why)}</p>{''.join(map(finding_markup, findings))}{parts_html(verdict)}"
-        )
+        mistake, language = asked.mistake, asked.mistake.kernel.source.language
+        words = {key: plain(worded(text, language)) for key, text in GUESSES.items()}
+        self._guess.offer("", options={text: key for key, text in words.items()} | {"I cannot tell": ""})
+        other = f"This kernel is in {_NAMES[language]} only." if language != self._state.settings.language else ""
+        findings = asked.verdict.findings[:1] if is_revealed else []
+        self._task.object = _task(mistake.kernel) + (note(other) if other else "")
         self._source.object = _listing(mistake.kernel.source, *findings)
-        if mistake.broken == mistake.fixed:
-            self._answer.object += note("The kernel is right, and the repair is in its launch.")
-        changes = (
-            ("the mistake", mistake.broken, "the repair", mistake.fixed),
-            ("its launch", mistake.kernel.launch or "", "the repaired launch", mistake.repair.launch or ""),
-        )
-        self._repair.object = "".join(difference(*change, context=1) for change in changes if change[1] != change[3])
-        self._question.visible, self._after.visible = False, True
+        if is_revealed:
+            title = heading(in_language(mistake.name.replace("-", " ").capitalize(), language))
+            self._answer.object = (
+                f"{_judged(self._guess.value, asked.answers, words)}{title}"
+                f"<p>{explained(worded(mistake.why, language))}</p>"
+                f"{''.join(map(finding_markup, findings))}{parts_html(asked.verdict)}"
+            )
+            if mistake.broken == mistake.fixed:
+                self._answer.object += note("The kernel is right, and the repair is in its launch.")
+            changes = (
+                ("the mistake", mistake.broken, "the repair", mistake.fixed),
+                ("its launch", mistake.kernel.launch or "", "the repaired launch", mistake.repair.launch or ""),
+            )
+            self._repair.object = "".join(difference(*own, context=1) for own in changes if own[1] != own[3])
 
     def _open(self) -> None:
-        self._state.run_own_kernel(self._which.value.kernel)
-        self._state.turn_to("Edit")
+        if self._asked:
+            with param.parameterized.batch_call_watchers(self._state):
+                self._state.run_own_kernel(self._asked.mistake.kernel)
+                self._state.turn_to("Edit")
 
 
-def _judged(guess: str, mistake: Mistake, verdict: Verdict) -> str:
-    """One fault can show in several ways, and any that the diagnosis reports is a right guess."""
-    confirmed = {*mistake.kinds, *(finding.kind for finding in verdict.findings)}
-    confirmed |= {"missed-input" for finding in verdict.findings if finding.missed}
-    confirmed |= {"repeated-input" for finding in verdict.findings if finding.repeated}
-    if guess in confirmed:
-        return alert("Your guess is right.", "good")
-    answer = f"The answer: {_GUESSES[mistake.kinds[0]].lower()}."
+def _judged(guess: str, answers: list[str], words: dict[str, str]) -> str:
+    answer = words[answers[0]].lower()
+    if guess in answers:
+        return alert("Your guess is right." + ("" if guess == answers[0] else f" Above all, {answer}."), "good")
     if not guess:
-        return alert(answer, "info")
-    return alert(f"Not quite. You said: {_GUESSES[guess].lower()}. {answer}", "doubtful")
+        return alert(f"The answer: {answer}.", "info")
+    return alert(f"Not quite. You said: {words[guess].lower()}. The answer: {answer}.", "doubtful")
 
 
 def _listing(source: Source, *findings: Finding) -> str:
@@ -145,7 +135,14 @@ def _task(kernel: OwnKernel) -> str:
         summary = "<summary>Its launch, and what it should compute</summary>"
         return f"<details>{summary}<pre>{escape(kernel.launch)}</pre></details>"
     task = dict(kernel.task)
-    goal = {"partials": say("one result a <group>"), "total": "the total"}.get(task["task"], f"an {task['task']}")
-    launch = say("{groups} × {size} <work-items>", groups=task["groups"], size=task["group_size"])
-    goal, launch = (worded(text, kernel.source.language) for text in (goal, launch))
-    return note(f"It should give {goal}: {task['op']} of {task['n']:,} {task['dtype']} values, with {launch}.")
+    kind = task.get("task", "")
+    goal = {"partials": say("one result a <group>"), "total": "the total"}.get(kind, f"an {kind.replace('-', ' ')}")
+    values = " ".join(filter(None, (f"{task['n']:,}" if "n" in task else "", task.get("dtype"), "values")))
+    parts = [say("It should give {goal}: {op} of {values}.", goal=goal, op=task.get("op", "sum"), values=values)]
+    if "groups" in task and "group_size" in task:
+        parts.append(say("It runs with {groups} × {group_size} <work-items>.", **task))
+    if "scratch" in task:
+        parts.append(say("The launch gives it {scratch} elements of <local memory>.", **task))
+    if "warp_width" in task:
+        parts.append(say("The device's <sub-groups> have {warp_width} lanes.", **task))
+    return note(worded(join(" ", parts if kind else parts[1:]), kernel.source.language))

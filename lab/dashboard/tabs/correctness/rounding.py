@@ -14,6 +14,7 @@ from lab.dashboard.widgets.parts import alert, button, column, follow, html, not
 from lab.devices import SIMULATOR, Device
 from lab.errors import LabError
 from lab.lessons.rounding import Rounding, atomic_spread, errors
+from lab.report import say
 from lab.sandbox import isolated
 from lab.views.rounding import EXACT, error_plot, spread_plot
 
@@ -24,9 +25,10 @@ _ERRORS = (
     "on float32 values between 0 and 1. Dashed ones are the most that rounding can explain, which is the tolerance. "
     f"An exact result is drawn at {EXACT:g}."
 )
-_SPREAD = (
-    f"atomic_per_group adds the same {_SPREAD_SIZE:,} float32 values on the simulator, with its groups in twelve "
-    "orders. A device promises no order, so an atomic sum may change from run to run although each is right."
+_SPREAD = say(
+    "atomic_per_group adds the same {size:,} float32 values on the simulator, with its <groups> in twelve orders. "
+    "A device promises no order, so an atomic sum may change from run to run although each is right.",
+    size=_SPREAD_SIZE,
 )
 
 
@@ -55,7 +57,13 @@ class RoundingPage(pn.viewable.Viewer):
         state = self._state
         follow(state, "Correctness", lambda: larger.param.update(visible=not state.device.is_simulator), "device")
         left = column(html(f"<p>{explained(_ERRORS)}</p>", min_height=84), self._errors)
-        right = column(html(f"<p>{explained(_SPREAD)}</p>", min_height=84), self._spread)
+        words = html(min_height=84)
+
+        def explain() -> None:
+            words.object = f"<p>{explained(_SPREAD, state.language)}</p>"
+
+        follow(state, "Correctness", explain, "settings", "own_kernel")
+        right = column(words, self._spread)
         return column(row(left, right, styles={"gap": "24px"}), row(larger, self._where))
 
     async def _draw(self) -> None:

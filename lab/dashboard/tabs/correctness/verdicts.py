@@ -155,7 +155,7 @@ class MatrixPage(VerdictsPage):
 
     def _introduction(self) -> str:
         marks = " ".join(f"{badge(mark, TONES[status])} {status}" for status, mark in _MARKS.items())
-        text = "Kernels break at the edges: a last group that is not full, a second level, an unexpected sign or a NaN."
+        text = "Kernels break at the edges: a last part that is not full, a second level, an unexpected sign or a NaN."
         return f"<p>{text} Point at a heading or a cell for details.</p><p>{marks} &nbsp;– does not apply</p>"
 
     def _suggestions(self) -> list[pn.widgets.Button]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import zipfile
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import panel as pn
@@ -12,6 +12,7 @@ import panel as pn
 from lab import limits
 from lab.classroom import Exercise, list_exercises
 from lab.classroom.archives import ARCHIVE, Entry
+from lab.classroom.cuda import exercise_in_cuda
 from lab.classroom.exercise import KINDS
 from lab.classroom.submissions import best_answers, found_in
 from lab.classroom.texts import decode
@@ -20,13 +21,15 @@ from lab.dashboard.state import State
 from lab.dashboard.tabs.exercises.progress import Checked
 from lab.dashboard.tabs.exercises.sheet import Sheet, as_shown
 from lab.dashboard.widgets import look
+from lab.dashboard.widgets.choice import Choice
 from lab.dashboard.widgets.keeper import Keeper
-from lab.dashboard.widgets.parts import alert, button, column, download, html, note, row
+from lab.dashboard.widgets.parts import alert, button, column, download, follow, html, note, row, select
 from lab.dashboard.widgets.upload import Upload
 from lab.errors import LabError
 from lab.plan import Source
 
 _MARK = "mark/"
+_in_cuda = lru_cache(maxsize=128)(exercise_in_cuda)
 
 
 class ExercisesTab(pn.viewable.Viewer):
@@ -40,13 +43,16 @@ class ExercisesTab(pn.viewable.Viewer):
         state.keeper = self._keeper = Keeper(self._restore)
         self._body = column()
         self._progress = html(margin=(6, 0), align="end", css_classes=["lab-progress"])
-        first = state.exercise if state.exercise in self._exercises else exercises[0].name
         self._which = pn.widgets.Select(
-            label="Exercise", groups=self._menu(), value=first, width=350, margin=(0, 8, 4, 0),
+            label="Exercise", groups=self._menu(), value=exercises[0].name, width=350, margin=(0, 8, 4, 0),
             css_classes=["lab-exercise"], stylesheets=[look.CONTROL],
         )  # fmt: skip
-        self._which.param.watch(self._open, "value")
-        self._open()
+        Choice(state, "exercise", self._which, self._turn)
+        self._language = select("Language", "exercise-language", {"OpenCL": "opencl", "CUDA": "cuda"}, 95)
+        self._language.visible = any(exercise.language != "cuda" for exercise in exercises)
+        self._opened: tuple[str, str] | None = None
+        follow(state, "Exercises", self._open, "settings", "message")
+        self._language.param.watch(self._choose_language, "value")
 
     def __panel__(self) -> pn.Column:
         accepted: dict[str, Any] = {"accept": ".cl,.cu,.txt,.zip,.ipynb", "limit": limits.UPLOAD_BYTES}
@@ -57,10 +63,15 @@ class ExercisesTab(pn.viewable.Viewer):
         )
         for part in buttons:
             part.align = "end"
-        return column(row(self._which, *buttons, self._progress), self._body)
+        return column(row(self._which, self._language, *buttons, self._progress), self._body)
+
+    def _exercise(self, name: str) -> Exercise:
+        """In the visitor's language, unless a hand-out has chosen CUDA."""
+        exercise = self._exercises[name]
+        return _in_cuda(exercise) if self._state.settings.language == "cuda" != exercise.language else exercise
 
     def _text(self, name: str) -> str:
-        return self._work.get(name, self._exercises[name].starter)
+        return self._work[name] if name in self._work else self._exercise(name).starter
 
     def _current_marks(self) -> dict[str, Checked]:
         return {name: checked for name, checked in self._checked.items() if checked.is_of(self._text(name))}
@@ -74,13 +85,27 @@ class ExercisesTab(pn.viewable.Viewer):
             groups.setdefault(exercise.notebook or "Other exercises", {})[label] = name
         return groups
 
-    def _open(self, *events: Any) -> None:
+    def _choose_language(self, event: Any) -> None:
+        """Work stays as it is, since either language is marked. Only a starter gives way to the other."""
+        if event.new != self._state.settings.language:
+            self._state.choose(language=event.new)
+            exercise = self._exercise(self._which.value)
+            if exercise.name in self._work and not effort(exercise, self._work[exercise.name]):
+                self._sheet.replace(exercise.starter)
+
+    def _turn(self) -> None:
+        self._open()
+        self._state.message = ""
+
+    def _open(self) -> None:
         name = self._which.value
-        self._state.param.update(exercise=name, message="" if events else self._state.message)
-        changed, marked = partial(self._changed, name), partial(self._marked, name)
-        self._sheet = Sheet(self._exercises[name], self._text(name), changed, marked)
-        self._body.objects = [self._sheet.page]
-        self._show_progress()
+        self._language.value = language = self._state.settings.language
+        if (name, language) != self._opened:
+            self._opened = name, language
+            changed, marked = partial(self._changed, name), partial(self._marked, name)
+            self._sheet = Sheet(self._exercise(name), self._text(name), changed, marked)
+            self._body.objects = [self._sheet.page]
+            self._show_progress()
 
     def _next(self) -> None:
         names = list(self._exercises)

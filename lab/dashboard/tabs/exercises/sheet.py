@@ -17,6 +17,7 @@ from lab.dashboard.widgets import editor, look
 from lab.dashboard.widgets.parts import alert, button, column, download, heading, html, note, outdated, row
 from lab.dashboard.widgets.stepper import WorkView
 from lab.errors import LabError
+from lab.plan import Source
 
 _OLD = "This mark is old: the text has changed since. Press Check."
 _PREDICTION: dict[str, Any] = {"width": 360, "margin": (4, 0), "css_classes": ["lab-prediction"]}
@@ -53,9 +54,12 @@ class Sheet:
             field = editor.code_editor(text, height=400)
         self._draft = draft = editor.Draft(exercise.name, starter, field)
         draft.on_change(lambda: changed(draft.text))
+        self._download = download("", self._file)
+        draft.on_change(self._name_the_file)
+        self._name_the_file()
         buttons = row(
             button("Check", self._check, primary=True, width=90),
-            download(f"Download {exercise.file_name}", self._file, filename=exercise.file_name),
+            self._download,
             button("Start again", lambda: self.replace(starter), visible=not exercise.is_prediction),
             self._watch,
         )
@@ -67,6 +71,11 @@ class Sheet:
 
     def replace(self, text: str) -> None:
         self._draft.replace(as_shown(self._exercise, text))
+
+    def _name_the_file(self) -> None:
+        """After the language of the work, which may not be that of the statement."""
+        name = self._exercise.file_name_in(Source(self._exercise.file_name, self._draft.text).language)
+        self._download.param.update(filename=name, label=f"Download {name}")
 
     def _file(self) -> io.BytesIO:
         return io.BytesIO(f"{self._draft.text.rstrip()}\n".encode())
@@ -97,8 +106,8 @@ class Sheet:
     def _show_run(self) -> None:
         if self._shown and self._shown[0]:
             findings, trace = self._shown[0].mark.findings, self._shown[0].mark.trace
-            title = "The first run that failed" if findings else "The last run"
-            view = WorkView(trace=trace, step=findings[0].step if findings else None)
+            title = "A run that failed" if findings else "The last run"
+            view = WorkView(trace=trace, step=findings[0].step if findings else None, wants_picture=True)
             self._run.objects = [html(heading(title)), view]
 
 

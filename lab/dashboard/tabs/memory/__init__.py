@@ -15,7 +15,7 @@ from lab.dashboard.widgets.parts import follow, sections, tied
 
 def tab(state: State) -> pn.Column:
     def this_run() -> Any:
-        view = MemoryView(trace=state.trace, step=state.step, **vars(state.memory))
+        view = MemoryView(trace=state.trace, step=state.step, picks=state, **vars(state.memory))
 
         def choose(event: Any) -> None:
             if event.new != getattr(state.memory, event.name):
@@ -26,4 +26,9 @@ def tab(state: State) -> pn.Column:
             view.param.watch(choose, name)
         return tied(view, state, "Memory", "step")
 
-    return sections(state, "Memory", {"This run": this_run, "Layouts side by side": LayoutsView})
+    def layouts() -> LayoutsView:
+        view = LayoutsView(picks=state, language=state.language)
+        follow(state, "Memory", lambda: view.param.update(language=state.language), "settings", "own_kernel")
+        return view
+
+    return sections(state, "Memory", {"This run": this_run, "Layouts side by side": layouts})

@@ -2,43 +2,48 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import panel as pn
 
 from lab.dashboard.state import State
+from lab.dashboard.state.picks import Picks
 from lab.dashboard.state.timings import Runs
-from lab.dashboard.tabs.timings.files import RunFiles
+from lab.dashboard.tabs.timings.files import RunFiles, posing
 from lab.dashboard.tabs.timings.gpu_ladder import ladder_beside
+from lab.dashboard.widgets.choice import Choice, as_text
 from lab.dashboard.widgets.estimate import EstimatedSweep, EstimatePane, gpu_menu, one_kernel
-from lab.dashboard.widgets.parts import alert, button, column, heading, html, note, row
+from lab.dashboard.widgets.parts import alert, button, column, heading, html, note, row, select
 from lab.dashboard.widgets.stopwatch import Order, StopwatchView
 from lab.dashboard.widgets.subject import Subject, follow_subject
 from lab.dashboard.widgets.times import (
+    SIZES,
     at_their_largest,
     origins,
     other_settings,
     plot_pane,
-    select,
     size_select,
     tight,
     times_table,
 )
 from lab.devices import Device
 from lab.errors import LabError
+from lab.plan import Language
+from lab.report import word
 from lab.strategies import get_strategy
 from lab.timing import Results, Sweep
 from lab.timing.estimates import Run
 from lab.timing.ladder import rung_times
 from lab.timing.running import Timed
-from lab.timing.selection import Question, exact_answer, nearest_answer
+from lab.timing.selection import Question, exact_answer, fullest_question, nearest_answer
 from lab.timing.workload import sizes_up_to
 from lab.views.style import MONOSPACE
 from lab.views.timings import SPEED, TIME, Shown, drawn_strategies, timing_plot
 
 GROUP_SIZES = (32, 64, 128, 256, 512, 1024)
+_STRATEGIES = "timings.strategies"
 _MOST_TABLE_ROWS = 400
 _WRAPPED = f"""
 .bk-input-group {{ flex-wrap: wrap; gap: 2px 14px; font: 13px {MONOSPACE}; white-space: normal; }}
@@ -47,9 +52,16 @@ _WRAPPED = f"""
 
 
 def tab(state: State) -> TimingsView:
-    view = TimingsView(subject=Subject.of(state), runs=Runs.of(state))
+    view = TimingsView(subject=Subject.of(state), runs=Runs.of(state), picks=state, pose=partial(_pose, state))
     follow_subject(state, "Timings", view.turn_to)
     return view
+
+
+def _pose(state: State, question: Question) -> None:
+    """Turns the sidebar to the problem of a loaded run, if its controls can pose that. The visitor's code stays."""
+    subject = Subject.of(state)
+    if subject.code is None and str(subject.workload) != question.problem and (found := posing(question)):
+        state.open_lesson(found[0], **found[1])
 
 
 class TimingsView(pn.viewable.Viewer):
@@ -71,15 +83,19 @@ class TimingsView(pn.viewable.Viewer):
         device: Device | str | None = None,
         subject: Subject | None = None,
         runs: Runs | None = None,
+        picks: Picks | None = None,
+        pose: Callable[[Question], None] = lambda question: None,
         **choices: Any,
     ) -> None:
         super().__init__()
         self._subject, self._runs = subject or Subject.alone(strategy, source, device, choices), runs or Runs()
         self._shown: list[Shown] = []
+        self._picks, self._pose = picks or Picks(), pose
+        self._given = [get_strategy(name).name for name in (strategy, *others)] if others else []
         self._strategies = pn.widgets.CheckBoxGroup(
             inline=True, sizing_mode="stretch_width", margin=(4, 0), stylesheets=[_WRAPPED], css_classes=["lab-timed"]
         )
-        self._by_group = select("Sweep over", "sweep", {"size": False, "group size": True}, 115)
+        self._by_group = select("Sweep over", "sweep", [False, True], 115)
         self._largest = size_select("Up to, in elements")
         self._group = select("Group size", "timed-group", {"each one's own": 0} | {str(g): g for g in GROUP_SIZES}, 140)
         self._measure = select("Show", "measure", [SPEED, TIME], 85)
@@ -94,19 +110,21 @@ class TimingsView(pn.viewable.Viewer):
         self._top = column()
         controls = (self._by_group, self._largest, self._group, self._measure)
         self._stopwatch = StopwatchView("Measure", self._order, self._runs, *controls)
-        self._files = RunFiles(self._runs, lambda: self._shown, lambda: self._estimated.estimates, self._welcome)
+        self._files = RunFiles(
+            self._runs, self._picks, lambda: self._shown, lambda: self._estimated.estimates, self._welcome
+        )
 
-        self._offer_strategies([get_strategy(name).name for name in (strategy, *others)] if others else [])
-        self._draw()
-        for widget in (self._strategies, *controls):
-            widget.param.watch(lambda event: self._draw(), "value")
-        for widget in (self._strategies, self._by_group, self._largest, self._group):
-            widget.param.watch(lambda event: self._stopwatch.forget(), "value")
+        self._timed = Choice(self._picks, _STRATEGIES, self._strategies, self._ask_again)
+        self._sweep = Choice(self._picks, "timings.by_group", self._by_group, self._ask_again)
+        Choice(self._picks, "timings.largest", self._largest, self._ask_again)
+        Choice(self._picks, "timings.group", self._group, self._ask_again)
+        Choice(self._picks, "timings.show", self._measure, self._draw)
+        self.turn_to(self._subject)
         self._runs.on_change(self._draw)
 
     def __panel__(self) -> pn.Column:
         everything = button("All", lambda: self._strategies.param.update(value=self._strategies.options))
-        few = button("A few", lambda: self._offer_strategies([]))
+        few = button("A few", lambda: self._picks.forget(_STRATEGIES))
         return column(
             row(self._titles[0], self._gpu),
             self._top,
@@ -130,19 +148,17 @@ class TimingsView(pn.viewable.Viewer):
         await self._stopwatch.measure()
 
     def turn_to(self, subject: Subject) -> None:
-        earlier, self._subject = self._subject.settings.strategy, subject
-        self._stopwatch.forget()
-        strategy, chosen = subject.settings.strategy, self._strategies.value
-        keeps = strategy == earlier or (strategy.family == earlier.family and subject.settings.is_flat)
-        self._offer_strategies([*chosen, *([strategy.name] if strategy != earlier else [])] if keeps else [])
-        if self._strategies.value == chosen:
-            self._draw()
+        self._subject, strategy, workload = subject, subject.settings.strategy, subject.workload
+        able = [other.name for other in workload.rivals(strategy, subject.device)]
+        usual = [name for name in able if name in self._given] or workload.landmarks(strategy, subject.device)
+        self._timed.offer(usual, options=able)
+        self._sweep.offer(False, options={"size": False, f"{word('group', subject.language)} size": True})
+        self._group.label = f"{word('Group', subject.language)} size"
+        self._ask_again()
 
-    def _offer_strategies(self, chosen: list[str]) -> None:
-        strategy, workload, device = self._subject.settings.strategy, self._subject.workload, self._subject.device
-        able = [other.name for other in workload.rivals(strategy, device)]
-        chosen = [name for name in able if name in chosen] or workload.landmarks(strategy, device)
-        self._strategies.param.update(options=able, value=chosen)
+    def _ask_again(self) -> None:
+        self._stopwatch.forget()
+        self._draw()
 
     def _question(self) -> Question:
         problem, family = str(self._subject.workload), self._subject.family
@@ -160,16 +176,18 @@ class TimingsView(pn.viewable.Viewer):
         return Order(sweeps, subject.device, subject.name, subject.code)
 
     def _welcome(self, name: str, run: Results) -> None:
-        """Whoever loads a run wants to see it, over whichever it sweeps."""
-        for by_group in (self._by_group.value, not self._by_group.value):
-            if nearest_answer(run, replace(self._question(), by_group=by_group)):
-                self._by_group.value = by_group
-                return
-        first = run.measurements[0]
-        raise LabError(f"{name} is loaded, but has times of another family only. Choose {first.strategy} to see them.")
+        """Whoever loads a run wants to see it, so the controls turn to its settings."""
+        self._pose(asked := fullest_question(run, SIZES, GROUP_SIZES))
+        if asked.family != self._subject.family:
+            first = next(row for row in run.measurements if row.family == asked.family)
+            raise LabError(f"{name} is loaded, but has times of another family. Choose {first.strategy} to see them.")
+        names = [strategy for strategy in self._strategies.values if strategy in asked.strategies]
+        values = {"by_group": asked.by_group, "largest": asked.size, "group": asked.group_size or 0}
+        values_as_text = {f"timings.{key}": as_text(value) for key, value in values.items()}
+        self._picks.picks = self._picks.picks | values_as_text | ({_STRATEGIES: as_text(names)} if names else {})
 
     def _draw(self) -> None:
-        subject, question = self._subject, self._question()
+        subject, question, language = self._subject, self._question(), self._subject.language
         of_own = partial(exact_answer, question=question, own=subject.name if subject.own_kernel else None)
         self._shown = runs = self._runs.shown(
             of_own, partial(nearest_answer, question=question), subject.name, subject.code
@@ -178,9 +196,11 @@ class TimingsView(pn.viewable.Viewer):
             self._group.disabled = question.by_group
             self._largest.label = "Elements" if question.by_group else "Up to, in elements"
             self._words.object = _introduction(subject, question)
-            self._origins.object = origins(runs) + other_settings(runs, question) + _missing(runs, subject, question)
-            self._plot.object = timing_plot(runs, self._measure.value, question.by_group) if runs else None
-            self._tables.object = "".join(_tables(shown, question.by_group) for shown in runs)
+            self._origins.object = (
+                origins(runs) + other_settings(runs, question, language) + _missing(runs, subject, question)
+            )
+            self._plot.object = timing_plot(runs, self._measure.value, question.by_group, language) if runs else None
+            self._tables.object = "".join(_tables(shown, question.by_group, language) for shown in runs)
             self._estimate(subject, question)
 
     def _estimate(self, subject: Subject, question: Question) -> None:
@@ -189,7 +209,8 @@ class TimingsView(pn.viewable.Viewer):
         parts: list[tuple[str, Any]] = [(f"What a GPU would make of {subject.name}", self._kernel)]
         if subject.family == "reduce":
             parts.insert(subject.code is not None, ("Harris's ladder, as a GPU would run it", self._ladder))
-            self._ladder.draw(ladder_beside, subject.gpu, self._runs.shown(rung_times, rung_times))
+            times = self._runs.shown(rung_times, rung_times)
+            self._ladder.draw(ladder_beside, subject.gpu, times, subject.simulated_language)
         objects = []
         for title, (text, pane) in zip(self._titles, parts, strict=False):
             title.object = heading(text)
@@ -235,8 +256,10 @@ def _missing(runs: list[Shown], subject: Subject, question: Question) -> str:
     return note(text) if names else ""
 
 
-def _tables(shown: Shown, by_group: bool) -> str:
-    every, summary = times_table(shown.rows[:_MOST_TABLE_ROWS]), times_table(at_their_largest(shown.rows))
+def _tables(shown: Shown, by_group: bool, language: Language) -> str:
+    every, summary = (
+        times_table(own, language) for own in (shown.rows[:_MOST_TABLE_ROWS], at_their_largest(shown.rows))
+    )
     roof = shown.run.roof
     roof_text = roof and (
         f"The roof is the memory's bandwidth in the same run, on {roof.bytes >> 20:,} MiB: {roof.read:.3g} GB/s "

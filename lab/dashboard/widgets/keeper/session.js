@@ -79,7 +79,7 @@ export function render({ model, view }) {
   })
   addEventListener("popstate", () => {
     place = history.state?.place
-    model.send_msg({ query: location.search.slice(1), aside: history.state?.aside ?? "" })
+    model.send_msg({ query: location.search.slice(1), aside: history.state?.aside ?? "", place: place ?? "" })
     note()
   })
   addEventListener("beforeunload", (event) => store.hasUnsavedText() && event.preventDefault())

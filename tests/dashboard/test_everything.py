@@ -1,0 +1,124 @@
+"""Everything that ships is opened in the page, in both languages: each lesson, each mistake and each exercise."""
+
+import re
+
+import panel as pn
+import pytest
+
+import lab
+from lab.classroom import list_exercises
+from lab.classroom.loading import solution
+from lab.dashboard.widgets import parts
+from lab.dashboard.widgets.keeper import FieldKeeper
+from lab.lessons.quiz import GUESSES, in_order, question
+from lab.report import worded
+from lab.translation import LANGUAGES, to_cuda
+from tests.dashboard.driving import Visit
+from tests.report.opencl_words import opencl_words
+
+in_both_languages = pytest.mark.parametrize("language", LANGUAGES)
+
+
+@pytest.fixture(autouse=True)
+def no_typing_to_wait_for(monkeypatch):
+    monkeypatch.setattr(parts, "_SYNC_SECONDS", 0)
+
+
+def assert_sound(visit, language):
+    assert not visit.state.message and not visit.state.error and "The lab itself failed" not in visit.text()
+    if language == "cuda":
+        names = "|".join(strategy.name for strategy in lab.list_strategies())
+        assert opencl_words(re.sub(rf"\b({names})\w*", "", visit.words())) == []
+
+
+@in_both_languages
+def test_try_next_and_then_next_go_through_every_lesson(language):
+    strategies = lab.list_strategies()
+    visit = Visit(f"strategy={strategies[0].name}&language={language}&settings.more=True")
+    for strategy in strategies:
+        state, lesson = visit.state, strategy.lesson
+        assert (state.strategy, state.tab, state.trace.plan.language) == (strategy, "Work", language)
+        assert worded(lesson.see, language) in visit.text()
+        assert state.report.status == ("no guarantee" if strategy.name == "compensated" else "pass")
+        assert_sound(visit, language)
+        visit.press("Try next")
+        assert (state.tab, state.trace.plan.language) == (lesson.experiment.tab, language)
+        assert worded(lesson.try_next, language) in visit.text() and state.report.status in ("pass", "no guarantee")
+        if state.tab == "Counts":
+            marked = re.findall(r"class='current'>.*?<b>(\d+)</b>", visit.markup())
+            assert marked and all(re.search(rf"\b{count}\b", lesson.try_next) for count in marked), strategy.name
+        assert_sound(visit, language)
+        visit.press("Next →")
+
+
+def test_a_link_to_what_was_tried_keeps_its_sentence_and_its_place_in_the_course():
+    visit = Visit("strategy=add_on_load")
+    visit.press("Try next")
+    friend = Visit(visit.address)
+    assert friend.state.strategy.name == "tree" and "You tried, from add_on_load" in friend.text()
+    friend.control("Size").value = "20"
+    assert "You tried" not in friend.text()
+    friend.press("Next →")
+    assert friend.state.strategy.name == "unroll_last_warp"
+
+
+def guess(visit, key):
+    next(visit.parts(pn.widgets.RadioBoxGroup)).value = key
+    visit.press("Reveal")
+    return visit.text(visit.part("lab-diagnosis"))
+
+
+@in_both_languages
+def test_every_question_of_the_gallery_takes_its_answer_and_its_repair_passes(language):
+    visit, translated = Visit(f"tab=Correctness&section=Gallery+of+mistakes&language={language}"), 0
+    for mistake in in_order():
+        asked = question(mistake, language)
+        assert visit.control("Mistake").value == mistake.number and {*mistake.answers} <= {*GUESSES}
+        assert "Your guess is right" in guess(visit, asked.answers[-1])
+        assert asked.verdict.findings[0].kind in mistake.kinds
+        assert_sound(visit, asked.mistake.kernel.source.language if language == "cuda" else language)
+        if language == "opencl":  # A translation is only asked once its repair has passed.
+            assert mistake.repair.check().status == "pass", mistake.name
+        translated += asked.mistake is not mistake
+        visit.press("Next kernel")
+    assert translated > 15 if language == "cuda" else not translated
+
+
+@pytest.mark.parametrize(
+    ("number", "key", "is_true"),
+    [
+        (19, "uninitialised-read", True),
+        (19, "unwritten-output", True),
+        (20, "unwritten-output", True),
+        (25, "race", True),
+        (31, "misaligned", True),
+        (31, "race", False),
+        (27, "step-limit", False),
+    ],
+)
+def test_the_quiz_accepts_any_true_description_and_no_false_one(number, key, is_true):
+    visit = Visit(f"tab=Correctness&section=Gallery+of+mistakes&mistake={number}")
+    assert ("Your guess is right" if is_true else "Not quite") in guess(visit, key)
+    assert visit.text(visit.part("lab-body")) == (again := Visit(visit.address)).text(again.part("lab-body"))
+
+
+def test_a_question_states_the_warp_width_that_it_turns_on():
+    assert "have 64 lanes" in Visit("tab=Correctness&section=Gallery+of+mistakes&mistake=26").text()
+
+
+@in_both_languages
+def test_every_exercise_opens_and_its_solution_is_called_solved(language):
+    visit = Visit("tab=Exercises")
+    visit.control("Language").value = language
+    for exercise in list_exercises():
+        field, answer = next(visit.parts(FieldKeeper)).field, solution(exercise)
+        if exercise.is_prediction:
+            field.value_input = " ".join(re.sub("#.*", "", answer).split())
+        else:
+            assert field.value == exercise.starter_in(language)
+            field.value = to_cuda(answer) if language == "cuda" else answer
+        visit.press("Check")
+        assert f"{exercise.points:g} of {exercise.points:g}" in visit.text(visit.part("lab-verdict")), exercise.name
+        assert exercise.file_name_in(language) in visit.words()
+        visit.press("Next exercise")
+    assert f"and {len(list_exercises())} solved" in visit.text()
