@@ -42,7 +42,7 @@ __global__ void block_sum(int count, const float *values, float *block_sums) {
     }
     if (threadIdx.x == 0) block_sums[blockIdx.x] = s[0];
 }
-int main() { float *a, *b; block_sum<<<4, 32>>>(100, a, b); printf("done"); }
+void add_up(float *a, float *b) { block_sum<<<4, 32>>>(100, a, b); printf("done"); }
 """
 COUNTER_LAUNCH = {
     "version": 1,
@@ -140,7 +140,6 @@ def test_an_edit_is_diagnosed_kept_downloaded_and_shared(visit):
 def test_an_uploaded_kernel_runs_with_its_launch_description_or_on_typed_data(visit):
     page = visit("tab=Edit&section=A+kernel+of+your+own")
     press(page, "Check")
-    press(page, "Check that it computes this")
     expect(page.locator(".lab-findings")).to_contain_text("No findings")
     open_tab(page, "Data")
     use_numbers(page, "100 20 3")
@@ -229,17 +228,15 @@ def test_a_cuda_file_needs_no_manual_and_what_was_assumed_can_be_corrected(page)
     open_tab(page, "Check my kernel")
     type_code(page, BLOCK_SUMS)
     press(page, "Check")
-    expect(control(page, "own-kernel").locator("option")).to_have_text(["clear", "block_sum"])
+    expect(control(page, "own-kernel").locator("option")).to_have_text(["all kernels", "clear", "block_sum"])
+    expect(page.locator(".lab-kernels")).to_contain_text(re.compile("block_sum: no findings.*clear: no findings"))
     choose(page, "own-kernel", "block_sum")
     expect(control(page, "own-group_size")).to_have_attribute("placeholder", "32")
-    press(page, "Check that it computes this")
     expect(headline(page)).to_contain_text(re.compile("kernel.cu.*blocks of 32.*pass"))
     choose(page, "own-kernel", "clear")
     expect(headline(page)).to_contain_text("Hazards: none found")
-    expect(control(page, "own-task").locator("option:checked")).to_contain_text("not stated")
+    expect(control(page, "own-task").locator("option:checked")).to_contain_text("what the lab finds")
     choose(page, "own-kernel", "block_sum")
-    expect(headline(page)).to_contain_text("press “Check that it computes this”")
-    press(page, "Check that it computes this")
     expect(headline(page)).to_contain_text("pass")
     choose(page, "own-group_size", 64)
     expect(page.locator(".lab-finding").first).to_contain_text("out-of-bounds")

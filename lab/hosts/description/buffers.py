@@ -28,7 +28,7 @@ def read_buffer(
     """The buffer, and the range of its values if one is stated."""
     section = Section(fields, f"the buffer {name!r}", BUFFER)
     is_struct = isinstance(fields.get("dtype"), np.dtype)  # Or another type that only Python can name.
-    dtype, role = np.dtype(fields["dtype"] if is_struct else section.get("dtype")), section.get("role")
+    dtype, role = np.dtype(section.get("dtype")), section.get("role")
     storage, size = _storage(section)
     if max(size, math.prod(storage.shape)) * dtype.itemsize > most_bytes:
         raise section.error(f"is larger than the limit of {limits.GLOBAL_BYTES // 1024**2} MiB")
@@ -73,8 +73,8 @@ def _bounds(section: Section, dtype: np.dtype[Any]) -> Bounds | None:
 
 def _storage(section: Section) -> tuple[Storage, int]:
     """The layout, and the cells that it takes."""
-    is_empty = isinstance(stated := section.content.get("shape"), list) and stated == [0]
-    shape, layout = (0,) if is_empty else section.integers("shape"), section.get("layout", "row-major")
+    is_flat = len(section.integers("shape")) == 1  # Only such a buffer may be empty.
+    shape, layout = section.integers("shape", least=int(not is_flat)), section.get("layout", "row-major")
     (offset,), (width,) = section.integers("offset", (0,)), section.integers("width", (None,))
     if (layout == "aosoa") != (width is not None) or (layout in ("aos", "aosoa") and len(shape) < 2):
         raise section.error("needs a width with the layout aosoa and only then, and two axes for aos or aosoa")

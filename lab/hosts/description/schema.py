@@ -30,7 +30,7 @@ _AXES = whole_numbers(least=-8)
 BUFFER = Form(
     {
         "dtype": one_of(TYPES),
-        "shape": whole_numbers(),
+        "shape": whole_numbers(least=0),
         "role": one_of(("input", "output", "in-place", "scratch")),
         "data": ANYTHING,
         "range": LIST | {"title": "the lowest and the highest value, such as [0, 255]"},

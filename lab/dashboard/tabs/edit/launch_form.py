@@ -18,6 +18,7 @@ from lab.report import plain, say, worded
 from lab.report.form import FIELDS, TASKS
 
 DESCRIBED = "described"
+_ALL = "all kernels"
 _TASKS = {
     "what the lab finds": "",
     **{words: task for task, words in TASKS.items()},
@@ -74,6 +75,7 @@ class LaunchForm:
         """
         if not kernels:
             return
+        kernels = [_ALL, *kernels] if kernels[1:] else kernels
         chosen = self._kernel.value if self._kernel.value in kernels else kernels[0]
         with self.filling():
             self._kernel.param.update(options=list(kernels), value=chosen)
@@ -88,6 +90,8 @@ class LaunchForm:
         if not self.is_described:
             template = self._template.value.strip().removeprefix("<").removesuffix(">")
             kernel = f"{self._kernel.value}<{template}>" if template else self._kernel.value
+            if self._kernel.value == _ALL or not (template or self._kernel.options[1:]):
+                kernel = ""
             texts |= {"task": self.task.value, "op": self._op.value if self.task.value else "", "kernel": kernel}
         for name, typed in texts.items():
             if text := (typed or "").strip():
