@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,22 +18,18 @@ from lab.analysis.findings import HAZARDS, KINDS
 from lab.errors import LabError
 from lab.plan import Source
 from lab.repairs.clues import Candidate, Clues
+from lab.repairs.deadline import Deadline, TimeIsUp
 from lab.repairs.rules import candidates, needs_a_result, rules_for
 from lab.runs.case import Case, Job
 from lab.runs.search import Search
 from lab.runs.trace import Trace
 from lab.runs.trials import on_telling_data
 from lab.runs.verdict import Coverage
-from lab.sandbox import hearing_progress
 from lab.simulator import Recording
 from lab.simulator.recording import Access
 
 _MOST_CHANGES = 4
 _LEAST_TICKS = 20_000
-
-
-class _TimeIsUp(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -77,15 +72,15 @@ class Trials:
 
     def __init__(self, failed: Trace, source: Source, job: Job, search: Search, seconds: float) -> None:
         self._failed, self._original, self._search = failed, Copy(source, job), search
-        self._due = _processor_time() + seconds
+        self._deadline = Deadline(seconds)
         self._waiting: list[_Waiting] = []
         self._turns, self._texts = count(), {source.text}
 
     def first_to_pass(self) -> Passed | None:
-        with suppress(_TimeIsUp, MemoryError, RecursionError), hearing_progress(self._mind_the_time):
+        with suppress(TimeIsUp, MemoryError, RecursionError), self._deadline.watching():
             self._propose(self._original, self._failed, 0)
             for _ in range(limits.REPAIR_TRIALS):
-                if not self._waiting:
+                if not self._waiting or self._deadline.has_passed:
                     break
                 one = heapq.heappop(self._waiting)
                 if isinstance(outcome := self._try(one.copy, one.clues.trace), Passed):
@@ -96,16 +91,11 @@ class Trials:
                     self._propose(one.copy, outcome, one.rank + (1 if is_hazard else limits.REPAIR_TRIALS))
         return None
 
-    def _mind_the_time(self, *progress: object) -> None:
-        if _processor_time() > self._due:
-            raise _TimeIsUp
-
     def _propose(self, copy: Copy, trace: Trace, rank: int) -> None:
         if trace.findings[0].is_incomplete:
             return
         clues, ranks = Clues(trace, copy.source, copy.job), count(rank)
         for rule in rules_for(clues.finding.kind):
-            self._mind_the_time()
             for candidate in candidates(rule, clues):
                 changed = copy.changed(clues, candidate, needs_a_result(rule, clues, candidate))
                 if candidate.job or changed.source.text not in self._texts:
@@ -146,26 +136,21 @@ class Trials:
         largest, *others = (on_telling_data(case, search.schedule.seed) for case in cases[::-1] if not case.stretch)
         if (trace := search.recorded(largest)).findings:
             return trace, False
-        for case in self._in_time(others):
+        for case in others:
             if failed := search.failure(case):
                 return failed, False
-        with suppress(_TimeIsUp):
-            return search.first_failure(self._in_time(cases)), True
+        with suppress(TimeIsUp):
+            return search.first_failure(cases), True
         return trace, False
 
     def _rerun(self, case: Case, before: Trace) -> Trace:
-        self._mind_the_time()
+        self._deadline.mind()
         run = before.recording
         ticks = self._search.ticks or (max(8 * run.ticks, _LEAST_TICKS) if run.finished else None)
         return Trace.of_any_size(case, run.schedule, ticks=ticks)
 
     def _text_of(self, trace: Trace) -> str:
         return next((one.source.text for one in trace.plan.launches if one.source.text in self._texts), "")
-
-    def _in_time(self, cases: list[Case]) -> Iterator[Case]:
-        for case in cases:
-            self._mind_the_time()
-            yield case
 
 
 def with_text(case: Case, old: str, new: str) -> Case:
@@ -174,11 +159,6 @@ def with_text(case: Case, old: str, new: str) -> Case:
         for one in case.plan.launches
     )
     return replace(case, plan=replace(case.plan, launches=launches))
-
-
-def _processor_time() -> float:
-    """With that of the compiler."""
-    return sum(os.times()[:4])
 
 
 def _gets_further(one: _Waiting, trace: Trace) -> bool:

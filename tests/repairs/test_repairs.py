@@ -1,6 +1,7 @@
 """A change is advised only if a copy with it passes, and never because it hides the fault."""
 # ruff: noqa: E501  (one case a line)
 
+import itertools
 import json
 import re
 import subprocess
@@ -16,7 +17,7 @@ from lab.hosts.description import Description
 from lab.lessons.gallery import mistakes
 from lab.notebook.outputs import report_output
 from lab.plan import Source
-from lab.repairs import for_one_run, rules, trials
+from lab.repairs import deadline, for_one_run, rules
 from lab.repairs.clues import Candidate
 from lab.repairs.code import Edit
 from lab.runs.search import Search
@@ -173,10 +174,28 @@ def test_every_form_of_the_report_has_the_diff_and_the_users_text_stays_text():
 
 
 def test_when_the_time_is_up_the_finding_stays(monkeypatch):
-    clock = iter(range(10**6))
-    monkeypatch.setattr(trials, "_processor_time", lambda: next(clock))
+    clock = itertools.count(step=4)
+    monkeypatch.setattr(deadline, "processor_time", lambda: next(clock))
     report = check_job(Source("k.cl", RACY), Description.parse(described()), Search(Schedule()), 3)
     assert report.findings[0].kind == "race" and repair_of(report) is None
+
+
+@pytest.mark.parametrize(("launch", "wanted"), [
+    ("cudaMemset(total, 0, 4); sum<<<n / 64, 64>>>", "sum<<<(n + 64 - 1) / 64, 64>>>"),
+    ("\nsum<<<(n + 63) / 64, 64>>>", "cudaMemset(total, 0, sizeof(float));"),
+])  # fmt: skip
+def test_the_hosts_text_is_repaired(launch, wanted):
+    host = "void run(const float *in, float *out, int n) {\nfloat *total;\ncudaMalloc(&total, sizeof(float));\n"
+    host += f"{launch}(in, total, n);\ncudaMemcpy(out, total, 4, cudaMemcpyDeviceToDevice);\n}}\n"
+    repair = repair_of(lab.check(WARPS + host, n=100))
+    assert wanted in repair.diff and repair.is_result_checked
+
+
+def test_with_no_task_a_change_is_held_to_what_the_next_check_would_find():
+    finding = lab.check(
+        changed(RACY, ("s[l] = g < n ? in[g] : 0", "s[l] = in[g]"), ("h > 0", "h > 1")), n=100
+    ).findings[0]
+    assert finding.repair.changes[0].after == TREE
 
 
 def test_a_product_that_is_summed_is_not_padded_with_ones():

@@ -27,12 +27,16 @@ class Purposeful:
     op: Any = "sum"
     _read: tuple[Purposes, list[str]] | None = None
     """With the names of the outputs there. A host that swaps buffers may end in another one at another size."""
+    _source: Source | None = None
 
     def cases(self, source: Source) -> Iterator[Case]:
         cases = list(self.job.cases(source))
         self._read = self._read or self._purposes(cases)
+        self._source = self._source or source
+        # A fault may have hidden the purpose. A copy is then read anew, as the user's next check would read it.
+        read = self._read if self._read[0].known or source == self._source else self._purposes(cases)
         for case in cases:
-            yield self._expecting(case, *self._read)
+            yield self._expecting(case, *read)
 
     def has_a_purpose(self, source: Source) -> bool:
         self._read = self._read or self._purposes(list(self.job.cases(source)))
