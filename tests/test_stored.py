@@ -1,9 +1,11 @@
-"""Exercises and hand-outs that a release wrote still open. The releases come from the repository's history."""
+"""Exercises and hand-outs that a release wrote still open.
 
-import os
+The releases' exercises come from the repository's history. tests/stored has what each one's `lab handout` wrote for two
+of them, with only the notebook that those two belong to.
+"""
+
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -18,7 +20,8 @@ ROOT = Path(__file__).parent.parent
 
 @pytest.fixture(scope="module", params=RELEASES)
 def released(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
+    folder = tmp_path_factory.mktemp("released") / request.param
+    folder.mkdir()
     archive = subprocess.run(["git", "archive", request.param], cwd=ROOT, capture_output=True, check=False)
     require(archive.returncode == 0, "this clone does not hold the release")
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
@@ -36,12 +39,7 @@ def test_a_released_hand_out_is_marked_with_its_predictions(released, tmp_path):
     own_set, folder = tmp_path / "private", tmp_path / "class" / "ada"
     for name in ("dot-product", "tree-by-hand"):
         shutil.copytree(released / "kernels" / "exercises" / name, own_set / name)
-    for package in ("kernels", "notebooks"):  # As an installation lays them out.
-        shutil.copytree(released / package, tmp_path / "site" / "lab" / package)
-    shutil.copytree(released / "lab", tmp_path / "site" / "lab", dirs_exist_ok=True)
-    then = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}, "text": True}
-    assert str(tmp_path) in subprocess.check_output([sys.executable, "-c", "import lab; print(lab.__file__)"], **then)
-    subprocess.check_output([sys.executable, "-m", "lab", "handout", folder, "--exercises", own_set], **then)
+    shutil.copytree(ROOT / "tests" / "stored" / released.name, folder)
     for solution in own_set.glob("*/solution.*"):
         shutil.copy(solution, folder / f"{solution.parent.name}{solution.suffix}")
         assert submit(solution.parent.name, folder=folder).ok
