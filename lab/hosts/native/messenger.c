@@ -19,7 +19,7 @@ enum { MOST_WORDS = 12, SMALLEST_PAGE = 4096 };
 char *__cxa_demangle(const char *, char *, size_t *, int *);
 
 _Thread_local volatile int __lab_statement;  // The program stores here which of its statements it runs.
-static _Thread_local sigjmp_buf *escape;
+static _Thread_local sigjmp_buf *volatile escape;
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static int channel;
 static void *stack_start;
