@@ -18,6 +18,10 @@ FAULTS = {
     "an allocation and its copy in elements": (
         f"prepare();\ncudaMalloc(&x, N); // here\ncudaMemcpy(x, h, N, IN);\n{SUM}", "out-of-bounds", "sizeof",
     ),
+    "a malloc in elements": (
+        "prepare();\nint *p = (int *)malloc(N); // here\ncudaMemcpy(x, p, BYTES, IN);",
+        "out-of-bounds", "Malloc counts bytes",
+    ),
     "a fill in elements": (
         "cudaMalloc(&x, BYTES);\ncudaMemset(x, 0, N); // here\ntwice<<<2, 64>>>(x); cudaMemcpy(h, x, BYTES, OUT);",
         "uninitialised-read", "Its count is in bytes",
@@ -37,7 +41,8 @@ FAULTS = {
         "prepare();\nadd<<<2, 64>>>(h, total, N); // here\nshow();", "invalid-access", "the host's memory",
     ),
     "a device pointer on the host": (
-        'prepare(); add<<<2, 64>>>(x, total, N);\nprintf("%d", *total); // here', "invalid-access", "memory of the device",
+        'prepare(); add<<<2, 64>>>(x, total, N);\nprintf("%d", *total); // here',
+        "invalid-access", "memory of the device",
     ),
     "a device pointer in the C library": (
         "prepare();\nmemcpy(x, h, BYTES); // here", "invalid-access", "uses x, which is memory of the device",
@@ -72,9 +77,10 @@ FAULTS = {
         "race", "cudaDeviceSynchronize",
     ),
     "a launch after free": (
-        "prepare(); cudaFree(x);\nadd<<<2, 64>>>(x, total, N); // here\nshow();", "invalid-access", "x was freed on line",
+        "prepare(); cudaFree(x);\nadd<<<2, 64>>>(x, total, N); // here\nshow();",
+        "invalid-access", "x was freed on line",
     ),
-    "a copy after free": ("prepare(); cudaFree(x);\ncudaMemcpy(h, x, BYTES, OUT); // here", "invalid-access", "was freed"),
+    "a copy after free": ("prepare(); cudaFree(x);\ncudaMemcpy(h, x, BYTES, OUT); // here", "invalid-access", "freed"),
     "managed memory after free": (f"{MANAGED}cudaFree(x);\nresult = x[0]; // here", "invalid-access", "was freed"),
     "a second free": ("prepare(); cudaFree(x);\ncudaFree(x); // here", "invalid-access", "Free memory once"),
     "a value in place of its address": (
@@ -143,3 +149,13 @@ def test_what_a_kernel_prints_needs_a_wait():
     body = 'hello<<<1, 2>>>(1); printf("host "); cudaDeviceSynchronize();\nhello<<<1, 2>>>(2); // here'
     report, printed = run(text := program(body, hello))
     assert printed == "host 1.0 1.1 " and [place.line for place in report.unmeant] == [marked_line(text)]
+
+
+def test_a_hazard_of_a_kernel_comes_with_a_repair_that_was_tried(repairs):
+    racy = """__global__ void reverse(int *x) {
+        __shared__ int s[64];
+        s[threadIdx.x] = x[threadIdx.x];
+        x[threadIdx.x] = s[63 - threadIdx.x];
+    }"""
+    (finding,) = run(program("prepare(); reverse<<<1, 64>>>(x); cudaMemcpy(h, x, 256, OUT);", racy))[0].findings
+    assert finding.kind == "race" and "+        __syncthreads();" in str(finding)

@@ -11,7 +11,12 @@ from tests.programs.running import KERNELS, program, run
 
 RIGHT = {
     "pointers into a buffer": (
-        "prepare(); add<<<1, 64>>>(x + 64, total, 64); show(); add<<<1, 64>>>(x, total, 64); show();", "", "6176\n8256\n",
+        "prepare(); add<<<1, 64>>>(x + 64, total, 64); show(); add<<<1, 64>>>(x, total, 64); show();",
+        "", "6176\n8256\n",
+    ),
+    "a block of the heap that grows": (
+        "int *p = (int *)malloc(4); p = (int *)realloc(p, BYTES); prepare(); cudaMemcpy(p, x, BYTES, OUT); free(p);"
+        "add<<<2, 64>>>(x, total, N); show();", "", "8256\n",
     ),
     "one buffer for two parameters": (
         "prepare(); cudaMemset(x, 0, 4); add<<<2, 64>>>(x + 1, x, N - 1); cudaMemcpy(total, x, 4, cudaMemcpyDefault);"
@@ -19,8 +24,10 @@ RIGHT = {
     ),
     "pitched memory": (
         """count(); size_t pitch; cudaMallocPitch(&x, &pitch, 16 * 4, 8); cudaMemcpy2D(x, pitch, h, 64, 64, 8, IN);
-        rows<<<8, 16>>>(x, pitch); cudaMemcpy2D(h, 64, x, pitch, 64, 8, OUT); printf("%zu %d %d", pitch, h[0], h[127]);""",
-        "__global__ void rows(int *x, size_t pitch) { ((int *)((char *)x + blockIdx.x * pitch))[threadIdx.x] += blockIdx.x; }",
+        rows<<<8, 16>>>(x, pitch); cudaMemcpy2D(h, 64, x, pitch, 64, 8, OUT);
+        printf("%zu %d %d", pitch, h[0], h[127]);""",
+        "__global__ void rows(int *x, size_t pitch)"
+        "{ ((int *)((char *)x + blockIdx.x * pitch))[threadIdx.x] += blockIdx.x; }",
         "512 1 135",
     ),
     "three dimensions": (
@@ -80,7 +87,8 @@ RIGHT = {
     ),
     "templates and spaced brackets": (
         "prepare(); own::scale<int, 3> << <2, 64 >> >(x); add<<<2, 64>>>(x, total, N); show();",
-        "namespace own { template <class T, unsigned BY> __global__ void scale(T *x) { x[blockIdx.x * 64 + threadIdx.x] *= BY; } }",
+        "namespace own { template <class T, unsigned BY> __global__ void scale(T *x)"
+        "{ x[blockIdx.x * 64 + threadIdx.x] *= BY; } }",
         "24768\n",
     ),
     "a launch that is tried anew": (
@@ -124,7 +132,8 @@ def test_errors_have_the_codes_of_cuda_and_only_a_crash_sticks():
 
 
 def test_the_named_gpu_gives_the_properties_and_the_times():
-    body = """cudaDeviceProp p; cudaGetDeviceProperties(&p, 0); cudaEvent_t a, b; cudaEventCreate(&a); cudaEventCreate(&b);
+    body = """cudaDeviceProp p; cudaGetDeviceProperties(&p, 0); cudaEvent_t a, b;
+    cudaEventCreate(&a); cudaEventCreate(&b);
     prepare(); cudaEventRecord(a); add<<<2, 64>>>(x, total, N); cudaEventRecord(b); float ms;
     printf("%d ", cudaEventElapsedTime(&ms, a, b)); cudaEventSynchronize(b); cudaEventElapsedTime(&ms, a, b); show();
     printf("%s %d.%d %d %.9f", p.name, p.major, p.minor, p.multiProcessorCount, ms);"""

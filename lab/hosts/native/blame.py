@@ -143,6 +143,18 @@ def _at(place: Place, finding: WatchedFinding, message: str, kind: str = "", *mo
     return replace(found, launch=finding.launch)
 
 
+def short_block(allocated_at: Place, size: int, copied_at: Place, needed: int) -> HostFinding:
+    message = say(
+        "the copy on line {copy} covers {needed:,} bytes of the host's memory, and the malloc on line {malloc} has "
+        "allocated only {size:,}. ",
+        copy=copied_at.line, needed=needed, malloc=allocated_at.line, size=size,
+    )  # fmt: skip
+    if needed in (2 * size, 4 * size, 8 * size):
+        message += say("Malloc counts bytes. If {size:,} is a number of elements, multiply it by sizeof.", size=size)
+        return host_finding("out-of-bounds", allocated_at, message, copied_at)
+    return host_finding("out-of-bounds", copied_at, message + say("Make the two sizes agree."), allocated_at)
+
+
 def crash(number: int, address: int, stack: int, allocation: Allocation | None) -> tuple[str, str]:
     """The kind and the message for a signal that ends the host."""
     if number == signal.SIGABRT:

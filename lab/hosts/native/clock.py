@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from lab.gpus import Gpu
 from lab.plan import Plan
-from lab.timing.estimates.subjects import demands_of, priced
 
 _BUS_BYTES_PER_SECOND = 12e9
 """About what PCIe 3.0 with 16 lanes carries."""
@@ -41,6 +40,8 @@ class Clock:
         if not self._is_running:
             return None, ""
         if (key := plan.launches[0].key) not in self._known:
+            from lab.timing.estimates.subjects import demands_of, priced  # Slow to load, and seldom needed.
+
             estimate = priced(plan.launches[0].kernel, plan, demands_of(plan, self.gpu), self.gpu)
             self._known[key] = estimate.seconds, estimate.name_of(estimate.bound)
         self._seconds += self._known[key][0]

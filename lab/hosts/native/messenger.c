@@ -13,8 +13,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { RETURN, READ, WRITE, PROVIDE, PROTECT, PRINT, STOP };
-enum { MOST_WORDS = 12, SMALLEST_PAGE = 4096 };
+enum { RETURN, READ, WRITE, PROVIDE, PROTECT, PRINT, STOP, MEASURE };
+enum { MOST_WORDS = 12, SMALLEST_PAGE = 4096, BLOCKS = 64 };
 
 char *__cxa_demangle(const char *, char *, size_t *, int *);
 
@@ -23,6 +23,30 @@ static _Thread_local sigjmp_buf *volatile escape;
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static int channel;
 static void *stack_start;
+
+// The last blocks that the user's own code has from malloc, whose sizes bound a copy. statements.py adds the calls.
+static struct Block { char *start; long long size, statement; } blocks[BLOCKS];
+static unsigned next_block;
+
+static struct Block *block_at(const char *address)
+{
+    for (struct Block *block = blocks; block < blocks + BLOCKS; block++)
+        if (block->start <= address && address < block->start + block->size)
+            return block;
+    return NULL;
+}
+
+void __lab_gives_up(char *start)
+{
+    for (struct Block *block; (block = block_at(start));)
+        *block = (struct Block){0};
+}
+
+void __lab_got(char *start, size_t size)
+{
+    __lab_gives_up(start);
+    blocks[next_block++ % BLOCKS] = (struct Block){start, start ? size : 0, __lab_statement};
+}
 
 static void carry(void *bytes, size_t count, int is_sent)
 {
@@ -77,6 +101,9 @@ long long __lab_call(const char *name, int count, const long long *words)
             answer((long long)mmap(NULL, order.size, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0));
         } else if (order.verb == PROTECT) {
             mprotect(order.address, order.size, order.word);
+        } else if (order.verb == MEASURE) {
+            struct Block none = {0}, *block = block_at(order.address);
+            carry(block ? block : &none, sizeof none, 1);
         } else if (order.verb == PRINT) {
             for (char letter; order.size--; putchar(letter))
                 carry(&letter, 1, 0);

@@ -14,27 +14,39 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lab.hosts.cuda.host import BadAddress
+from lab.hosts.cuda.host import BadAddress, Statement
+from lab.hosts.watch.calls import Place
 from lab.plan import Array
 
 _CALL, _ORDER, _WORD = struct.Struct("=32s14q"), struct.Struct("=qQQq"), struct.Struct("=q")
 
 
 class _Verb(IntEnum):
-    RETURN, READ, WRITE, PROVIDE, PROTECT, PRINT, STOP = range(7)
+    RETURN, READ, WRITE, PROVIDE, PROTECT, PRINT, STOP, MEASURE = range(8)
 
 
 class Call(NamedTuple):
     name: str
-    statement: int
+    statement: Statement
     words: Sequence[int]
+
+
+class Block(NamedTuple):
+    """Memory that a statement has from `malloc`."""
+
+    start: int
+    size: int
+    place: Place
 
 
 class Process:
     """If the program is ended in the middle of a call, these methods raise `ConnectionError`."""
 
-    def __init__(self, executable: Path, arguments: Sequence[str], **options: Any) -> None:
+    def __init__(
+        self, executable: Path, statements: Sequence[Statement], arguments: Sequence[str], **options: Any
+    ) -> None:
         """`options` are those of `subprocess.Popen`."""
+        self._statements = statements
         self._channel, theirs = socket.socketpair()
         with theirs:
             environment = os.environ | {"REDUCTION_LAB_CHANNEL": str(theirs.fileno())}
@@ -53,7 +65,7 @@ class Process:
                 name, statement, count, *words = _CALL.unpack(self._receive(_CALL.size).data)
             except ConnectionError:
                 return
-            yield Call(name.rstrip(b"\0").decode(), statement, words[:count])
+            yield Call(name.rstrip(b"\0").decode(), self._statements[statement], words[:count])
 
     def answer(self, word: int) -> None:
         self._order(_Verb.RETURN, word=word)
@@ -86,6 +98,11 @@ class Process:
 
     def protect(self, address: int, size: int, protection: int) -> None:
         self._order(_Verb.PROTECT, address, size, protection)
+
+    def block_at(self, address: int) -> Block | None:
+        self._order(_Verb.MEASURE, address)
+        block = Block(self._word(), self._word(), self._statements[self._word()].place)
+        return block if block.size else None
 
     def print(self, text: str) -> None:
         self._order(_Verb.PRINT, size=len(encoded := text.encode()))

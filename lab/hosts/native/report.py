@@ -12,7 +12,6 @@ from lab.hosts.watch.calls import Place
 from lab.hosts.watch.report import HostFinding, WatchReport
 from lab.report import say
 from lab.runs.verdict import Comparison
-from lab.timing.estimates.result import duration
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -43,6 +42,8 @@ class ProgramReport(WatchReport):
     def estimates(self) -> list[str]:
         if not self.lists_estimates:
             return []
+        from lab.timing.estimates.result import duration
+
         return [
             f"Estimate for the {self.gpu}: launch {step.launch}, {step.text} on line {step.place.line}, "
             + ("has none." if step.seconds is None else f"takes {duration(step.seconds)}, bound by {step.bound}.")

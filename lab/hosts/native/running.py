@@ -61,7 +61,11 @@ def run_program(
         report.texts = {name: read_text(path) for name, path in program.paths.items()}
         watcher = Watcher(around_replay=around_launch, so_far=report, gives_results=True)
         _Run(
-            program, Process(program.executable, arguments, **options), watcher, Clock(chosen, gpu is not None), report
+            program,
+            Process(program.executable, program.statements, arguments, **options),
+            watcher,
+            Clock(chosen, gpu is not None),
+            report,
         ).finish()
     return report.worded("cuda")
 
@@ -103,14 +107,13 @@ class _Run:
         self._conclude()
 
     def _answer(self, call: Call) -> int:
-        statement = self._program.statements[call.statement]
-        self._place = place = statement.place if call.statement else self._place
+        self._place = place = call.statement.place if call.statement.place.line else self._place
         if call.name == "signal":
             return self._signal(place, *call.words)
         errors = self._runtime.errors
         last = errors.last
         try:
-            word = self._runtime.answer(call.name, call.words, statement._replace(place=place))
+            word = self._runtime.answer(call.name, call.words, call.statement._replace(place=place))
         except BadAddress:
             message = say(
                 "the host crashes in this call, since a pointer that it gives is wrong or has fewer bytes behind it "

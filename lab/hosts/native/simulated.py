@@ -18,11 +18,11 @@ from lab.hosts.cuda.host import Stop
 from lab.hosts.cuda.memory import Allocation, Kind, Memory, Side
 from lab.hosts.cuda.streams import Streams
 from lab.hosts.native import sharing
-from lab.hosts.native.blame import Blame
+from lab.hosts.native.blame import Blame, short_block
 from lab.hosts.native.clock import Clock
 from lab.hosts.native.holdings import Read
 from lab.hosts.native.ledger import Account, Launch, Ledger, Transfer
-from lab.hosts.native.process import Process
+from lab.hosts.native.process import Block, Process
 from lab.hosts.native.sharing import Shared
 from lab.hosts.native.timeline import Held, Step, StepKind, Timeline, Touched
 from lab.hosts.watch.calls import Call, GlobalArgument, Named, Place
@@ -103,6 +103,9 @@ class SimulatedDevice:
 
     def copy(self, command: Command, target: Side, source: Side) -> None:
         to, origin = (self._account(side.allocation) if side.allocation else None for side in (target, source))
+        for side in (target, source):
+            if side.allocation is None and (block := self._process.block_at(int(side.where.starts[0]))):
+                self._hold_to(block, side.where, command.place)
         uses = [(origin, Use("reads", origin.view, source.where))] if origin else []
         uses += [(to, Use("writes", to.view, target.where))] if to else []
         names = [side.allocation.title if side.allocation else "the host" for side in (source, target)]
@@ -130,6 +133,10 @@ class SimulatedDevice:
             None if origin is None or is_the_hosts else origin.writers.gather(source.where),
         )
         self._written(to, target.where)
+
+    def _hold_to(self, block: Block, where: Ranges, place: Place) -> None:
+        if (needed := int(where.stops[-1]) - block.start) > block.size:
+            self._watcher.add(short_block(block.place, block.size, place, needed))
 
     def _from_the_host(self, where: Ranges) -> Array:
         first = int(where.starts[0])

@@ -1,6 +1,7 @@
 """Makes a program tell which of its statements it is running, so that a call or a crash has a line.
 
 Before each instruction of the user's that can call or crash, the IR gets a store of that statement's number.
+It also tells of each block that the user's code has from `malloc`.
 """
 
 from __future__ import annotations
@@ -19,6 +20,13 @@ _RISKY = re.compile(
     rf"  (?:(?P<result>{_NAME}) = )?(?:(?:\w+ )?(?:call|invoke) [^@]*(?P<callee>@\S*?)?\((?P<arguments>.*)"
     rf"|(?:load|store) .*, ptr (?P<pointer>{_NAME})|(?:load|store|[su]div|[su]rem|atomicrmw|cmpxchg) )"
 )
+_MALLOC = re.compile(rf"  ({_NAME}) = call .*@malloc\((i64 [^)]*)\)")
+_FREE = re.compile(r"  .*\b(?:call|invoke) .*@(?:free|realloc|_Zd[la]Pvm?)\(ptr (?:noundef )?([^,)]*)")
+_DECLARATIONS = """
+@__lab_statement = external thread_local(initialexec) global i32
+declare void @__lab_got(ptr, i64)
+declare void @__lab_gives_up(ptr)
+"""
 _STUB = "__device_stub__"
 
 
@@ -37,7 +45,7 @@ class Statements:
     def marked(self, module: str) -> str:
         places = self._places(module)
         marked = _FUNCTION.sub(lambda function: "\n".join(self._lines(function[0], places)), module)
-        return marked + "@__lab_statement = external thread_local(initialexec) global i32\n"
+        return marked + _DECLARATIONS
 
     def _places(self, module: str) -> dict[str, Place]:
         """By the number of the debug record."""
@@ -68,7 +76,11 @@ class Statements:
                 told = number if risky["arguments"] is None else None
             elif not line.startswith(" "):
                 told = None
+            if freed := _FREE.match(line):
+                yield f"  call void @__lab_gives_up(ptr {freed[1]})"
             yield line
+            if place and (got := _MALLOC.match(line)):
+                yield f"  call void @__lab_got(ptr {got[1]}, {got[2]})"
 
 
 def _field(name: str, fields: str) -> str:

@@ -18,6 +18,7 @@ from lab.report import say
 from lab.runs.case import Case
 from lab.runs.judge import judge_observed
 from lab.runs.observing import examine, observe
+from lab.runs.trace import Trace
 from lab.runs.verdict import Verdict
 from lab.simulator import Recording, Schedule, TraceTooLong, fits_a_recording, record
 from lab.simulator.footprint import Footprint, Verb
@@ -75,12 +76,19 @@ class Replay:
         return self.read_from.get(finding) or self.overruns.get(finding)
 
 
-def replay(plan: Plan, schedule: Schedule, number: int, is_generated: bool, gives_results: bool) -> Replay:
+def replay(
+    plan: Plan, schedule: Schedule, number: int, is_generated: bool, gives_results: bool, repair_seconds: float
+) -> Replay:
     """`number` is that of the launch, for the marks."""
     start = time.process_time()
     verdict, run = _verdict(plan, schedule)
     if is_generated:
         verdict, run = _with_liberties(verdict, run)
+    elif repair_seconds and verdict.hazards and run.is_whole and not verdict.findings[0].output:
+        from lab.repairs import for_one_run
+
+        tried = for_one_run(Trace(run, given_case=Case(plan)), plan.launches[0].source, repair_seconds)
+        verdict.findings[0] = replace(verdict.findings[0], repair=tried.repair)
     findings = [finding for finding in verdict.findings if finding.output is None]
     garbage = [finding for finding in verdict.hazards if finding.output]
     result = Replay(findings, garbage, notes=verdict.notes, fits_a_picture=run.is_whole, finished=run.finished)

@@ -36,7 +36,8 @@ class WatchedFinding(Finding):
 
     def __str__(self) -> str:
         quote = f"\n    {self.line} | {self.code}" if self.code else ""
-        return f"{self.title}, in launch {self.launch} ({self.script}): {self.message}{quote}"
+        repair = f"\n{self.repair}" if self.repair else ""
+        return f"{self.title}, in launch {self.launch} ({self.script}): {self.message}{quote}{repair}"
 
     def as_json(self) -> dict[str, Any]:
         more = {"kernel": self.kernel, "launch": self.launch, "script": self.script._asdict(), "code": self.code}

@@ -110,9 +110,11 @@ class Watcher:
         try:
             plan, spans = plan_of(call, parameters)
             arguments = plan, Schedule(call.warp_width), command.launch, call.is_generated, self._gives_results
+            is_new = all(finding.kernel != call.kernel for finding in findings if finding is not unfinished)
+            repair_seconds = limits.REPAIR_SECONDS if is_new else 0
             with self._around_replay():
                 result = self._repeats.find(plan, spans) or isolated(
-                    replay, *arguments, seconds=self._seconds_left[key]
+                    replay, *arguments, repair_seconds, seconds=self._seconds_left[key]
                 )
         except Exception as error:
             findings.remove(unfinished)
