@@ -1,11 +1,14 @@
 """Right programs run with their own results, and with no finding and no note on their code."""
 
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from lab.cli import main
 from lab.errors import LabError
 from tests.programs.running import KERNELS, program, run
 
@@ -32,10 +35,11 @@ RIGHT = {
     ),
     "three dimensions": (
         """prepare(); cudaPitchedPtr p; const cudaExtent e = make_cudaExtent(8 * 4, 4, 4); cudaMalloc3D(&p, e);
-        cudaMemcpy3DParms copy = {0}; copy.srcPtr = make_cudaPitchedPtr(h, 32, 8, 4); copy.dstPtr = p; copy.extent = e;
-        copy.kind = IN; cudaMemcpy3D(&copy); cube<<<dim3(1, 4, 4), 8>>>(p, total); add<<<2, 64>>>(x, total, N); show();""",
+        cudaMemcpy3DParms c = {0}; c.srcPtr = make_cudaPitchedPtr(h, 32, 8, 4); c.dstPtr = p; c.extent = e;
+        c.kind = IN; cudaMemcpy3D(&c); cube<<<dim3(1, 4, 4), 8>>>(p, total); add<<<2, 64>>>(x, total, N); show();""",
         """__global__ void cube(cudaPitchedPtr p, int *total) {
-            atomicAdd(total, ((int *)((char *)p.ptr + (blockIdx.z * p.ysize + blockIdx.y) * p.pitch))[threadIdx.x]);
+            char *row = (char *)p.ptr + (blockIdx.z * p.ysize + blockIdx.y) * p.pitch;
+            atomicAdd(total, ((int *)row)[threadIdx.x]);
         }""",
         "16512\n",
     ),
@@ -185,3 +189,11 @@ def test_the_command_takes_several_files_options_and_arguments(tmp_path):
     assert (done.stdout, done.returncode) == ("8256\n16517--json", 7)
     assert (report["ok"], report["launches"], report["exit_status"]) == (True, 1, 7)
     assert "No findings" in done.stderr
+
+
+def test_the_program_of_the_readme_gives_what_it_shows(tmp_path, capfd):
+    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+    (path := tmp_path / "sum.cu").write_text(re.search(r"```cuda\n(.*?)```", readme, re.DOTALL)[1])
+    assert main(["watch", str(path)]) == 0
+    shown, said = re.search(r"\$ lab watch sum.cu\n(.*?)```", readme, re.DOTALL)[1], "".join(capfd.readouterr())
+    assert all(line.removesuffix(" ...") in said for line in shown.splitlines()), said

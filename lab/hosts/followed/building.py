@@ -37,10 +37,7 @@ _TO_IR = (
 )
 _OF_CPP = "algorithm chrono fstream iomanip iostream numeric random vector"
 _BUILT_IN = """
-struct dim3 {
-    unsigned x, y, z;
-    constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
-};
+#include <shapes.cuh>
 typedef unsigned uint;
 #define CUDART_VERSION 13020
 #include <host.cuh>
