@@ -72,7 +72,8 @@ class Report(Verdict):
         if findings := [finding for finding in self.findings if finding.kernel == name]:
             titles = "; ".join(dict.fromkeys(finding.title for finding in findings))
             return f"incomplete ({titles})." if outcome_of(findings) == "incomplete" else f"{titles}."
-        own = min((own for own in self.checks if name in own.kernels), key=_urgency)
+        checks = sorted((own for own in self.checks if name in own.kernels), key=_urgency)
+        own = checks[0] if checks[0].findings else checks[-1]
         if own.findings:
             return f"no finding of its own, but {own.function} does not pass."
         checked = {"right": "its result is right", "not checked": "its result was not checked"}

@@ -125,7 +125,7 @@ def test_terms_are_read_too(text, words):
     small("if (g < n) r[to[g]] = x;", ", global const int *to"),
     small("v = work_group_scan_exclusive_add(x); if (g < n) r[g] = 2 * v;"),
     small("v = exp(x / 2); v /= work_group_reduce_add(v); if (g < n) r[g] = v;"),
-], ids="condition root mean exp shift window pooling scatter scaled-scan tempered".split())  # fmt: skip
+], ids=["condition", "root", "mean", "exp", "shift", "window", "pooling", "scatter", "scaled-scan", "tempered"])  # fmt: skip
 def test_what_only_resembles_a_task_is_not_held_to_it(text):
     report = lab.check(text, n=192)
     assert (report.ok, report.result) == (True, "not checked"), report

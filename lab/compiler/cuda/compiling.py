@@ -125,7 +125,7 @@ def _refusal(file: CudaFile, refused: Refused, site: Site, parts: list[toolkit.P
         return SourceError("unsupported", f"the simulator does not run {lacked}.", site)
     if "<overloaded function type>" in message and CHOSEN in message:
         message = "this name fits several kernels, or none with these template arguments. Give each its own name."
-        return SourceError("compile-error", message, site)
+        return SourceError("unsupported", message, site)
     if "variable-length array" in message or "variable length array" in message:
         message = "the size of an array must be a constant. Neither warpSize nor blockDim is one: use a constexpr."
         return SourceError("compile-error", message, site)

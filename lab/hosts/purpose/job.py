@@ -15,7 +15,7 @@ from lab.plan import Buffer, Plan, Source, Storage
 from lab.runs.case import AllOf, Case, Expectation, Job
 from lab.runs.kernel import NORMS, TASKS
 
-_MOST_READINGS = 3
+_MOST_READINGS, _MOST_INPUTS = 3, 2**16
 
 
 @dataclass(eq=False)
@@ -43,9 +43,9 @@ class Purposeful:
         return bool(self._read[0].known)
 
     def _purposes(self, cases: list[Case]) -> tuple[Purposes, list[str]]:
-        """The largest case with whole groups tells most."""
-        plans = [case.plan for case in cases if not case.stretch][::-1] or [cases[0].plan]
-        readings = ((read_purposes(plan), plan) for plan in sorted(plans, key=_is_ragged)[:_MOST_READINGS])
+        """A case with several whole groups tells most. With one, a scan of each would look like a scan of all."""
+        plans = [case.plan for case in sorted(cases[::-1], key=_obscurity)]
+        readings = ((read_purposes(plan), plan) for plan in plans[:_MOST_READINGS])
         purposes, plan = next(((own, plan) for own, plan in readings if own), (Purposes(), plans[0]))
         return self._as_asked(purposes, plan) if self.task else purposes, _outputs(plan)
 
@@ -69,6 +69,10 @@ class Purposeful:
         for purpose in purposes.known if len(names) == len(outputs) else ():
             if purpose.output not in names:
                 purpose = replace(purpose, output=names[outputs.index(purpose.output)])
+            if (purpose.task, purpose.first, self.task) == ("total", None, None) and buffers[
+                purpose.output
+            ].elements > 1:
+                purpose = replace(purpose, task="partials")  # At this size the host reads more than one.
             has_inputs = all(name in buffers and buffers[name].is_input for name in (purpose.input, *purpose.others))
             if has_inputs and (part := _expectation(purpose, buffers, arguments)):
                 parts.append(part)
@@ -82,9 +86,11 @@ class Purposeful:
         return replace(case, plan=replace(plan, buffers=tuple(buffers.values())), expectation=expectation, free=free)
 
 
-def _is_ragged(plan: Plan) -> bool:
-    count = max((buffer.elements for buffer in plan.buffers if buffer.is_input), default=0)
-    return bool(count % math.prod(plan.launches[0].local_size))
+def _obscurity(case: Case) -> tuple[bool, ...]:
+    count = max((buffer.elements for buffer in case.plan.buffers if buffer.is_input), default=0)
+    launch = max(case.plan.launches, key=lambda own: own.fits_a_device * math.prod(own.global_size))
+    size, is_large = math.prod(launch.local_size), count > _MOST_INPUTS
+    return is_large, math.prod(launch.global_size) == size, bool(count % size), bool(case.stretch)
 
 
 def _outputs(plan: Plan) -> list[str]:

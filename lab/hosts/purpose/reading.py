@@ -226,10 +226,12 @@ def _with_block_totals(known: list[Purpose], run: Recording) -> list[Purpose]:
         assert scan.length
         blocks = -(-run.plan.buffer(scan.input).size // scan.length.value)
         for k, other in enumerate(known):
-            is_beside = (other.task, other.input, other.step) == ("partials", scan.input, 0)
+            is_beside = other.task in ("partials", "rows") and (other.input, other.step) == (scan.input, 0)
             if is_beside and len(History(run, run.plan.buffer(other.output)).cells) == blocks:
                 known[k] = replace(other, task="block-totals", length=scan.length, first=0)
-    return known
+    rows = [purpose for purpose in known if purpose.is_by_rows]  # They come last, as they give the input two axes.
+    flat = [one for one in known if one not in rows and not (rows and one.task.endswith(("scan", "block-totals")))]
+    return flat + rows
 
 
 def _remark(history: History) -> str:

@@ -46,7 +46,9 @@ def with_cells(reading: Reading, trial: Probe, n: int) -> Reading:
     names = pointers(reading.kernel)
     alike = [name for name in names if name in reading.inputs[:1] or trial.extent(name) == n]
     written = frozenset(name for name in names if len(trial.written(name)))
-    return replace(reading, cells=dict.fromkeys(alike, (1, 0, 0)), written=written)
+    # Offsets say where each part begins, and one more says where the last one ends.
+    cells = {name: (1, 0, int(trial.extent(name) == n + 1 and trial.only_steers(name))) for name in alike}
+    return replace(reading, cells=cells, written=written)
 
 
 def with_task(reading: Reading, trial: Probe, n: int, groups: int, chosen: str | None, op: object) -> Reading:

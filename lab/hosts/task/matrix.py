@@ -36,7 +36,9 @@ def other_shapes(whole: Shaped, groups: int | None) -> Iterator[Shaped]:
     step = max(widest, default=1)
     for height, length in ((5, size // 2 + 4), (min(size, 64) + 6, 12), (3, width + 5)):
         found, trial = _shaped(replace(reading, shape=(height, length + -length % step)), groups, times)
-        if not rules_out(trial.run) and (length <= width or _takes(found, trial)):
+        # A kernel that ignores a short row's end by far has as many work-items as the row needs.
+        fits = all(trial.extent(name) <= found[1] + 1 for name in reading.inputs[:1])
+        if fits and not rules_out(trial.run) and (length <= width or _takes(found, trial)):
             yield found
 
 
@@ -67,7 +69,7 @@ def _groups(reading: Reading, product: int) -> int:
     """As many as have something to store. If that never ends, as many as it takes to read the input."""
     assert reading.shape
     width, size = reading.shape[1], reading.group_size
-    plenty = max(product // width, min(width, 300), -(-product // size), PROBED_GROUPS) + 1
+    plenty = max(product // width, min(width, 2 * size + 5), -(-product // size), PROBED_GROUPS) + 1
     trial = reading.probe(0, plenty)
     if shape.groups_do_the_same(reading, trial):
         return 1

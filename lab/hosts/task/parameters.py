@@ -96,13 +96,6 @@ def _by_effect(reading: Reading, names: list[str]) -> tuple[Reading, list[str]]:
             reading = reading.with_numbers(**{name: 0})
         elif has_moved and reading.shape:
             reading = reading.with_numbers(**{name: Number.PITCH})
-        elif (
-            not extents
-            and len(before)
-            and _is_range(cells)
-            and len(cells) == _GROUPS * reading.group_size > len(before)
-        ):
-            reading = reading.with_numbers(**{name: Number.GROUP_SIZE})
         elif any(len(doubled[name].used(own)) > len(start.used(own)) for own in pointers(reading.kernel)):
             reading = reading.with_numbers(**{name: 2 * _SMALL})  # The size of another buffer, such as of its bins.
         elif has_moved and extents and not before[0]:
@@ -125,7 +118,7 @@ def _with_extents(reading: Reading, start: Probe, doubled: dict[str, Probe], mai
             role = Number.VECTORS if is_in_vectors else Number.COUNT
             return replace(reading.with_numbers(**{name: role}), components=each if is_in_vectors else 1)
         if len(trial.used(main, 0)) == len(start.used(main, 0)):  # It only sets the groups apart.
-            return reading.with_numbers(**{name: Number.GROUP_SIZE})
+            return _as_share(reading, name, len(start.used(main, 0)))
         shares = {_GROUPS: Number.PER_GROUP, _GROUPS * reading.group_size: Number.PER_ITEM}
         if reading.task in TASKS and each in shares:
             return reading.with_numbers(**{name: shares[each]})
@@ -133,6 +126,12 @@ def _with_extents(reading: Reading, start: Probe, doubled: dict[str, Probe], mai
     moving = [name for name, trial in doubled.items() if not start.who_reads(main) <= trial.who_reads(main)]
     numbers = dict.fromkeys(doubled, Number.HEIGHT) | {(moving or list(doubled))[-1]: Number.WIDTH}
     return replace(reading.with_numbers(**numbers), shape=(3, 2 * reading.group_size))
+
+
+def _as_share(reading: Reading, name: str, inputs: int) -> Reading:
+    if inputs < 2 * reading.group_size:
+        return reading.with_numbers(**{name: Number.GROUP_SIZE})
+    return replace(reading.with_numbers(**{name: Number.PER_GROUP}), per_item=inputs // reading.group_size)
 
 
 def _share(reading: Reading, name: str) -> Number | None:

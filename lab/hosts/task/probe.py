@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lab.analysis import provenance
 from lab.plan import Argument, Array, Buffer, Launch, Local, Plan, Source
 from lab.program import instructions as ir
 from lab.runs.kernel import argument
@@ -129,6 +130,13 @@ class Probe:
         cells, is_busy_reading = self.consumed(name, group), 2 * len(self.accesses(name)) >= len(self.run.accesses)
         is_cut_short = not self.run.finished and is_busy_reading and len(cells) > _LONG_LOOP
         return is_cut_short or bool(cells.max(initial=0) >= last_round)
+
+    def only_steers(self, name: str) -> bool:
+        """Whether it holds whole numbers, of which none gets into a buffer."""
+        stored = np.concatenate([self.stores(buffer.name)["tag"] for buffer in self.run.plan.buffers])
+        held = provenance.inputs_of(self.run, np.unique(stored))
+        own = self.run.input_tags.get(name, range(0))
+        return self.run.plan.buffer(name).dtype.kind in "iu" and bool(held) and not any(tag in own for tag in held)
 
     def receives_input(self, name: str) -> bool:
         return bool((self.stores(name)["tag"] >= FIRST_INPUT).any())

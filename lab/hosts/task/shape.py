@@ -22,9 +22,12 @@ _MANY_AN_ITEM = 31
 
 def with_built_in_size(reading: Reading) -> Reading:
     """The group size that the kernel's local memory is made for, if it shows one."""
-    if not queries(reading.kernel):
+    asked = {query.name for query in queries(reading.kernel)}
+    if asked <= {"group_id", "num_groups"}:
         return replace(reading, group_size=1, size_reason=say(", as the kernel never asks which <work-item> it is"))
     trial = reading.probe(2 * reading.group_size * reading.components, 1)
+    if asked == {"global_id", "group_id"} and not joins_warps(reading.kernel) and trial.has_rival_stores:
+        return replace(reading, group_size=1, size_reason=say(", as each stores the result of its <group>"))
     found = _array_for_items(reading, trial) or _reach_of_a_tree(reading, trial) or _step_of_a_load(reading)
     if found is None:
         return with_one_warp(reading)
@@ -118,7 +121,7 @@ def with_large_built_in_length(reading: Reading, trial: Probe, n: int | None) ->
 def with_inputs_a_group(reading: Reading) -> Reading:
     """From a launch that is offered far more inputs than it has work-items."""
     if Number.PER_ITEM in reading.numbers.values() or Number.PER_GROUP in reading.numbers.values():
-        return replace(reading, per_item=4)
+        return replace(reading, per_item=4) if reading.per_item == 1 else reading
     if not reading.inputs or reading.fixed_size:
         return reading
     name, size = reading.inputs[0], reading.group_size

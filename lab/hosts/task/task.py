@@ -198,6 +198,7 @@ class Task:
             groups = 1 if reading.is_one_group else PROBED_GROUPS
             n = reading.fixed_size or groups * reading.tile
             groups = reading.groups_for(n)
+            n = max(4 * n, USUAL_GROUP) if reading.loops else n
             trial = reading.probe(n, groups)
             if (
                 trial.has_rival_stores
