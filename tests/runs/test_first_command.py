@@ -125,7 +125,7 @@ def test_terms_are_read_too(text, words):
     small("if (g < n) r[to[g]] = x;", ", global const int *to"),
     small("v = work_group_scan_exclusive_add(x); if (g < n) r[g] = 2 * v;"),
     small("v = exp(x / 2); v /= work_group_reduce_add(v); if (g < n) r[g] = v;"),
-], ids=["condition", "root", "mean", "exp", "shift", "window", "pooling", "scatter", "scaled-scan", "tempered"])  # fmt: skip
+], ids=["if", "root", "mean", "exp", "shift", "window", "pooling", "scatter", "scaled", "tempered"])  # fmt: skip
 def test_what_only_resembles_a_task_is_not_held_to_it(text):
     report = lab.check(text, n=192)
     assert (report.ok, report.result) == (True, "not checked"), report
@@ -158,3 +158,35 @@ def test_a_fault_that_needs_the_guessed_group_size_says_so():
 def test_a_number_that_nothing_explains_gives_no_finding():
     report = lab.check(small("if (g < n) r[g] = a[g] + a[(g + 1) * 4 / step];", ", int step"))
     assert report.outcome == "incomplete" and "--arg step=" in report.findings[0].message
+
+
+@pytest.mark.parametrize(("text", "words"), [
+    ("""#include <cub/cub.cuh>
+    __global__ void k(const int *in, int *out) {
+        __shared__ cub::BlockReduce<int, 128>::TempStorage room;
+        int sum = cub::BlockReduce<int, 128>(room).Sum(in[blockIdx.x * blockDim.x + threadIdx.x]);
+        if (threadIdx.x == 0) atomicAdd(out, sum);
+    }""", "blocks have 128 threads"),
+    (small("if (g < n) { for (int k = at[g]; k < at[g + 1]; k++) v += a[k]; r[g] = v; }", ", global const int *at")
+     .replace("g < n ? a[g] : 0", "0"), "n is the number of inputs"),
+    ("""kernel void k(global const int *a, global int *r, int n, local int *s) {
+        int l = get_local_id(0), first = get_group_id(0) * n;
+        s[l] = a[first + 2 * l] + a[first + 2 * l + 1];
+        r[get_group_id(0) * get_local_size(0) + l] = s[l];
+    }""", "n is the number of inputs of a group"),
+    (small("for (; g < n; g += get_global_size(0)) v += sqrt(a[g]); r[get_global_id(0)] = v;"), "n is the number"),
+], ids=["a built-in size", "offsets", "a share", "a result for each work-item"])  # fmt: skip
+def test_a_guess_raises_no_false_alarm(text, words):
+    report = lab.check(text)
+    assert report.ok and words in report.assumed, report
+
+
+def test_a_total_that_becomes_partial_results_at_a_larger_size():
+    text = (FOLDER / "wrong-no-task.cu").read_text("utf-8").replace("k > 1", "k > 0")
+    host = "void run(float *in, float *out, int n) { block_sums<<<(n + 1023) / 1024, 1024, 4096>>>(in, out, n); }"
+    assert lab.check(text + host).status == "pass"
+
+
+def test_a_pointer_may_be_compared_with_null():
+    text = "kernel void k(global const int *a, global int *r) { if (r != NULL) atomic_add(r, a[get_global_id(0)]); }"
+    assert lab.check(text, n=128).status == "pass"

@@ -113,7 +113,7 @@ RIGHT = {
         USUAL + ", global int *totals",
         SCAN + "if (g < n) r[g] = sum; if (l == w - 1) totals[b] = sum;",
         "inclusive-scan",
-        ["totals holds the sum of each 64"],
+        ["totals holds the sum of each such part"],
     ),
 }
 

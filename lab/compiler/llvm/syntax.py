@@ -250,7 +250,7 @@ class Line:
     def _others(self, made: Instruction) -> list[Value]:
         """The operands after a comma. The second one of an operator is written without its type."""
         found = []
-        while self.accept(",") and self.next != "align" and not self.next.startswith(("!", "addrspace")):
+        while self.accept(",") and self.next != "align" and self.next != "addrspace" and self.next[:1] != "!":
             if made.opcode in ("extractvalue", "insertvalue") and self.next.isdigit():
                 made.indices.append(int(self.take()))
             elif made.operands and made.opcode in _WITH_ONE_TYPE:

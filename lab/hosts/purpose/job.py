@@ -44,7 +44,7 @@ class Purposeful:
 
     def _purposes(self, cases: list[Case]) -> tuple[Purposes, list[str]]:
         """A case with several whole groups tells most. With one, a scan of each would look like a scan of all."""
-        plans = [case.plan for case in sorted(cases[::-1], key=_obscurity)]
+        plans = [case.plan for case in sorted(cases, key=_obscurity, reverse=True)[::-1]]
         readings = ((read_purposes(plan), plan) for plan in plans[:_MOST_READINGS])
         purposes, plan = next(((own, plan) for own, plan in readings if own), (Purposes(), plans[0]))
         return self._as_asked(purposes, plan) if self.task else purposes, _outputs(plan)

@@ -11,9 +11,10 @@ import numpy as np
 
 from lab.analysis.findings import Finding
 from lab.analysis.losses import lost_or_repeated
+from lab.floats import is_float
 from lab.plan import Buffer, Plan
 from lab.report import join, say
-from lab.runs.case import AllOf, Case, Expectation, Outputs
+from lab.runs.case import AllOf, Bounds, Case, Expectation, Outputs
 from lab.runs.kernel import NORMS
 from lab.runs.verdict import Comparison
 from lab.simulator import Recording
@@ -100,13 +101,14 @@ class Purpose:
         templates = {
             "total": "{output} holds the {noun} of {terms}",
             "partials": "{output} holds partial results, which together give the {noun} of {terms}",
-            "block-totals": "{output} holds the {noun} of each {length:,} elements of {terms}",
+            "block-totals": "{output} holds the {noun} of each such part",
             "columns": "{output} holds the {noun} of each column of {terms}",
         }
         template = "{output} holds the {noun} of each row of {terms}"
         if self.task.endswith("scan"):
             template = "{output} holds the {kind} scan ({noun}) of "
-            template += "each {length:,} elements of {terms}" if self.length else "{terms}"
+            part = "each row of " if self.length and self.length.kernel else "each {length:,} elements of "
+            template += (part if self.length else "") + "{terms}"
         terms = self.input if term is None else f"abs({self.input})" if "?" in term else term
         length = self.length.value if self.length else 0
         template = templates.get(self.task, template)
@@ -156,11 +158,12 @@ class Purposes:
     """On the other outputs."""
     keeps_inputs: bool = False
 
-    def range_of(self, buffer: str, dtype: np.dtype[Any]) -> tuple[int, int] | None:
+    def range_of(self, buffer: str, dtype: np.dtype[Any]) -> Bounds | None:
         """For an input that the lab may vary. Nobody has promised that the kernel takes a type's extremes."""
         ops = [purpose.op for purpose in self.known if buffer in (purpose.input, *purpose.others)]
-        top = 1 if "prod" in ops else 9
-        return (0 if dtype.kind == "u" else -top, top) if ops else None
+        if "prod" in ops:
+            return (0.9, 1.1) if is_float(dtype) else (1, 3)
+        return (0 if dtype.kind == "u" else -9, 9) if ops else None
 
     def apparent(self, expectation: Expectation | None) -> Apparent:
         """With its sentence, and with the search for lost inputs."""

@@ -14,6 +14,7 @@ from lab.plan import Array
 from lab.program.cuda_limits import most_dynamic_bytes, most_threads
 from lab.report import say
 from lab.runs.kernel import queries, uses_warps
+from lab.runs.stretching import reads_beyond_its_group
 
 _WARP = 32
 _MANY_AN_ITEM = 31
@@ -29,6 +30,7 @@ def with_built_in_size(reading: Reading) -> Reading:
     if asked == {"global_id", "group_id"} and not joins_warps(reading.kernel) and trial.has_rival_stores:
         return replace(reading, group_size=1, size_reason=say(", as each stores the result of its <group>"))
     found = _array_for_items(reading, trial) or _reach_of_a_tree(reading, trial) or _step_of_a_load(reading)
+    found = found or _size_that_fills(reading, trial)
     if found is None:
         return with_one_warp(reading)
     (cells, reason), power = found, 1 << found[0].bit_length() - 1
@@ -84,10 +86,15 @@ def _reach_of_a_tree(reading: Reading, trial: Probe) -> tuple[int, str] | None:
                 return 1 << cell.bit_length(), say(
                     ", as the first of them uses {name}[{cell}] in a <group> of any size", name=name, cell=cell
                 )
-    for name in (array.name for array in reading.kernel.arrays if array.space == "local"):
-        written, read = trial.written(name), trial.read(name)
-        if len(written) == reading.group_size // _WARP < len(read) <= _WARP and uses_warps(reading.kernel):
-            return len(read) * _WARP, f", as {len(read)} cells of {name} are read, one for each warp"
+    return None
+
+
+def _size_that_fills(reading: Reading, trial: Probe) -> tuple[int, str] | None:
+    """Cells of local memory that are read and not written may belong to the warps of a larger group."""
+    sizes = (size for size in (128, 256, 512, 1024) if size <= most_threads(reading.kernel))
+    for size in sizes if reads_beyond_its_group(trial.run) else ():
+        if not reads_beyond_its_group(replace(reading, group_size=size).probe(2 * size * reading.components, 1).run):
+            return size, say(", as fewer leave a part of its <local memory> unwritten")
     return None
 
 
