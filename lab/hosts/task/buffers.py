@@ -67,6 +67,7 @@ def with_task(reading: Reading, trial: Probe, n: int, groups: int, chosen: str |
         purpose = _norm(reading, trial, replace(purpose, length=length))
     elif task in ("rows", "columns"):
         purpose, cells = replace(purpose, length=length), (0, 0, 0)
+        reading = reading if reading.shape else replace(reading, whole_groups_reason=say("each <group> takes a row"))
     elif is_in_place:
         last = trial.cells(output, trial.stores(output, groups - 1)[-1:]).tolist()
         if task == "total":

@@ -71,11 +71,8 @@ class Task:
     @property
     def is_open(self) -> bool:
         """Nothing at all is stated."""
-        return (
-            not self.args
-            and all(getattr(self, own.name) is None for own in fields(self) if own.default is None)
-            and not self.task
-        )
+        options = [getattr(self, own.name) for own in fields(self) if own.default is None]
+        return not (self.task or self.args) and all(value is None for value in options)
 
     def cases(self, source: Source) -> Iterator[Case]:
         """Smallest first."""
@@ -99,7 +96,7 @@ class Task:
                 stretched, left_out = self._stretched(reading)
                 yield replace(case, assumed=replace(case.assumed, left_out=(*case.assumed.left_out, *left_out)))
                 yield from stretched
-            elif case.expectation:  # Not every count makes whole rows.
+            else:
                 yield case
 
     def _of_matrix(self, reading: Reading, groups: int | None) -> Iterator[Case]:
