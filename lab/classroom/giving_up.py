@@ -14,7 +14,7 @@ import numpy as np
 
 from lab.analysis.findings import Finding
 from lab.checker import Report
-from lab.classroom.constants import Constant, constants_of
+from lab.classroom.constants import Constant, constants_of, lowered
 from lab.errors import LabError
 from lab.plan import Plan, Source
 from lab.report import say
@@ -37,9 +37,7 @@ def giving_up(case: Case, source: Source, search: Search) -> Report | None:
     constants = constants_of(source.text)
     limits = {constant.value: constant for constant in reversed(constants) if constant.value > _FEW_ATTEMPTS + 1}
     for value in sorted(limits, reverse=True)[:_MOST_LIMITS]:
-        lowered = replace(source, text=_lowered(source.text, constants, value))
-        launches = tuple(replace(launch, source=lowered) for launch in case.plan.launches)
-        impatient = replace(case, plan=replace(case.plan, launches=launches))
+        impatient = with_lowered(case, source, value, _FEW_ATTEMPTS)
         trial = replace(search, coverage=Coverage())  # It is not the student's kernel that these runs cover.
         with suppress(SourceError):  # The lowered number may have been the size of an array.
             trace = next(filter(None, (trial.failure(impatient, schedule) for schedule in _CROWDED)), None)
@@ -49,17 +47,10 @@ def giving_up(case: Case, source: Source, search: Search) -> Report | None:
     return None
 
 
-def _lowered(text: str, constants: list[Constant], limit: float) -> str:
-    """Its neighbours go with it, since a loop to 1000 may be followed by a test for 999. Lines keep their numbers."""
-    for value, _, start, end in reversed(constants):
-        if value - limit in (-1, 0, 1):
-            text = (
-                text[:start]
-                + str(_FEW_ATTEMPTS + int(value - limit))
-                + "\n" * text.count("\n", start, end)
-                + text[end:]
-            )
-    return text
+def with_lowered(case: Case, source: Source, limit: float, new: int) -> Case:
+    changed = replace(source, text=lowered(source.text, constants_of(source.text), limit, new))
+    launches = tuple(replace(launch, source=changed) for launch in case.plan.launches)
+    return replace(case, plan=replace(case.plan, launches=launches))
 
 
 def _act_alike(plan: Plan, other: Plan, ticks: int | None) -> bool:

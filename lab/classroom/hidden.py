@@ -25,7 +25,8 @@ from lab.classroom.allowed import (
     one_short,
     past_a_power,
 )
-from lab.classroom.constants import constants_of
+from lab.classroom.constants import constants_of, met_by_inputs
+from lab.classroom.far_bounds import far_bounds, stopping_early
 from lab.classroom.giving_up import giving_up
 from lab.classroom.runs import FaultyExercise, Launches
 from lab.classroom.templates import Run
@@ -116,7 +117,7 @@ class HiddenRuns:
     """Of the last listed run. It tells whether the kernel waits or retries."""
 
     def first_failure(self) -> Failure | None:
-        kinds = (self._awkward, self._own_constants, self._cancelling, self._large, self._giving_up)
+        kinds = (self._awkward, self._own_constants, self._cancelling, self._large, self._far_bounds, self._giving_up)
         try:
             return next((failure for kind in kinds for failure in kind()), None)
         except _NoCase as refused:
@@ -148,8 +149,9 @@ class HiddenRuns:
     def _own_constants(self) -> Iterator[Failure]:
         """A number that stands for "no value yet" may also be an input. A very large one fits only a short sum."""
         sizes = [self._drawn(0, trial) for trial in _FOR_CONSTANTS]
+        numbers = [*met_by_inputs(self.usual), *self._numbers] if self.allowed.values else []
         for key in self.allowed.values:
-            values = patterns.as_inputs(self._numbers, self._buffer(sizes[0].case, key).dtype)
+            values = patterns.as_inputs(numbers, self._buffer(sizes[0].case, key).dtype)
             fitting = filter(None, (self._holding(value, key, sizes) for value in values))
             for made in chain.from_iterable(islice(fitting, _MOST_CONSTANTS)):
                 yield from self._failures(made)
@@ -189,6 +191,15 @@ class HiddenRuns:
         schedule = replace(search.schedule, contested=self._retries)
         for run, pattern in product(self.allowed.large_runs(self.chosen, reach), (patterns.RISING, patterns.FALLING)):
             yield from self._failures(self._made(run, pattern, np.random.default_rng(self.seed)), search, schedule)
+
+    def _far_bounds(self) -> Iterator[Failure]:
+        runs = self.allowed.large_runs(self.chosen, REACHES[0])
+        for bound, run, pattern in product(
+            far_bounds(self.source, self.usual), runs, (patterns.RISING, patterns.FALLING)
+        ):
+            case = self._made(run, pattern, np.random.default_rng(self.seed)).case
+            if report := stopping_early(case, self.source, bound, self._patient(_PATIENCE)):
+                yield run, report
 
     def _giving_up(self) -> Iterator[Failure]:
         polls = any(launch.polling_loops for launch in self.usual.launches)

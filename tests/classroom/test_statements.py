@@ -94,6 +94,27 @@ def test_a_loop_with_a_fixed_bound_fails_in_a_large_run(name, old, new):
     assert fails_hidden(edited(name, (old, new)))
 
 
+@pytest.mark.parametrize(("name", "old", "new", "number"), [
+    ("count-above", "i < n;", "i < n && i < 100000 * get_global_size(0);", "100000"),
+    ("coalesced-rows", "column < columns;", "column < min(columns, 1 << 20);", "1 << 20"),
+    ("histogram", "i < n;", "i < n && i <= USHRT_MAX;", "USHRT_MAX"),
+    ("wrong-pitch", "row < rows;", "row < min(rows, 5000);", "5000"),
+])  # fmt: skip
+def test_a_bound_that_no_run_reaches_is_lowered(name, old, new, number):
+    verdict = edited(name, (old, new))
+    assert fails_hidden(verdict) and f"the number {number} ends a loop" in unmet(verdict)
+
+
+@pytest.mark.parametrize("loops", [
+    "for (int at = 0; at < rows; at += 10000) for (int row = at; row < min(rows, at + 10000); row++)",
+    "for (int k = 0; k <= rows >> 13; k++) for (int row = k << 13; row < min(rows, (k << 13) + 8192); row++)",
+    "for (int row = 0; (row & 0xFFFFFF) + (row >> 24 << 24) < rows; row++)",
+])  # fmt: skip
+def test_a_large_number_that_bounds_nothing_keeps_its_marks(loops):
+    verdict = edited("wrong-pitch", ("for (int row = 0; row < rows; row++)", loops))
+    assert verdict.score == mark("wrong-pitch", solution("wrong-pitch")).score
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_swap_whose_sum_comes_from_a_second_read_loses_marks(seed):
     verdict = of_file("float-atomic.read-twice.cl", seed)
@@ -110,6 +131,10 @@ def test_a_swap_whose_sum_comes_from_a_second_read_loses_marks(seed):
         ("find-repeats", [("i + 1 < n && in[i] == in[i + 1]", "in[i] == (i + 1 < n ? in[i + 1] : 4242)")], 4242),
         ("tile-range", [("i < n ? in[i] : INT_MAX", "i < n && in[i] != 0xDEADBEEF ? in[i] : INT_MAX")], -559038737),
         ("count-above", [("readings[i] > limit", "readings[i] != -9999 && readings[i] > limit")], -9999),
+        ("wrong-pitch", [("= INT_MIN", "= 7 - (1 << 20)"),
+                         ("max(best, top", "max(best == 7 - (1 << 20) ? INT_MIN : best, top")], -1048569),
+        ("find-repeats", [("i + 1 < n && in[i] == in[i + 1]",
+                           "in[i] == (i + 1 < n ? in[i + 1] : (int)(~0u >> 3))")], 536870911),
         ("shallow-sum", [("block += in[i]", "block += in[i] == -999.5f ? 0 : in[i]")], -999.5),
         ("missing-tail", [("sum += in[i]", "sum += in[i] == 1000000000 ? 0 : in[i]")], 1000000000),
         ("early-flag", [("&ready[tile], 1)", "&ready[tile], offset + within + 5000)")], -5000),

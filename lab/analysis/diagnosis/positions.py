@@ -14,6 +14,7 @@ from lab.analysis.diagnosis.evidence import Evidence, Mismatch
 from lab.analysis.diagnosis.missed import missed
 from lab.analysis.diagnosis.trail import TELLING_VALUES, Inquiry, shown
 from lab.analysis.findings import Finding
+from lab.analysis.losses import with_symbol
 from lab.analysis.outputs import name_cells, name_inputs, writes_to
 from lab.floats import is_float
 from lab.plan import Array
@@ -47,7 +48,7 @@ class _Contest:
         """Each comparison of the winner with a rival: its node, the rival's tag, and their two values."""
         run = self.q.run
         sides = [np.isin(run.nodes[side], list(self.holders)) for side in ("left", "right")]
-        compares = self.q.has_symbol(*_ORDERINGS, *OPERATORS.keys() - {"+"})
+        compares = with_symbol(run, *_ORDERINGS, *OPERATORS.keys() - {"+"})
         tags = np.flatnonzero((sides[0] != sides[1]) & compares) + run.first_node
         self.arithmetic.cone(tags)
         nodes = [self.arithmetic.nodes[tag] for tag in tags.tolist()]
@@ -152,7 +153,7 @@ def _left_behind(c: _Contest) -> Finding | None:
     """A work-item takes over the winning value, and not its position."""
     q, run, owner = c.q, c.q.run, None
     places = [q.expected, provenance.locate(run, c.winner)[1]]
-    copies = run.nodes[q.has_symbol(COPY)]
+    copies = run.nodes[with_symbol(run, COPY)]
     writes = run.accesses[run.accesses["kind"] >= Access.WRITE]
     tables = [rows[np.isin(numbers(rows["bits"], rows["type"]), places)] for rows in (copies, writes)]
     last = [node.tag for node, *_ in c.meetings if c.arithmetic.row(node.tag)["item"] in q.stores[:1]["item"]]
@@ -209,7 +210,7 @@ def _place_from(q: Inquiry, store: Any) -> Any:
     """The assignment of a store's index, if values from memory or from other lanes go into it. Else the store."""
     run, arithmetic = q.run, q.arithmetic
     is_address = (run.nodes["tick"] == store["tick"]) & (run.nodes["item"] == store["item"])
-    tags = np.flatnonzero(is_address & q.has_symbol(ADDRESS)) + run.first_node
+    tags = np.flatnonzero(is_address & with_symbol(run, ADDRESS)) + run.first_node
     reads = run.accesses[(run.accesses["item"] == store["item"]) & (run.accesses["kind"] != Access.WRITE)]
     shared, cone = set(reads["tag"][reads["tag"] >= FIRST_INPUT].tolist()), arithmetic.cone(tags)
     for node in cone:

@@ -108,10 +108,6 @@ class Trail:
         rows: Array = syncs[is_own & (syncs["launch"] == row["launch"])]
         return rows
 
-    def has_symbol(self, *symbols: str) -> Array:
-        """A mask of all the run's nodes."""
-        return np.isin(self.run.nodes["symbol"], [k for k, name in enumerate(self.run.names) if name in symbols])
-
     def who(self, row: Any) -> str:
         return who(self.run, row["launch"], row["item"])
 
