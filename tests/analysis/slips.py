@@ -399,6 +399,8 @@ SLIPS = {
     "trees, the other array": Slip(TWO_TREES, ("b[0] / N", "a[0] / N"), AS_LAYER, "wrong-value", (25,), "takes the total 26.5"),
     "trees, no division": Slip(TWO_TREES, ("b[0] / N", "b[0]"), AS_LAYER, "wrong-value", (25,), "1 / 80"),
     "trees, the mean is not subtracted": Slip(TWO_TREES, ("(p[i] - mean) * (p[i] - mean)", "p[i] * p[i]"), AS_LAYER, "wrong-value", (18,), "the square of what line 27 computes"),
+    "trees, the sum for the mean": Slip(TWO_TREES, ("a[0] / N", "a[0]"), AS_LAYER, "wrong-value", (15, 18), "1 / 80 of that sum"),
+    "softmax, the results lack the maximum": Slip(SOFTMAX, ("= expf(row[c] - top) *", "= expf(row[c]) *"), ON_SOFTMAX, "wrong-value", (11,), "from the input alone"),
     "trees, the first sum goes on": Slip(TWO_TREES, ("q = 0.0f", "q = s"), AS_LAYER, "wrong-identity", (16,), "a part of an earlier sum"),
     "trees, every group loads the first row": Slip(TWO_TREES, ("s += p[i]", "s += src[i]"), AS_LAYER, "wrong-value", (8,), "needs that over x[1, 0..79]"),
     "trees, a short stride": Slip(TWO_TREES, ("i += 64)\n        q", "i += 32)\n        q"), AS_LAYER, "repeated-input", (17, 18), "48 inputs more than once"),

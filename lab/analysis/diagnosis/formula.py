@@ -136,7 +136,7 @@ def _rearranged(q: Inquiry, node: Node) -> Iterator[_Variant]:
         yield _Variant("With a division of floats, which does not round down", lambda _, a, b: np.divide(a, b))
 
 
-def _functions(q: Inquiry) -> dict[str, Callable[[Any], Any]]:
+def last_steps(q: Inquiry) -> dict[str, Callable[[Any], Any]]:
     return FORGOTTEN | {f"1 / {count}": partial(np.multiply, 1 / count) for count in _counts(q)}
 
 
@@ -146,7 +146,7 @@ def _other_operands(q: Inquiry, node: Node) -> Iterator[_Variant]:
 
     for side, (tag, value) in enumerate(node.sides):
         if q.arithmetic.holds_input(tag) and not q.arithmetic.form(node.tag).is_total:
-            for name, function in (FORGOTTEN if q.arithmetic.form(tag).own else _functions(q)).items():
+            for name, function in (FORGOTTEN if q.arithmetic.form(tag).own else last_steps(q)).items():
                 words = say("With {name} of that {value}", name=name, value=shown(value))
                 yield _Variant(words, partial(of_side, function, side))
 
@@ -157,7 +157,7 @@ def unfinished(q: Inquiry) -> Finding | None:
     def change(function: Callable[[Any], Any], trail: Trail) -> Change:
         return {trail.tag: lambda node, a, b, _: function(evaluate(node, a, b))}
 
-    for name, function in _functions(q).items() if q.is_telling and len(q.stores) else ():
+    for name, function in last_steps(q).items() if q.is_telling and len(q.stores) else ():
         if q.is_mended_by(partial(change, function)):
             return q.finding("wrong-value", q.stores[0], say("The right value is {name} of it.", name=name))
     return None

@@ -14,7 +14,7 @@ from lab.analysis.diagnosis.lanes import lane_without_partner, lane_without_tota
 from lab.analysis.diagnosis.numerics import not_finite, precision
 from lab.analysis.diagnosis.partial import wrong_total
 from lab.analysis.diagnosis.positions import misplaced, wrong_winner
-from lab.analysis.diagnosis.scales import function_of_parts, wrong_scale, wrong_terms
+from lab.analysis.diagnosis.scales import function_of_parts, unfinished_total, wrong_scale, wrong_terms
 from lab.analysis.diagnosis.trail import Difference, Inquiry
 from lab.analysis.findings import Finding
 from lab.report import join
@@ -24,7 +24,7 @@ Cause = Callable[[Inquiry], Finding | None]
 
 OF_ARITHMETIC: tuple[Cause, ...] = (
     *(precision, not_finite, wrong_count, unfinished),
-    *(wrong_terms, function_of_parts, wrong_operation),
+    *(wrong_terms, function_of_parts, wrong_operation, unfinished_total),
 )
 """These apply even if a result is known to hold the right inputs."""
 CAUSES: tuple[Cause, ...] = (

@@ -85,6 +85,7 @@ def wrong_total(q: Inquiry) -> Finding | None:
         _whole_elsewhere,
         _mixed_scales,
         _never_joined,
+        _no_term,
         _by_its_inputs,
     )
     finding = next(filter(None, (cause(case) for cause in causes)), None)
@@ -237,6 +238,23 @@ def _never_joined(c: _Case) -> Finding | None:
     )
     row = q.last_handled(c.total.tag, c.total.use["tick"]) if taken is None else taken
     return q.finding("missed-input", row, message, [made["site"], c.total.use["site"]])
+
+
+def _no_term(c: _Case) -> Finding | None:
+    """Other lines may well read the input, but the one that makes the terms never does."""
+    q, term = c.q, c.total.regular[0]
+    is_all = max(c.total.held.values()) == 1 and len(c.total.held) + len(c.absent) == len(c.wanted)
+    if not c.absent or not is_all or term.tag not in c.arithmetic.nodes or c.absent[0] in c.retagged.values():
+        return None
+    row = q.load_of(c.arithmetic.anchor(term.tag), term.tag, anywhere=True)
+    message = say(
+        "It depends on a {noun} that lacks {count}: {inputs}. "
+        "This line loads the inputs for its terms, but never those.",
+        noun=c.noun,
+        count=plural(len(c.absent), "input"),
+        inputs=name_inputs(q.run, c.absent),
+    )
+    return q.finding("missed-input", row, message, [q.run.launches[row["launch"]].loops.get(row["site"])])
 
 
 def _by_its_inputs(c: _Case) -> Finding | None:

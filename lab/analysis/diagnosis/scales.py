@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lab.analysis.diagnosis.arithmetic import Change, Node, evaluate
-from lab.analysis.diagnosis.formula import FORGOTTEN
+from lab.analysis.diagnosis.formula import FORGOTTEN, last_steps
 from lab.analysis.diagnosis.totals import Family, Total, Totals
 from lab.analysis.diagnosis.trail import TELLING_VALUES, Inquiry, Trail, shown, written
 from lab.analysis.findings import Finding
@@ -63,6 +63,15 @@ def _of_another_sum(q: Inquiry, total: Total, like: Node | None) -> Finding | No
 def _of_terms(q: Inquiry, total: Total, like: Node | None, name: str) -> Finding:
     term = total.regular[0]
     row = q.arithmetic.row(term.tag) if term.tag in q.arithmetic.nodes else q.load_of(term.tag, term.user)
+    if like and not name and _needs_a_total(q, term.tag) and not _needs_a_total(q, like.tag):
+        message = say(
+            "This line computes {it} from the input alone, but the terms of the {noun} on {line} take a total into "
+            "account too. If the two agree, the same arithmetic is right.",
+            it=written(like),
+            noun=total.noun,
+            line=q.line(row["site"]),
+        )
+        return q.finding("wrong-value", q.arithmetic.row(like.tag), message, [row["site"]])
     right = say("what {line} computes ({it})", line=q.line(like.site), it=written(like)) if like else "each"
     message = say(
         "This line gives the terms of a {noun}, such as {value}. "
@@ -72,6 +81,33 @@ def _of_terms(q: Inquiry, total: Total, like: Node | None, name: str) -> Finding
         right=say("{name} of {right}", name=name, right=right) if name else right,
     )
     return q.finding("wrong-value", row, message, [q.arithmetic.nodes[term.user].site, like.site if like else None])
+
+
+def _needs_a_total(q: Inquiry, tag: int) -> bool:
+    return any(q.arithmetic.form(node.tag).is_total for node in q.arithmetic.cone(tag))
+
+
+def unfinished_total(q: Inquiry) -> Finding | None:
+    """A total lacks a last step, such as the division that makes it a mean, wherever it is used."""
+    totals = Totals()
+
+    def change(family: Family, function: Callable[[Any], Any], trail: Trail) -> Change:
+        chosen = (total.tag for total in totals[trail] if total.family == family)
+        return dict.fromkeys(chosen, lambda node, a, b, _: function(evaluate(node, a, b)))
+
+    for total in {total.family: total for total in totals[q] if q.is_telling}.values():
+        for name, function in last_steps(q).items():
+            if q.is_mended_by(partial(change, total.family, function)):
+                made = q.arithmetic.nodes[total.tag].site
+                message = say(
+                    "This line is the first to use the {noun} from {line}. With {name} of that {noun}, here and "
+                    "wherever it is used, the same arithmetic is right.",
+                    noun=total.noun,
+                    line=q.line(made),
+                    name=name,
+                )
+                return q.finding("wrong-value", total.use, message, [made])
+    return None
 
 
 def function_of_parts(q: Inquiry) -> Finding | None:

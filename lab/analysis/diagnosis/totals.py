@@ -133,7 +133,8 @@ class Fault(NamedTuple):
     extras: Extras
 
 
-_MOST_TOTALS = 600
+_MOST_TOTALS = 2100
+"""On the way to one result. Each work-item of the largest group may have two of its own."""
 
 
 class Totals(dict[Trail, list[Total]]):

@@ -94,10 +94,10 @@ class Trail:
         )
         return later[0] if len(later) and after * _FEW <= before else use
 
-    def load_of(self, tag: int, user: int) -> Any:
-        """The last load of an input from its buffer, before a node uses it."""
+    def load_of(self, tag: int, user: int, anywhere: bool = False) -> Any:
+        """The last load of an input before a node uses it: from its buffer, or from a copy `anywhere`."""
         rows = self.run.accesses[self.run.accesses["tag"] == tag]
-        rows = rows[(rows["region"] < len(self.run.plan.buffers)) & (rows["kind"] < Access.WRITE)]
+        rows = rows[((rows["region"] < len(self.run.plan.buffers)) | anywhere) & (rows["kind"] < Access.WRITE)]
         rows = rows[rows["tick"] < self.arithmetic.row(user)["tick"]]
         return rows[-1] if len(rows) else self.arithmetic.row(user)
 
