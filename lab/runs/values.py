@@ -69,7 +69,8 @@ class Values(Expectation):
         compared = ((buffer, self._of_buffer(buffer, run.outputs, run)) for buffer in self._outputs)
         buffer, comparison = next(pair for pair in compared if pair[1].wrong)
         cells, wrong, k = buffer.cells().ravel(), len(comparison.wrong), comparison.wrong[0]
-        sentence = f"{buffer.name}[{cells[k]}] is {comparison.value[k]!s}, but should be {comparison.expected[k]!s}"
+        expected = comparison.expected[k].astype(buffer.dtype)  # A reference may be more precise than the kernel.
+        sentence = f"{buffer.name}[{cells[k]}] is {comparison.value[k]!s}, but should be {expected!s}"
         sentence += f" ({wrong:,} of {buffer.elements:,} cells are wrong)." if wrong > 1 else "."
         return Difference(buffer.name, cells, comparison.expected, list(comparison.wrong), sentence)
 

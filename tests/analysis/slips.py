@@ -355,7 +355,7 @@ SLIPS = {
     "softmax, the sum is shuffled down": Slip(SOFTMAX, ("z += __shfl_xor", "z += __shfl_down"), ON_SOFTMAX, "missed-input", (8, 9), "only 77 of the 80"),
     "softmax, the maximum is shuffled down": Slip(SOFTMAX, ("top, __shfl_xor", "top, __shfl_down"), ON_SOFTMAX, "missed-input", (5, 7), "has the whole maximum"),
     "softmax, too few shuffles": Slip(SOFTMAX, ("16; d; d /= 2) z", "8; d; d /= 2) z"), ON_SOFTMAX, "missed-input", (8,), "each power of two below 32"),
-    "softmax, the sum stops early": Slip(SOFTMAX, ("c < cols; c += 32) z", "c < 64; c += 32) z"), ON_SOFTMAX, "missed-input", (7,), "x[0, 64..79]"),
+    "softmax, the sum stops early": Slip(SOFTMAX, ("c < cols; c += 32) z", "c < 64; c += 32) z"), ON_SOFTMAX, "missed-input", (7,), "x[0, 64..79]. This line loads"),
     "softmax, padded with 0": Slip(PADDED_SOFTMAX, ("-INFINITY", "0.0f"), by_rows(softmax, SHORT, 64), "wrong-identity", (4, 8), "The value 0 from this line"),
     "softmax, the tree stops early": Slip(PADDED_SOFTMAX, ("h > 0", "h > 1"), by_rows(softmax, SHORT, 64), "missed-input", (11,), "another turn"),
     "online softmax, the loop does not rescale": Slip(ONLINE, ("d * __expf(m - next)", "d"), ON_SOFTMAX, "wrong-value", (6,), "versions of the maximum"),
