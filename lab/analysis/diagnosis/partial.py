@@ -244,7 +244,10 @@ def _no_term(c: _Case) -> Finding | None:
     """Other lines may well read the input, but the one that makes the terms never does."""
     q, term = c.q, c.total.regular[0]
     is_all = max(c.total.held.values()) == 1 and len(c.total.held) + len(c.absent) == len(c.wanted)
-    if not c.absent or not is_all or term.tag not in c.arithmetic.nodes or c.absent[0] in c.retagged.values():
+    if not c.absent or not is_all or term.tag not in c.arithmetic.nodes:
+        return None
+    like = (c.arithmetic.nodes[tag] for tag, input_ in c.retagged.items() if tag != input_ == c.absent[0])
+    if any(node.site == c.arithmetic.nodes[term.tag].site for node in like):
         return None
     row = q.load_of(c.arithmetic.anchor(term.tag), term.tag, anywhere=True)
     message = say(
