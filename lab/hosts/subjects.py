@@ -5,18 +5,21 @@ What the caller states beats what the file states, and that beats a guess.
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from lab.analysis.findings import Finding
-from lab.compiler import compile_kernel, kernel_names
+from lab.compiler import compile_kernel, cuda_file, kernel_names
 from lab.errors import LabError
 from lab.hosts.followed import Followed, follow
 from lab.hosts.purpose.job import Purposeful
 from lab.hosts.task.stated import listed_name
 from lab.hosts.task.task import Task
 from lab.plan import Source
+from lab.report import say
 from lab.runs.case import Job
+from lab.simulator import SourceError
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,16 @@ def subjects(source: Source, task: Task) -> list[Subject]:
         elif job is None or not task.task or _does_the_task(source, task, entry, job):
             found.append(Subject(kernels, job, entry.function, entry.findings))
             covered |= {*kernels}
+    if source.language == "cuda" and not task.kernel:
+        if not names and re.search(r"\b(thrust|cub)\b", source.text):
+            message = say(
+                "this file has no kernel of its own. To run its calls of a library, use `lab watch {name}`.",
+                name=source.name,
+            )
+            raise SourceError("unsupported", message)
+        own_names = [name for name in names if cuda_file(typed).site_of(name).file == source.name]
+        if own_names or found:  # The other kernels of a header are for other programs.
+            names = [name for name in names if name in own_names or name in gaps]
     for name in names:
         if (own := listed_name(typed, name)) not in covered:
             notes = tuple(filter(None, [gaps.get(own)]))

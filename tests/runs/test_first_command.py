@@ -190,3 +190,18 @@ def test_a_total_that_becomes_partial_results_at_a_larger_size():
 def test_a_pointer_may_be_compared_with_null():
     text = "kernel void k(global const int *a, global int *r) { if (r != NULL) atomic_add(r, a[get_global_id(0)]); }"
     assert lab.check(text, n=128).status == "pass"
+
+
+def test_a_headers_kernels_count_only_if_the_file_launches_them(tmp_path):
+    (tmp_path / "others.cuh").write_text("__global__ void racy(int *a) { *a += threadIdx.x; }")
+    (tmp_path / "k.cu").write_text('#include "others.cuh"\n__global__ void k(int *a) { a[threadIdx.x] = 1; }\n')
+    assert lab.check(tmp_path / "k.cu").ok
+    with (tmp_path / "k.cu").open("a") as file:
+        file.write("void run(int *a) { racy<<<1, 8>>>(a); }")
+    assert [finding.kernel for finding in lab.check(tmp_path / "k.cu").findings] == ["racy"]
+
+
+def test_a_program_that_only_calls_a_library_is_pointed_to_the_watch(tmp_path):
+    (tmp_path / "k.cu").write_text("#include <thrust/reduce.h>\nint main() { return thrust::reduce(a, a + 4); }")
+    report = lab.check(tmp_path / "k.cu")
+    assert report.outcome == "incomplete" and "lab watch k.cu" in report.findings[0].message

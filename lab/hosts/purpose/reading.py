@@ -22,7 +22,7 @@ from lab.simulator.recording import Access
 
 _LEAST_RUN = 8
 """A kernel that reads shorter runs of cells takes a column, a diagonal or a field on purpose."""
-_SAMPLED = range(4, 16)
+_MOST_SAMPLED = 16
 _MOST_NODES = 1_500_000
 
 
@@ -143,14 +143,15 @@ def _block_length(history: History, count: int) -> int | None:
 
 def _scan(history: History, count: int) -> Purpose | None:
     run, name = history.run, history.output.name
-    if count <= _SAMPLED.stop or 2 * len(history.cells) < min(count, len(history.read)):
+    sampled = range(3, min(count, len(run.final_tags[name]), _MOST_SAMPLED))
+    if 2 * len(history.cells) < min(count, len(history.read)):
         return None
     start, tags, reaches = run.input_tags[history.source.name].start, run.final_tags[name], []
-    for cell in _SAMPLED[: len(tags) - _SAMPLED.start]:
+    for cell in sampled:
         held = [tag - start for tag in provenance.inputs_of(run, tags[cell]) if 0 <= tag - start < count]
         reaches += [max(held) - cell] if len(held) > 2 else []
     task = {0: "inclusive-scan", -1: "exclusive-scan"}.get(max(set(reaches), key=reaches.count, default=1))
-    if task is None or 2 * len(reaches) <= len(_SAMPLED) or not (length := _block_length(history, count)):
+    if task is None or 2 * len(reaches) <= len(sampled) or not (length := _block_length(history, count)):
         return None
     if not history.is_made_together and (history.span(history.tags)[0] % length).any():  # A moving window.
         return None
