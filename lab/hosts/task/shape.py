@@ -109,7 +109,9 @@ def with_one_warp(reading: Reading) -> Reading:
 
 def with_large_built_in_length(reading: Reading, trial: Probe, n: int | None) -> Reading:
     """A kernel with no count may read more inputs than a trial run has."""
-    if reading.has_count or not reading.inputs or not trial.is_exhausted(name := reading.inputs[0], 0):
+    counts = (*reading.having(Number.COUNT), *reading.having(Number.VECTORS), *reading.having(Number.WIDTH))
+    is_counted = any(is_used(reading.kernel, named(reading.kernel)[name]) for name in counts)
+    if is_counted or not reading.inputs or not trial.is_exhausted(name := reading.inputs[0], 0):
         return reading
     if n is None:
         raise LabError(

@@ -90,7 +90,7 @@ def _instantiated(source: Source, name: str, own: Stated, dtype: Any, group_size
             asked, usual = None if dtype is None else _TYPE_NAMES.get(np.dtype(dtype).name), "float"
         elif is_block:
             asked, usual = group_size and str(group_size), str(USUAL_GROUP)
-        launched = written[position].strip() if position < len(written) else None
+        launched = re.sub(r"^(\d+)[UL]+$", r"\1", written[position].strip()) if position < len(written) else None
         if not (value := ("<" not in name and asked) or launched or (None if parameter.has_default else usual)):
             break
         arguments.append(str(value))
