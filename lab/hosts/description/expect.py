@@ -215,6 +215,7 @@ class Expect:
     def _shaped(self, task: str, source: Buffer, data: Array, fold: Fold) -> Reduction:
         """The reduction, with the cells in which each of its results lies."""
         section, cells, op = self.section, self.cells, fold.part.name
+        op = "" if self.result.dtype.names and op in SELECTIONS else op  # A struct holds such a result in one cell.
         problem = replace(_problem(section, data, fold), scan=task.endswith("scan"), exclusive=task == "exclusive-scan")
         if op in SELECTIONS and task != "total":
             raise section.error(f"takes {op} only with the task total. Give values or a reference instead")

@@ -37,6 +37,7 @@ _TO_IR = (
 )
 _OF_CPP = "algorithm chrono fstream iomanip iostream numeric random vector"
 _BUILT_IN = """
+typedef __SIZE_TYPE__ size_t;
 #include <shapes.cuh>
 typedef unsigned uint;
 #define CUDART_VERSION 13020
