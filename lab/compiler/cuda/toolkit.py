@@ -22,6 +22,7 @@ _OF_THE_TOOLKIT = re.compile(
     r"|cooperative_groups|device_(launch_parameters|functions|atomic_functions|types)|vector_(types|functions)"
     r"|math_(constants|functions)|sm_\d\d_(atomic_functions|intrinsics)|driver_(types|functions)|builtin_types|omp)\.h"
 )
+_OF_COURSES = re.compile(r"(.*/)?(helper_(cuda|functions|timer|string|math)|wb|book|gputimer|solve)\.h")
 _LIBRARY_FOLDERS = ("libcxx/include", "include", "libc/include/x86_64-linux-musl", "libc/include/generic-musl")
 _LIBRARY_SETTINGS = (
     "ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS=0 HAS_MONOTONIC_CLOCK=0 HAS_MUSL_LIBC=1 HAS_LOCALIZATION=0 "
@@ -68,6 +69,8 @@ class Part(NamedTuple):
     generated: Callable[[], Iterable[Declared]] = tuple
     within: str = ""
     """The file of the part that it adds to."""
+    is_common: bool = True
+    """It is the toolkit's, so any header may have included it, and its names tell that it is meant."""
 
 
 _WITH_HALVES = r"(hip)?cub/.*|thrust/.*|cuda/.*|cooperative_groups.*|cublas.*|cusparse.*|cusolver.*|cudnn\.h|mma\.h"
@@ -114,6 +117,13 @@ PARTS = (
     Part("group_reduce.cuh", "cooperative_groups/reduce.h", r".*/reduce\.h", _REDUCTIONS, within=_GROUPS),
     Part("group_scan.cuh", "cooperative_groups/scan.h", r".*/scan\.h", _SCANS, within=_GROUPS),
     Part("cub.cuh", "cub/cub.cuh", r"(hip)?cub/.*|thrust/.*", r"cub"),
+    Part(
+        "helper_math.cuh",
+        "helper_math.h",
+        r"(.*/)?helper_math\.h",
+        r"lerp|clamp|dot|length|(make_)?(float|u?int)[234]",
+        is_common=False,
+    ),
 )
 
 
@@ -129,10 +139,15 @@ def flags() -> list[str]:
 
 
 def stands_in_for(header: str) -> bool:
-    """Whether it is a header of the toolkit, of C or of C++, so that nothing is lost by leaving it out."""
+    """Whether it is a header of the toolkit, of a course, of C or of C++, so that nothing is lost by leaving it out."""
     is_plain = bool(re.fullmatch(r"(\w+/)?\w{1,40}(\.h)?", header))
     in_library = is_plain and any((clang.folder() / "lib" / name / header).is_file() for name in _LIBRARY_FOLDERS)
-    return in_library or is_of_the_toolkit(header)
+    return in_library or is_of_the_toolkit(header) or is_of_a_course(header)
+
+
+def is_of_a_course(header: str) -> bool:
+    """Courses and books hand these out, and programs are passed on without them."""
+    return bool(_OF_COURSES.fullmatch(header))
 
 
 def is_of_the_toolkit(header: str) -> bool:
@@ -150,7 +165,7 @@ def parts_for(words: Collection[str], headers: Collection[str] | None) -> list[P
     """Those that these words need and these headers bring. None stands for any header."""
     parts: dict[str, Part] = {}
     for part in PARTS:
-        is_brought = headers is None or any(map(re.compile(part.comes_with).fullmatch, headers))
+        is_brought = part.is_common if headers is None else any(map(re.compile(part.comes_with).fullmatch, headers))
         if is_brought and part.within in ("", *parts) and any(map(re.compile(part.names).fullmatch, words)):
             parts[part.file] = part
     return list(parts.values())
@@ -163,7 +178,7 @@ def _asked_for(table: Iterable[Declared], words: Collection[str]) -> Iterable[st
 def header_for(name: str, parts: Collection[Part]) -> str | None:
     """What a program that has these parts must include to get this name."""
     files = ("", *(part.file for part in parts))
-    lacking = (part for part in reversed(PARTS) if part not in parts and part.within in files)
+    lacking = (part for part in reversed(PARTS) if part not in parts and part.within in files and part.is_common)
     return next((part.header for part in lacking if re.fullmatch(part.names, name)), None)
 
 

@@ -58,8 +58,6 @@ def _enter(b: Builder, function: Function) -> None:
         zip(function.parameters, b.debug.signature(record)[1:], strict=True), 1
     ):
         name, type_ = names.get(str(position), ""), b.debug.type(key)
-        if b.debug.is_reference(key):
-            raise b.error("unsupported", f"a launch cannot pass the reference `{name}`. Use a pointer.")
         if type_.size > limits.PRIVATE_BYTES:
             raise b.error("step-limit", f"`{name}` is larger than the limit of {limits.PRIVATE_BYTES:,} bytes.")
         registers = tuple(ir.Register(leaf.dtype, is_pointer=leaf.type.kind == "pointer") for leaf in type_.leaves)

@@ -34,7 +34,15 @@ from lab.report import say
 Answer = TypeVar("Answer", bound=Callable[..., int | None])
 
 _CALLS: dict[str, Callable[..., int | None]] = {}
-_IN_SPITE_OF_A_CRASH = ("last_error", "reset", "device_property", "device_name", "memory_type", "choose_device")
+_IN_SPITE_OF_A_CRASH = (
+    "last_error",
+    "reset",
+    "library",
+    "device_property",
+    "device_name",
+    "memory_type",
+    "choose_device",
+)
 _ENDS = {0: "host host", 1: "device host", 2: "host device", 3: "device device", 4: "any any"}
 """For each cudaMemcpyKind, where its target and its source are."""
 _NON_BLOCKING, _DISABLE_TIMING = 1, 2
@@ -55,6 +63,10 @@ class Runtime:
         self.errors = Errors()
         self.launched: set[str] = set()
         """The kernels that have run."""
+        self.computing = ""
+        """The library, such as Thrust, in whose stand-in the host is now."""
+        self.libraries: dict[str, Place] = {}
+        """Those that have computed something, each with its first call."""
         self._sources, self._properties = sources, properties.properties(gpu)
         self._kernels: dict[int, tuple[Source, str]] = {}
         self._opted: dict[int, int] = {}
@@ -65,7 +77,7 @@ class Runtime:
 
     def answer(self, name: str, words: Sequence[int], statement: Statement) -> int:
         """A kernel that the simulator cannot take, or memory past the lab's limit, raises a `LabError`."""
-        self._statement = statement
+        self._statement = self._statement if self.computing else statement
         if name in _IN_SPITE_OF_A_CRASH:
             return self._tried(name, words)
         return self.errors.sticky or self._tried(name, words) or self.errors.sticky or 0
@@ -102,6 +114,13 @@ class Runtime:
     @call
     def hint(self) -> None:
         """It changes only how fast a real device is."""
+
+    @call
+    def library(self, name: int, size: int) -> None:
+        """The copies until the next such call are that library's."""
+        self.computing = self._text(name, size) if size else ""
+        if self.computing:
+            self.libraries.setdefault(self.computing, self._place)
 
     @call
     def choose_device(self, number: int) -> None:
@@ -218,7 +237,8 @@ class Runtime:
         if waits := target.allocation is None or (stream == SYNCHRONOUS and not within_the_device):
             self._wait(turn.past & ~(1 << turn.number))
         if not self.errors.coming:
-            self.device.copy(Command("copy", self._place, turn), target, source)
+            noun = f"call of {self.computing}" if self.computing else "copy"
+            self.device.copy(Command(noun, self._place, turn), target, source)
         if waits:
             self.streams.order.host_waits(turn.past)
 

@@ -230,7 +230,8 @@ class _Draft:
     def _may_be_missing(self, name: str) -> bool:
         """Each name of the toolkit that the lab lacks counts too."""
         is_of_toolkit = re.match(r"(make_)?cu[A-Za-z]|CU[A-Z]|nv|omp_|__", name)
-        return bool(self.file.missing or is_of_toolkit or self._dropped) and name not in self.file.kernels
+        lacks_header = self.file.missing or any(map(toolkit.is_of_a_course, self.file.expanded.absent))
+        return bool(lacks_header or is_of_toolkit or self._dropped) and name not in self.file.kernels
 
     def _is_type(self, name: str) -> bool:
         words = self.file.words

@@ -8,7 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from lab.compiler.cuda import macros, toolkit
 from lab.errors import LabError
 from lab.hosts.cuda import HEADERS
 from lab.hosts.cuda.host import Statement
-from lab.hosts.native import refusals
+from lab.hosts.native import refusals, stand_ins
 from lab.hosts.native.statements import Statements
 from lab.plan import Source
 from lab.runs.sources import load_source, named_headers
@@ -40,6 +40,9 @@ _CXX = (
     "-Wno-reserved-user-defined-literal -Wno-non-pod-varargs -Wno-enum-enum-conversion"
 )
 _CUDA = "-x cuda -aux-triple nvptx64-nvidia-cuda -target-sdk-version=12.0 -fgpu-defer-diag -U__noinline__"
+_GUARDS = dict.fromkeys(("__CUDA_RUNTIME_H__", "__CUDA_RUNTIME_API_H__", "__DRIVER_TYPES_H__"), "")
+"""NVIDIA's own helper_cuda.h tells by these that it has the runtime."""
+_NARROW_FLOATS = ("halves", "bfloat16")
 _SPACED = re.compile(r"<< +<([^;{}]*?)>> *>")
 """Visual Studio spaces a launch's brackets so. Nvcc reads them as one token, and clang does not."""
 _PATIENCE = 4
@@ -93,53 +96,53 @@ def _is_the_users(path: Path, folder: Path) -> bool:
 
 
 def _compile(path: Path, source: Source, number: int, include_dirs: Sequence[Path], folder: Path) -> str:
-    """A header of the toolkit that the lab lacks is empty, so only a program that uses it is refused."""
-    texts, own = [source.text, *dict(source.headers).values()], folder / str(number)
-    named = {name for text in texts for name in named_headers(text)} - dict(source.headers).keys()
-    of_the_toolkit = {name for name in named if toolkit.is_of_the_toolkit(name) and ".." not in name}
-    for name, text in (dict.fromkeys(of_the_toolkit, "") | {"binary": str(number)}).items():
-        (own / name).parent.mkdir(parents=True, exist_ok=True)
-        (own / name).write_text(text)
+    texts = {os.path.normpath(path.parent / name): text for name, text in source.headers} | {str(path): source.text}
+    whole, own = "\n".join(texts.values()), folder / str(number)
+    named = set(named_headers(whole)) - dict(source.headers).keys()
+    stubs = stand_ins.texts(named, whole)
+    own.mkdir()
+    (own / "binary").write_text(str(number))
     flags = [*_ANY_LANGUAGE.split(), *(word for home in include_dirs for word in ("-I", str(home)))]
-    flags += [
-        "-isystem",
-        str(HEADERS),
-        "-isystem",
-        str(toolkit.folders()["/toolkit"]),
-        *_native_flags(),
-        "-isystem",
-        str(own),
-    ]
+    flags += ["-isystem", str(HEADERS), "-isystem", str(toolkit.folders()["/toolkit"]), *_native_flags()]
+    flags += ["-isystem", str(own), "-idirafter", str(path.parent)]
     flags += [f"-fmacro-prefix-map={Path.cwd()}/=", *(f"-D{name}={value}" for name, value in source.defines)]
     if path.suffix == ".c":
         flags += _C.split()
-    elif source.language == "cuda" or of_the_toolkit or any((HEADERS / name).is_file() for name in named):
-        (own / "prelude").write_text(_prelude("\n".join(texts), source.language == "cuda"))
+    elif source.language == "cuda" or stubs or any(map(toolkit.is_of_the_toolkit, named)):
+        (own / "prelude").write_text(_prelude(whole, named, source.language == "cuda"))
         flags += [*_CUDA.split(), *_CXX.split(), "-fcuda-include-gpubinary", str(own / "binary")]
         flags += ["-include", str(own / "prelude")]
     else:
         flags += ["-x", "c++", *_CXX.split()]
-    beside = {os.path.normpath(path.parent / name): text for name, text in source.headers}
-    spaced = {
-        name: _SPACED.sub(lambda found: f"<<<{found[1]}>>>", text)
-        for name, text in (beside | {str(path): source.text}).items()
-        if _SPACED.search(text)
-    }
-    output = clang.run([*flags, str(path)], spaced, None, limits.IR_BYTES)
-    if not output.text:
+    files = {os.path.normpath(own / name): text for name, text in stubs.items()}
+    files |= {name: seen for name, text in texts.items() if (seen := _for_clang(text, stubs)) != text}
+    # GCC's headers include more of each other than clang's do, and programs rely on that.
+    for more in ([], ["-include", str(stand_ins.WHOLE_LIBRARY)]):
+        output = clang.run([*flags, *more, str(path)], files, None, limits.IR_BYTES)
+        if output.text:
+            return output.text
         error = diagnostics.first_error(output.diagnostics)
-        raise refusals.of_compiler(error, path, lambda file: _is_the_users(file, folder), HEADERS)
-    return output.text
+        if path.suffix == ".c" or not refusals.may_be_of_cpp(error, whole):
+            break
+    raise refusals.of_compiler(error, path, whole, lambda file: _is_the_users(file, folder))
 
 
-def _prelude(text: str, has_kernels: bool) -> str:
+def _for_clang(text: str, headers: Collection[str]) -> str:
+    text = _SPACED.sub(lambda found: f"<<<{found[1]}>>>", text)
+    return stand_ins.with_functors_for_the_host(text) if stand_ins.has_algorithms(headers) else text
+
+
+def _prelude(text: str, headers: Collection[str], has_kernels: bool) -> str:
     """Clang reads the kernels too, though it builds only the host's side. So they need their declarations."""
-    defined = macros.of_the_toolkit()
+    defined = macros.of_the_toolkit() | _GUARDS | {"__CONVERSION": "__host__ __device__"}
     if not has_kernels:
         del defined["__CUDACC__"]
     lines = [f"#define {name} {value}" for name, value in defined.items()]
-    parts = toolkit.parts_for(set(re.findall(r"\w+", text)), named_headers(text))
-    return "\n".join([*lines, toolkit.declared(text, parts, with_library=False), "#include <host.cuh>\n"])
+    parts = toolkit.parts_for(set(re.findall(r"\w+", text)), headers)
+    lines += [toolkit.declared(text, parts, with_library=False), "#include <host.cuh>"]
+    on_the_host = (Path(part.file).with_suffix(".h") for part in parts)
+    lines += [f"#include <{stand_ins.FOLDER.name}/{name}>" for name in on_the_host if name.stem in _NARROW_FLOATS]
+    return "\n".join([*lines, ""])
 
 
 def _target() -> str:

@@ -118,7 +118,7 @@ class Ledger:
         for given in account.given if len(account.data) and account.allocation.kind != Kind.PINNED else ():
             untouched = account.untouched.gather(given.where)
             where = Runs.uniform(0, account.allocation.size).scatter(given.where, untouched).ranges_of(1)
-            if given.noun != "fill" and where.size and where.of(account.data).any():
+            if given.noun in ("copy", "host") and where.size and where.of(account.data).any():
                 self._unread.setdefault(account, (given, where))
         account.data = np.zeros(0, np.uint8)
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from lab.compiler.diagnostics import Diagnostic
 from lab.errors import LabError
+from lab.hosts.cuda import HEADERS
+from lab.hosts.native import stand_ins
 from lab.hosts.watch.calls import Place
 from lab.report import say
 
@@ -22,6 +24,7 @@ _LIBRARIES = {
 }  # fmt: skip
 """By how their names and their headers begin."""
 _UNKNOWN = re.compile(r"(?:undeclared identifier|unknown type name|no \w+ named|undefined template) '(\w+)'(.*)")
+_OF_OTHERS = re.compile(r"cuda[A-Z]|thrust$|cub$|__nv|nvcuda|wb[A-Z]|sdk[A-Z]|omp_|CUT[A-Z_]|cut[A-Z]")
 _MISSING = re.compile(r"'(.*)' file not found")
 _STANDS_IN = re.compile(r"in (namespace )?'(thrust|cub|cuda|cooperative_groups|cudaDeviceProp)\b")
 
@@ -45,28 +48,48 @@ def _library(name: str) -> str | None:
     return next((title for start, title in _LIBRARIES.items() if re.match(start, name, re.IGNORECASE)), None)
 
 
-def of_compiler(error: Diagnostic, main: Path, is_the_users: Callable[[Path], bool], headers: Path) -> Refusal:
+def _opens(text: str, namespace: str) -> bool:
+    return bool(re.search(rf"\busing\s+namespace\s+({namespace})\b", text))
+
+
+def may_be_of_cpp(error: Diagnostic, text: str) -> bool:
+    """Whether the error may be about a part of C++'s library whose header was not included."""
+    is_unknown = _UNKNOWN.search(error.message) or re.search("undefined template|incomplete type", error.message)
+    return bool(is_unknown) and ("'std" in error.message or _opens(text, "std"))
+
+
+def of_compiler(error: Diagnostic, main: Path, text: str, is_the_users: Callable[[Path], bool]) -> Refusal:
+    """`text` is that of the file and of its own headers."""
     places = [*error.places, *reversed(error.included_from)]
     place = next(
         (Place(Path(file).name, line) for file, line in places if is_the_users(Path(file))), Place(main.name, 1)
     )
+    if main.suffix == ".c" and any(Path(file).is_relative_to(HEADERS) for file, _ in error.places):
+        message = say("the lab's CUDA headers are C++, and this file is C. Rename it to end in .cu.")
+        return Refusal("unsupported", message, place)
     if missing := _MISSING.match(error.message):
         if library := _library(missing[1]):
             return _lacking(library, place)
         message = say("'{name}' was not found. Put it beside the program, or name its folder with -I.", name=missing[1])
         return Refusal("compile-error", message, place)
     if unknown := _UNKNOWN.search(error.message):
-        name, words = unknown[1], re.findall(r"\bcuda\w+", (headers / "cuda_runtime.h").read_text("utf-8"))
+        name, words = unknown[1], re.findall(r"\bcuda\w+", (HEADERS / "cuda_runtime.h").read_text("utf-8"))
         if alike := get_close_matches(name, words, 1, 0.9):
             return Refusal(
                 "compile-error", say("there is no `{name}`. Did you mean `{a}`?", name=name, a=alike[0]), place
             )
         if library := _library(name):
             return _lacking(library, place)
-        if re.match(r"cuda[A-Z]|thrust$|cub$|__nv|nvcuda", name) or _STANDS_IN.search(unknown[2]):
+        if _OF_OTHERS.match(name) or _STANDS_IN.search(unknown[2]) or _opens(text, "thrust|cub"):
             return _lacking(f"`{name}`", place)
-    if error.places and (file := Path(error.places[0][0])).is_relative_to(headers):
-        return _lacking(say("a form of what {header} offers", header=file.relative_to(headers).as_posix()), place)
+    files = [Path(file) for file, _ in error.places]
+    if ours := [file for file in files if file.parent == stand_ins.FOLDER or files[0].parent == file.parent == HEADERS]:
+        title = {"thrust": "Thrust", "cub": "CUB"}.get(ours[0].stem.partition("_")[0], ours[0].name)
+        return _lacking(say("a form of what {library} offers", library=title), place)
+    if re.search(r"'(const )?(thrust|cub)::|_iterator<|device_(vector|ptr|reference)<", error.message):
+        return _lacking("a form of what Thrust or CUB offers", place)
+    if "reference to __device__ function" in error.message and re.search(r"\b(thrust|cub)/", text):
+        return _lacking("a functor of Thrust or CUB that only a device can run", place)
     if "kernel launch from" in error.message or "reference to __global__ function" in error.message:
         return _lacking("a launch from a kernel", place)
     return Refusal(error.kind, error.sentence, place)

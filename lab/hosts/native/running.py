@@ -138,6 +138,9 @@ class _Run:
         if number in (signal.SIGSEGV, signal.SIGBUS) and self._device.host_uses(address, place):
             return 0
         allocation = self._memory.find(address)
+        if allocation and self._runtime.computing:
+            self._watcher.miss(gaps.functor_of(self._runtime.computing), place)
+            raise Stop
         related = (allocation.freed_at or allocation.place) if allocation else None
         kind, message = blame.crash(number, address, stack, allocation)
         self._watcher.add(host_finding(kind, place, message, related))
@@ -165,6 +168,9 @@ class _Run:
             say("line {line} of {file}: {note}", note=note, **place._asdict())
             for place, note in (report.unmeant | handled).items()
         ]
+        for library, place in self._runtime.libraries.items():
+            note = "{library} (first on line {line}) was computed by the lab's stand-in on the host, not by a kernel."
+            report.notes.append(say(note, library=library, line=place.line))
         if self._clock.has_been_read:
             note = "The times of events are estimates for the {gpu}, with no commands overlapping. None was measured."
             report.notes.append(say(note, gpu=report.gpu))

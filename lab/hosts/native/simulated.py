@@ -115,7 +115,7 @@ class SimulatedDevice:
         )
         data = source.where.of(origin.data) if origin else self._from_the_host(source.where)
         if origin and target.is_on_the_host and not source.is_on_the_host:
-            self._host_reads(origin, Transfer("copy", command.place, source.where))
+            self._host_reads(origin, Transfer(command.noun, command.place, source.where))
         elif origin:
             self.ledger.reads(origin, source.where)
         if to is None:
@@ -129,7 +129,7 @@ class SimulatedDevice:
         target.where.put(to.data, data)
         self.ledger.gives(
             to,
-            Transfer("copy", command.place, target.where),
+            Transfer(command.noun, command.place, target.where),
             None if origin is None or is_the_hosts else origin.writers.gather(source.where),
         )
         self._written(to, target.where)
@@ -158,7 +158,7 @@ class SimulatedDevice:
 
     def _command(self, command: Command, text: str, uses: list[tuple[Account, Use]], seconds: float | None) -> None:
         self._watcher.uses(command, [use for _, use in uses], may_be_held=False)
-        kind: StepKind = "copy" if command.noun == "copy" else "fill"
+        kind: StepKind = "fill" if command.noun == "fill" else "copy"
         step = self.add_step(kind, command.place, text, command.turn)
         step.touched, step.seconds = [_touched(use.verb, account, use.where) for account, use in uses], seconds
 
@@ -167,7 +167,7 @@ class SimulatedDevice:
         self._watcher.host_reads(account.view.span, where, place)
         self.ledger.host_reads(account, transfer)
         written = account.writers.gather(where)
-        if account.shadow.name and written.values.any():
+        if account.shadow.name and written.values.any() and transfer.noun in ("copy", HOST_NOUN):
             inside = written.with_values(written.values > 0).ranges_of(1)
             first = (int(where.starts[0]) + int(inside.starts[0])) // itemsize
             count = (

@@ -39,6 +39,13 @@ def out_of_time() -> Gap:
     return Gap("step-limit", reason, _SMALLER)
 
 
+def functor_of(library: str) -> Gap:
+    reason = say(
+        "the lab computes {library} on the host, where a functor cannot use a device's pointer", library=library
+    )
+    return Gap("unsupported", reason, say("Give the functor its values as arguments, or write a kernel."))
+
+
 def of_error(error: Exception) -> Gap:
     if isinstance(error, MachineBusy):
         return Gap("step-limit", say("the machine was too busy"), say("Try again."))

@@ -14,9 +14,9 @@ enum BlockStoreAlgorithm {
     BLOCK_STORE_WARP_TRANSPOSE_TIMESLICED
 };
 
-struct Sum { template <class T> __device__ T operator()(T a, T b) const { return a + b; } };
-struct Min { template <class T> __device__ T operator()(T a, T b) const { return b < a ? b : a; } };
-struct Max { template <class T> __device__ T operator()(T a, T b) const { return a < b ? b : a; } };
+struct Sum { template <class T> constexpr T operator()(T a, T b) const { return a + b; } };
+struct Min { template <class T> constexpr T operator()(T a, T b) const { return b < a ? b : a; } };
+struct Max { template <class T> constexpr T operator()(T a, T b) const { return a < b ? b : a; } };
 
 template <class K, class V> struct KeyValuePair {
     typedef K Key;
@@ -24,12 +24,12 @@ template <class K, class V> struct KeyValuePair {
     K key;
     V value;
     KeyValuePair() = default;
-    __device__ KeyValuePair(K key, V value) : key(key), value(value) {}
+    constexpr KeyValuePair(K key, V value) : key(key), value(value) {}
 };
 // Of equal values, the one with the lower key wins.
 #define __ARGUMENT_OF(NAME, OP) \
     struct NAME { \
-        template <class Pair> __device__ Pair operator()(const Pair &a, const Pair &b) const { \
+        template <class Pair> constexpr Pair operator()(const Pair &a, const Pair &b) const { \
             return b.value OP a.value || (a.value == b.value && b.key < a.key) ? b : a; \
         } \
     };

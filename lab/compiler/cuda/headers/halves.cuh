@@ -1,8 +1,12 @@
 // The types of cuda_fp16.h and cuda_bf16.h, and their operators. halves.py writes the functions.
 // As in the toolkit, such a number is a struct that converts to every other number, so `float + half` is ambiguous.
 
-#define __FROM(H, T) __device__ H(T x) : __x(x) {}
-#define __TO(T) __device__ operator T() const { return __saturated<T>(__x); }
+// A program that runs natively has the conversions on the host too.
+#ifndef __CONVERSION
+#define __CONVERSION __device__
+#endif
+#define __FROM(H, T) __CONVERSION H(T x) : __x(x) {}
+#define __TO(T) __CONVERSION operator T() const { return __saturated<T>(__x); }
 #define __ARITHMETIC(H, H2, OP) \
     __device__ H operator OP(H, H) __AS(OP, ---); \
     inline __device__ H2 operator OP(H2 a, H2 b) { return {a.x OP b.x, a.y OP b.y}; } \
@@ -26,11 +30,11 @@
         __FROM(H, float) __FROM(H, double) __FROM(H, short) __FROM(H, unsigned short) __FROM(H, int) \
         __FROM(H, unsigned) __FROM(H, long) __FROM(H, unsigned long) __FROM(H, long long) \
         __FROM(H, unsigned long long) \
-        __device__ operator float() const { return __x; } \
-        __device__ operator bool() const { return __x != 0; } \
+        __CONVERSION operator float() const { return __x; } \
+        __CONVERSION operator bool() const { return __x != 0; } \
         __TO(char) __TO(signed char) __TO(unsigned char) __TO(short) __TO(unsigned short) __TO(int) __TO(unsigned) \
         __TO(long) __TO(unsigned long) __TO(long long) __TO(unsigned long long) \
-        __device__ operator H##_raw() const { return {__builtin_bit_cast(unsigned short, __x)}; } \
+        __CONVERSION operator H##_raw() const { return {__builtin_bit_cast(unsigned short, __x)}; } \
         __device__ operator H##_raw() const volatile { H copy; copy.__x = __x; return copy; } \
         __device__ volatile H &operator=(const H##_raw &raw) volatile { __x = H(raw).__x; return *this; } \
         __device__ H &operator=(const H##_raw &raw) { return *this = H(raw); } \
@@ -56,7 +60,7 @@
     __device__ H __greatest(H, H) __AS(fmax, ---);
 
 // An integer that is too narrow gets the nearest value that it holds.
-template <class T> __device__ T __saturated(float x) {
+template <class T> __CONVERSION T __saturated(float x) {
     if constexpr (sizeof(T) >= 4) return x;
     constexpr int values = 1 << 8 * (sizeof(T) % 4), low = T(-1) < 0 ? -values / 2 : 0;
     const int whole = x;
