@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from lab.compiler.cache import cached
 from lab.compiler.cuda.file import CudaFile
-from lab.compiler.cuda.hints import Hints, hints_for
 from lab.compiler.preprocess import Expanded
 from lab.plan import Source
 from lab.program.errors import Site, SourceError
@@ -67,16 +66,9 @@ def has_kernel(source: Source, name: str) -> bool:
     return cuda_file(source).find(name) is not None if source.language == "cuda" else name in kernel_names(source)
 
 
-def launch_hints(source: Source, name: str) -> Hints:
-    """What a CUDA file says of how this kernel is launched. It need not compile. OpenCL gives no hints."""
-    if source.language != "cuda" or (found := cuda_file(source).find(name)) is None:
-        return Hints(name)
-    return hints_for(cuda_file(source), *found)
-
-
 @cached
 def compile_kernel(source: Source, name: str) -> Kernel:
-    """A template without arguments gets those of its launch in the file."""
+    """A template needs its arguments, unless all have defaults."""
     if not has_kernel(source, name):
         names, start = kernel_names(source), "__global__ void" if source.language == "cuda" else "kernel void"
         found = f"Its kernels are {', '.join(names)}." if names else f"Start one with `{start}`."
@@ -84,7 +76,7 @@ def compile_kernel(source: Source, name: str) -> Kernel:
     if source.language == "cuda":
         from lab.compiler.cuda import compiling
 
-        return compiling.compile_kernel(cuda_file(source), launch_hints(source, name))
+        return compiling.compile_kernel(cuda_file(source), name)
     file = _opencl_file(source)
     with _LOCK:
         return file.compile(name)

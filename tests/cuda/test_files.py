@@ -1,4 +1,4 @@
-"""Whole files as people have them: host code, missing headers, errors, hints for the launch, and mutations."""
+"""Whole files as people have them: host code, missing headers, errors, the launch, and mutations."""
 
 import os
 import random
@@ -9,7 +9,7 @@ import pytest
 
 import lab
 from lab.analysis.findings import KINDS
-from lab.compiler import kernel_names, launch_hints
+from lab.compiler import kernel_names
 from lab.devices.program import program_text
 from lab.plan import Source
 from tests.kernels import changed, mutated, summary
@@ -77,7 +77,7 @@ def test_a_whole_program_runs_as_its_own_launch_says():
         ({"dtype": "float32", "group_size": 96}, "partials<float, 96>", 96),
     ],
 )
-def test_options_come_before_hints(options, name, size):
+def test_options_come_before_the_files_launch(options, name, size):
     report = check(**options)
     (launch,) = report.trace.plan.launches
     assert (report.status, launch.kernel, launch.local_size) == ("pass", name, (size,))
@@ -151,25 +151,6 @@ def test_kernels_of_one_name_are_told_apart_by_their_namespaces():
     text = "namespace a { __global__ void k() {} } namespace b { __global__ void k() {} }"
     text += ' extern "C" { __global__ void c(); '
     assert kernel_names(Source("k.cu", text + "__global__ void c() {} }")) == ["a::k", "b::k", "c"]
-
-
-@pytest.mark.parametrize(
-    ("host", "block", "shared_bytes"),
-    [
-        ("void f() { k<<<4, 1 << 7>>>(p); }", (128,), 0),
-        ("void f() { int t = 32; dim3 b{t, t / 8}; k<<<g, b, b.x * sizeof(double), stream>>>(p); }", (32, 4), 256),
-        ("void g() { int t = 32; } void f(int t) { k<<<4, t>>>(p); }", None, None),
-        ("void f() { int t = 32; t *= 2; k<<<4, t>>>(p); }", None, None),
-        ("void f() { int t = 32; if (big) t = 64; k<<<4, t>>>(p); }", (64,), 0),
-        ("void f() { int t = t + 1; k<<<4, t>>>(p); }", None, None),
-        ("void f() { k<<<4, 4096>>>(p); }", (4096,), 0),
-        ("void f() { hipLaunchKernelGGL(k, dim3(2), dim3(96), 8, 0, p); }", (96,), 8),
-        ("#define BLOCK_SIZE 512", (512,), None),
-    ],
-)
-def test_hints(host, block, shared_bytes):
-    hints = launch_hints(Source("k.cu", f"{host}\n__global__ void k(int *p) {{}}"), "k")
-    assert (hints.block, hints.shared_bytes) == (block, shared_bytes)
 
 
 def test_a_device_is_not_given_cuda():

@@ -8,7 +8,6 @@ from lab import limits
 from lab.compiler.building import PROGRAM, Built, Refused, build
 from lab.compiler.cuda import defaults, toolkit
 from lab.compiler.cuda.file import CHOSEN, CudaFile, TemplateParameter
-from lab.compiler.cuda.hints import BLOCK_NAME, Hints, opted_bytes
 from lab.compiler.cuda.macros import cuda_macros
 from lab.compiler.llvm.module import Module
 from lab.compiler.preprocess import Expanded, expand
@@ -50,19 +49,21 @@ def preprocess(source: Source) -> Expanded:
     return expand(source, flags, cuda_macros(), toolkit.stands_in_for)
 
 
-def compile_kernel(file: CudaFile, hints: Hints) -> Kernel:
-    key, arguments = file.find(hints.kernel) or ("", "")
-    if not arguments and not all(parameter.has_default for parameter in hints.template):
-        example = ", ".join(map(_example, hints.template))
-        names = ", ".join(parameter.name for parameter in hints.template)
+def compile_kernel(file: CudaFile, name: str) -> Kernel:
+    key, arguments = file.find(name) or ("", "")
+    template = file.template_parameters(key)
+    if not arguments and not all(parameter.has_default for parameter in template):
+        example = ", ".join(map(_example, template))
+        names = ", ".join(parameter.name for parameter in template)
         raise LabError(f"{key} is a template of {names}. Name it with its arguments, such as '{key}<{example}>'.")
-    program, (module, warnings) = _first_that_builds(file, key, arguments or ("<>" if hints.template else ""))
+    program, (module, warnings) = _first_that_builds(file, key, arguments or ("<>" if template else ""))
     chosen = module.variable(f"@{CHOSEN}").value
     assert chosen
     function = module.functions[chosen.what]
     kernel = translate(module, function, program, "cuda", warnings)
-    kernel.name, kernel.warp_width = hints.kernel, 32
-    kernel.opted_bytes = opted_bytes(file, key)
+    kernel.name, kernel.warp_width = name, 32
+    if any(word.endswith("FuncAttributeMaxDynamicSharedMemorySize") for word in file.words):
+        kernel.opted_bytes = cuda_limits.OPTED_SHARED_BYTES  # Only a host that is followed tells for how much.
     if most := function.attributes.get("nvvm.maxntid"):
         kernel.most_threads = int(most)
     _require_room(kernel, module)
@@ -96,9 +97,7 @@ def _require_room(kernel: Kernel, module: Module) -> None:
 
 
 def _example(parameter: TemplateParameter) -> str:
-    return {"typename": "float", "bool": "false"}.get(
-        parameter.kind, "256" if BLOCK_NAME.fullmatch(parameter.name) else "4"
-    )
+    return {"typename": "float", "bool": "false"}.get(parameter.kind, "256")
 
 
 def _first_that_builds(file: CudaFile, key: str, arguments: str) -> tuple[Expanded, Built]:

@@ -13,6 +13,7 @@ from lab.errors import LabError
 from lab.hosts.description.formulas import filled
 from lab.hosts.description.schema import EACH_LEVEL, LAUNCH, LOCAL_MEMORY, UNTIL_ONE_IS_LEFT
 from lab.hosts.description.section import Section
+from lab.hosts.followed import as_launched
 from lab.plan import Buffer, Launch, Source
 from lab.program.cuda_limits import most_dynamic_bytes
 from lab.runs.kernel import argument, the_kernel
@@ -30,7 +31,7 @@ class DescribedLaunch:
     """CUDA's dynamic shared memory. None gives each thread one element."""
 
     def of(self, source: Source) -> Launch:
-        kernel = the_kernel(source, self.kernel)
+        kernel = the_kernel(source, as_launched(source, self.kernel))
         if len(self.args) != len(kernel.parameters):
             names = ", ".join(parameter.name for parameter in kernel.parameters)
             raise LabError(

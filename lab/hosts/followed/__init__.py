@@ -104,6 +104,18 @@ def _followed(source: Source, stated: _Stated) -> _Found:
     return _Found([own for own in found.all if _launches(source, own.kernels, stated.kernel)], found.cases)
 
 
+def as_launched(source: Source, name: str | None) -> str | None:
+    """A template that is named without arguments gets those of its launch in the file. None is the only kernel."""
+    if source.language != "cuda":
+        return name
+    file = cuda_file(source)
+    key, arguments = file.find(name or next(iter(file.kernels), "")) or ("", "")
+    if not key or arguments or not file.template_parameters(key) or (not name and len(file.kernels) > 1):
+        return name
+    launched = (kernel for own in follow(source) for kernel in own.kernels)
+    return next((kernel for kernel in launched if _launches(source, (kernel,), key)), name)
+
+
 def entry_points(code: HostCode) -> list[str]:
     """The functions that lead to a launch, and that no other calls."""
     calls, module = code.calls, code.calls.module

@@ -41,6 +41,7 @@ typedef __SIZE_TYPE__ size_t;
 #include <shapes.cuh>
 typedef unsigned uint;
 #define CUDART_VERSION 13020
+#define hipLaunchKernelGGL(kernel, grid, block, bytes, stream, ...) kernel<<<grid, block, bytes, stream>>>(__VA_ARGS__)
 #include <host.cuh>
 inline void __assert(bool holds) { if (!holds) abort(); }
 """
@@ -177,6 +178,8 @@ class _Draft:
         for k, word in enumerate(file.words):  # Some editors write a launch as `<< <` and `>> >`, which nvcc takes.
             if k not in self.changes and (word, *file.words[k + 1 : k + 2]) in (("<<", "<"), (">>", ">")):
                 self.changes |= {k: word + word[0], k + 1: " "}
+            elif k not in self.changes and re.fullmatch(r"hip(?!LaunchKernelGGL)[A-Z]\w+", word):
+                self.changes[k] = f"cuda{word[3:]}"
         self.launching = launching = [own for own in outline.declarations if self._launches(own)]
         needed = _reached(file, [ALWAYS, *wanted, *(name for own in launching for name in own.names)], self.changes)
         for own in outline.declarations:

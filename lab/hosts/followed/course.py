@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,15 @@ from lab.hosts.followed.values import Unknown, Word, signed, wrapped
 from lab.hosts.watch.calls import Place
 from lab.hosts.watch.order import Order
 from lab.plan import Array, Source
+from lab.program import cuda_limits
 from lab.program.errors import Site
 from lab.report import say
 
 QUICK, PATIENT = 2_000, 300_000
 """The steps of the longest loop that is run to its end."""
-_CALLERS_BYTES = 2**28
+_CALLERS_BYTES, _ROOM_FOR_STATIC = 2**28, 16 * 1024
+_MOST_KIBIBYTES = 228
+"""Nothing says which device a file is for, so the usual one gets as much shared memory as any has."""
 _STREAM_AT = {"launch": 3, "copy": 3, "fill": 3, "wait_for_stream": 0, "record_event": 1, "hold_stream": 0}
 _ON_THE_DEVICE = {1: (0,), 2: (1,), 3: (0, 1)}
 """For each direction of a copy, which of its two pointers."""
@@ -80,7 +83,8 @@ class Follower:
         self.code, self.source, self.course = code, source, Course()
         self.machine, memory = Machine(code.calls, given, patience), device.Memory()
         self.memory, self.recorder = self.machine.memory, Recorder(code, self.machine, memory)
-        self.runtime = Runtime(self, self.recorder, memory, Streams(Order()), get_gpu(DEFAULT_GPU), [source])
+        gpu = replace(get_gpu(DEFAULT_GPU), local_kibibytes=_MOST_KIBIBYTES)
+        self.runtime = Runtime(self, self.recorder, memory, Streams(Order()), gpu, [source])
         self.machine.outside = self._answer
 
     def read(self, address: int, size: int) -> Array:
@@ -197,6 +201,8 @@ class Follower:
                 words[k] = pointer
                 if k in ends:
                     self.recorder.require_no_guess(pointer)
+        if name == "opt_in" and isinstance(words[1], Unknown):
+            words[1] = cuda_limits.OPTED_SHARED_BYTES - _ROOM_FOR_STATIC
         if name not in _CALLS and not all(isinstance(word, int) for word in words):
             return 0
         what = f"the size of a {_CALLS.get(name)}".replace("a al", "an al")

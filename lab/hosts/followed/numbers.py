@@ -17,6 +17,7 @@ from lab.plan import Source
 from lab.program import cuda_limits
 
 _USUAL, _MORE, _EXPONENT = 256, 8192, 12
+_SHARED_BYTES = 16 * 1024
 _MOST_ARGUMENTS, _MOST_CHOICES, _MOST_VARIABLES = 6, 10, 12
 
 
@@ -31,7 +32,7 @@ class Numbers:
     exponents: list[str] = field(default_factory=list)
     """Those of them that count in powers of two."""
     blocks: list[str] = field(default_factory=list)
-    """Those that give the size of a block."""
+    """Those that give the size of a block, or its shared memory."""
     choices: list[str] = field(default_factory=list)
     """Those that pick a kernel."""
     grids: list[str] = field(default_factory=list)
@@ -47,6 +48,7 @@ class Finder:
     def __init__(self, code: HostCode, source: Source, symbol: str) -> None:
         self.code, self.source, self.symbol = code, source, symbol
         self._choices: dict[str, tuple[int, ...]] = {}
+        self._known: dict[object, tuple[dict[str, float], Course]] = {}
 
     def numbers(self, stated: Mapping[str, float], group_size: int | None) -> Iterator[Numbers]:
         """One set, or one for each kernel that a variable can pick."""
@@ -60,6 +62,9 @@ class Finder:
             elif self._largest_block(given | {name: _MORE}) > max(cuda_limits.THREADS, self._largest_block(given)):
                 found.blocks.append(name)
                 given[name] = group_size or _USUAL
+            elif self._is_shared_bytes(name, given):
+                found.blocks.append(name)
+                given[name] = _SHARED_BYTES
             elif name in self._choices and not self._is_a_size(name, given):
                 found.choices.append(name)
             else:
@@ -82,6 +87,11 @@ class Finder:
         return first
 
     def _completed(self, given: dict[str, float]) -> tuple[dict[str, float], Course]:
+        if (key := tuple(given.items())) not in self._known:
+            self._known[key] = self._with_what_it_needs(dict(given))
+        return dict(self._known[key][0]), self._known[key][1]
+
+    def _with_what_it_needs(self, given: dict[str, float]) -> tuple[dict[str, float], Course]:
         for _ in range(_MOST_VARIABLES):
             try:
                 return given, followed(self.code, self.source, self.symbol, given)
@@ -101,6 +111,10 @@ class Finder:
     def _doubles_with(self, name: str, given: dict[str, float]) -> bool:
         less, more = (self._work(given | {name: _EXPONENT + k}) for k in (0, 2))
         return more >= 3 * less >= 1 << _EXPONENT
+
+    def _is_shared_bytes(self, name: str, given: dict[str, float]) -> bool:
+        runs = self._completed(given | {name: _SHARED_BYTES + 4})[1].runs
+        return any(run.shared_bytes == _SHARED_BYTES + 4 for run in runs) and not self._is_a_size(name, given)
 
     def _is_a_size(self, name: str, given: dict[str, float]) -> bool:
         return 0 < self._work(given) < self._work(given | {name: _MORE})
