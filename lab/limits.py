@@ -22,7 +22,7 @@ NESTING = 120
 INSTRUCTIONS = 100_000
 """Of a kernel once its calls are inlined."""
 
-HOST_STEPS = 2_000_000
+HOST_STEPS = 1_000_000
 """Instructions of a host function that a check follows, without the turns of long loops that it jumps over."""
 
 SECONDS = 20.0

@@ -6,19 +6,22 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from lab.compiler import compile_kernel
 from lab.hosts.followed.commands import Allocation
 from lab.hosts.followed.contents import Contents, Guess, contents_of
 from lab.hosts.followed.parts import Part, Trial, names_for
 from lab.hosts.followed.steps import Array, Place, Steps
 from lab.plan import Array as Cells
 from lab.plan import Buffer, Plan, Storage
+from lab.program import instructions as ir
 from lab.runs.case import Bounds, Case
 
 _LEAST_ROOM, _MOST_ROOM = 2**14, 2**22
+_POSITIVE = (1, 9)
 Key = tuple[str, int]
 """Tells a part from the others at every size: its first kernel, and how many parts before it start with that."""
 
@@ -40,6 +43,8 @@ class Habits:
     lengths: dict[str, Length] = field(default_factory=dict)
     filled: set[str] = field(default_factory=set)
     """Outputs of which every cell is written."""
+    scratch: set[str] = field(default_factory=set)
+    """The caller's arrays that are no outputs at the first size."""
     steered: set[str] = field(default_factory=set)
     """The data decides which of their cells are touched."""
     unsteady: set[str] = field(default_factory=set)
@@ -84,6 +89,8 @@ def cases_of(trial: Trial, numbers: Mapping[str, float], habits: Habits) -> dict
     for part in trial.parts():
         first = next(trial.launches[k] for k in sorted(part.steps) if not trial.launches[k].is_hosts).launch.kernel
         first = first.partition("<")[0]
+        kept = {array: cells for array, cells in part.outputs.items() if array.name not in habits.scratch}
+        part.outputs = kept or part.outputs
         cases[first, seen[first]] = _Maker(trial, part, numbers, habits).case()
         seen[first] += 1
     return cases
@@ -112,7 +119,8 @@ class _Maker:
         for array in inputs:
             bounds = self.contents[array].bounds
             if not array.dtype.names and (bounds or not self.is_steered) and array not in self._variables:
-                free[self.names[array]] = bounds if self.is_steered else None
+                usual = _POSITIVE if self.contents[array].has_no_sign else None
+                free[self.names[array]] = bounds if self.is_steered else usual
         buffers = [self._buffer(array, array in inputs) for array in self.arrays]
         for array in (array for array in inputs if array in self.part.outputs and not array.dtype.names):
             k, cells = self.arrays.index(array), self.part.outputs[array]
@@ -156,7 +164,7 @@ class _Maker:
 
     def _is_a_start(self, array: Array) -> bool:
         """Whether it holds what results start from, such as zeros or the lowest number."""
-        data, is_guessed, is_garbage, _ = self.contents[array]
+        data, is_guessed, is_garbage, *_ = self.contents[array]
         is_alike = not is_guessed.any() and bool((data[~is_garbage] == data[~is_garbage][0]).all())
         is_written = self._uses(array, "writes")
         if self._uses(array, "is_updated") or (is_alike and (is_written or len(data) == 1)):
@@ -164,12 +172,26 @@ class _Maker:
         only_read = (len(self.contents[own].data) for own in self.arrays if not self._uses(own, "writes"))
         return is_written and array.allocation.size is None and len(data) <= max(only_read, default=0)
 
+    def _callers_start(self, array: Array) -> Cells:
+        """The identity of what the kernels do to it. A maximum that starts from 0 would be the lab's fault."""
+        if array.dtype.kind in "iuf" and self._uses(array, "is_updated"):
+            launches = (step.launch for step in self.steps if array in step.arrays)
+            instructions = [one for own in launches for one in compile_kernel(own.source, own.kernel).instructions]
+            for kind in (ir.Atomic, ir.Compute):  # A loop of compare-and-swap computes its maximum beside the atomic.
+                words = " ".join(one.operation for one in instructions if isinstance(one, kind))
+                if ("max" in words) != ("min" in words) and "add" not in words:
+                    info: Any = np.finfo(array.dtype) if array.dtype.kind == "f" else np.iinfo(array.dtype)
+                    return np.array([info.min if "max" in words else info.max], array.dtype)
+                if "cmpxchg" not in words:
+                    break
+        return np.zeros(1, array.dtype)
+
     def _buffer(self, array: Array, is_input: bool) -> Buffer:
         contents = self.contents[array]
-        data, is_guessed, is_garbage, _ = contents
+        data, is_guessed, is_garbage, *_ = contents
         cells = self.part.outputs.get(array)
         if not is_input and array.allocation.size is None:
-            data = np.where(is_guessed, np.zeros(1, array.dtype), data)
+            data = np.where(is_guessed, self._callers_start(array), data)
             is_garbage = is_guessed & (not self._may_be_input(array))
         storage = _without_padding(contents) if is_input else None
         if cells is not None and not is_input:
@@ -188,7 +210,7 @@ class _Maker:
 
 def _without_padding(contents: Contents) -> Storage | None:
     """Zeros after the data, or cells that nothing has written, are no inputs."""
-    data, is_guessed, is_garbage, _ = contents
+    data, is_guessed, is_garbage, *_ = contents
     is_data = is_guessed | (~is_garbage & data.view(np.uint8).reshape(len(data), -1).any(axis=1))
     end = int(np.flatnonzero(is_data if is_data.any() else ~is_garbage)[-1]) + 1
     if end == len(data) or (not is_guessed.any() and end + 1 == len(data) and not is_garbage[-1]):

@@ -9,7 +9,7 @@ import numpy as np
 from lab.floats import is_float
 from lab.hosts.followed.memory import GARBAGE
 from lab.hosts.followed.steps import Array
-from lab.hosts.followed.values import Unknown
+from lab.hosts.followed.values import Unknown, has_no_sign
 from lab.plan import Array as Cells
 from lab.runs.case import Bounds
 
@@ -23,13 +23,15 @@ class Contents(NamedTuple):
     is_garbage: Cells
     bounds: Bounds | None
     """Of the guessed values, if the host shows them."""
+    has_no_sign: bool
+    """The host puts nothing negative there."""
 
 
 def contents_of(array: Array, size: int, guess: Guess = "modest") -> Contents:
     """`size` counts cells. What a caller passes is not known, and so is no garbage."""
     width, is_callers = array.dtype.itemsize, array.allocation.size is None
     data, is_guessed, is_garbage = np.zeros(size, array.dtype), np.zeros(size, bool), np.zeros(size, bool)
-    ranges = []
+    unknown: list[object] = []
     for piece in array.contents.pieces(0, size * width):
         cells = slice(piece.start // width, -(-piece.stop // width))
         if (known := piece.data) is not None:
@@ -38,8 +40,9 @@ def contents_of(array: Array, size: int, guess: Guess = "modest") -> Contents:
             is_garbage[cells] = True
         else:
             is_guessed[cells] = True
-            ranges.append(piece.content.bounds if isinstance(piece.content, Unknown) else None)
-    bounds = None
+            unknown.append(piece.content)
+    bounds, ranges = None, [own.bounds if isinstance(own, Unknown) else None for own in unknown]
+    is_positive = not array.dtype.names and all(map(has_no_sign, unknown)) and not (data < 0).any()
     if ranges and all(ranges) and array.dtype.kind in "iu":
         low, high = min(own[0] for own in ranges if own), max(own[1] for own in ranges if own)
         bounds = (low, high) if np.iinfo(array.dtype).min <= low <= high <= np.iinfo(array.dtype).max else None
@@ -47,7 +50,7 @@ def contents_of(array: Array, size: int, guess: Guess = "modest") -> Contents:
         is_guessed |= array.is_data & ~is_garbage
     if is_guessed.any():
         np.copyto(data, _guessed(array.dtype, size, None if guess == "other" else bounds, guess), where=is_guessed)
-    return Contents(data, is_guessed, is_garbage, bounds)
+    return Contents(data, is_guessed, is_garbage, bounds, is_positive)
 
 
 def _is_from_the_host(array: Array, offset: int) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from lab.compiler.llvm.syntax import Instruction
@@ -72,7 +73,7 @@ def answer(machine: Machine, symbol: str, call: Instruction, arguments: list[Any
                 forget(machine, argument)
     if call.type.kind == "pointer":
         return memory.allocate(ENDLESS, content=Unknown()).address
-    return blend(*arguments)
+    return replace(blend(*arguments), has_no_sign=name in ("rand", "random", "drand48", "lrand48"))
 
 
 def may_write(symbol: str) -> bool:

@@ -45,6 +45,11 @@ class Turn:
         return turn
 
 
+def are_alike(turns: Sequence[Turn]) -> bool:
+    """They are not if a vector has grown in one of them."""
+    return all(turn.differences.keys() == turns[0].differences.keys() for turn in turns)
+
+
 def turns_left(turns: Sequence[Turn]) -> int:
     """How many more are surely like these three."""
     if not turns[0].commands == turns[1].commands == turns[2].commands:

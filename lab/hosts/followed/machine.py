@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -25,7 +26,7 @@ _OPERATORS = {
     "and": "bitand",
     "xor": "bitxor",
 }
-_SMALL_STRUCT = 256
+_SMALL_STRUCT, _MOST_DOUBTS = 256, 12
 
 
 class Stuck(Exception):
@@ -51,6 +52,8 @@ class Frame:
     registers: dict[str, Any]
     turns: dict[str, list[tuple[int, int, int]]] = field(default_factory=dict)
     """By a loop's first block, for its latest turns: the length of the history, the steps, and the newest address."""
+    doubts: Counter[str] = field(default_factory=Counter)
+    """How often a loop was not jumped over, because one of its turns took another way."""
     tried: set[str] = field(default_factory=set)
     """The blocks whose unknown branch is being tried, or has been taken once."""
 
@@ -176,9 +179,12 @@ class Machine:
             return
         turns = [loops.Turn.of(history[a[0] : b[0]], marks[0][2]) for a, b in pairwise(marks)]
         count, cost = loops.turns_left(turns), marks[-1][1] - marks[-2][1]
-        if count > 0 and count * cost > self._patience:
+        if not loops.are_alike(turns) and frame.doubts[label] < _MOST_DOUBTS:
+            frame.doubts[label] += 1
+        elif count > 0 and count * cost > self._patience:
             for before, after in loops.skip(self.memory, turns, count):
                 self._became(before, after)
+            frame.doubts[label] = 0
         marks.clear()
 
     def _unknown_branch(self, frame: Frame, block: Block, operands: list[Any]) -> tuple[str, dict[str, Any]]:

@@ -21,7 +21,9 @@ from lab.simulator.footprint import Verb
 from lab.simulator.run import require_room, skim
 
 _NOBODY = -1
-_WORK, _WAVE, _IDLE_LANES = 10**9, 2**16, 8000
+_SCRATCH = 32
+"""An array is scratch if a later launch takes one of so many of its results, or more."""
+_WORK, _WAVE, _IDLE_LANES = 15 * 10**8, 2**16, 8000
 """Instructions times the threads of a wave, in about a second. An instruction takes as long as so many threads more."""
 
 
@@ -214,8 +216,10 @@ class _Ledger:
 
     def left_in(self, array: Array) -> Part | None:
         """For the caller. What later launches have used up was only scratch."""
-        written = self._writers[array] > _NOBODY
-        return self._part(array, written) if (written & ~self._is_spent[array]).any() else None
+        written, is_spent = self._writers[array] > _NOBODY, self._is_spent[array]
+        last = next(uses[array] for uses in reversed(self._trial.uses) if array in uses)
+        is_scratch = not len(last.writes) and _SCRATCH * (written & is_spent).sum() >= written.sum()
+        return self._part(array, written) if (written & ~is_spent).any() and not is_scratch else None
 
     def _part(self, array: Array, cells: Cells) -> Part:
         """A few results among many spent cells are what passes leave in the array that they share."""

@@ -59,7 +59,7 @@ def _plan(steps: Steps, stated: Mapping[Array, Buffer], site: Site) -> Plan:
             names[array], array.dtype, (array.allocation.size or 0) // array.dtype.itemsize
         )
         if not buffer.is_input:
-            data, is_guessed, is_garbage, _ = contents_of(array, buffer.size)
+            data, is_guessed, is_garbage, *_ = contents_of(array, buffer.size)
             if array.is_data and is_guessed.any() and array not in stated:
                 raise SourceError("unsupported", f"the lab cannot follow what the host copies to {array.name}.", site)
             if not (unwritten := is_guessed | is_garbage).all():

@@ -28,8 +28,8 @@ from lab.runs.observing import observe
 
 _ROUND, _ROUNDS = 3 * 2048, (96, 160, 224, 352, 416, 544)
 """Counts that fill whole blocks, and that have an odd factor by which a length shows that it rests on them."""
-_SMALL, _TWINS = 2**15, (2**12, 2**16, 2**18)
-_LARGE = 2**22
+_TINY, _SMALL, _TWINS = 64, 2**15, (2**12, 2**16, 2**18)
+_LARGE = 2**21
 """The elements of the largest runs of all a function's parts together."""
 _AWKWARD = say("which fills no whole <group>")
 
@@ -92,7 +92,11 @@ class Sweep:
 
     def _add(self, trial: Trial, given: Given, title: str, condition: str = "") -> None:
         stretch = Stretch(condition, limits.MOST_TICKS // 10) if condition else None
-        for key, case in cases_of(trial, given, self.habits).items():
+        cases = cases_of(trial, given, self.habits)
+        if not self.cases:
+            outputs = {buffer.name for case in cases.values() for buffer in case.plan.buffers if buffer.is_output}
+            self.habits.scratch = {array.name for array in trial.sizes if array.allocation.size is None} - outputs
+        for key, case in cases.items():
             own = replace(case, title=title, stretch=stretch if key in self.cases else None)
             self.cases.setdefault(key, []).append(own)
         for array, _, _, site in trial.too_early[:1]:
@@ -148,7 +152,7 @@ class Sweep:
         sized = [name for name in counts if self._bears_on_a_length(name, run)] or counts[:1]
         numbers.grids = [own for own in counts if own not in sized and run.course.runs[0].grid[0] == run.given[own]]
         is_flat = len(sized) == 1 and max(map(trial.extent, trial.sizes), default=0) <= 16 * run.given[sized[0]] + 2**14
-        sizes = [((n,), "")] if n is not None else self._sizes(len(sized), is_flat, math.prod(run.course.runs[0].block))
+        sizes = [((n,), "")] if n is not None else self._sizes(len(sized), is_flat, run, sized[0])
         for values, condition in sizes:
             self._at({**run.given, **dict(zip(sized, values, strict=False))}, sized, condition, n is not None)
             if [len(cases) for cases in self.cases.values()] == [1] and _has_hazards(*self.cases.values()):
@@ -160,7 +164,7 @@ class Sweep:
     def _is_the_hosts(self, run: Run) -> Iterator[bool]:
         return (array.allocation.size is not None for step in self.steps(run).launches for array in step.arrays)
 
-    def _sizes(self, count: int, is_flat: bool, block: int) -> Iterator[tuple[tuple[int, ...], str | None]]:
+    def _sizes(self, count: int, is_flat: bool, run: Run, name: str) -> Iterator[tuple[tuple[int, ...], str | None]]:
         """Powers of two come first, since nearly every kernel is meant for them. None marks a size that is large."""
         if self.numbers.exponents:
             yield from (((10,), ""), ((13,), ""), ((17,), None))
@@ -168,11 +172,31 @@ class Sweep:
             yield (8, 256, 32, 4, 2, 2)[:count] if count > 1 else (64,), ""
             yield (5, 37, 3, 3, 3, 3)[:count] if count > 1 else (37,), _AWKWARD
         else:
-            whole = 1 << (block - 1).bit_length()
-            yield from (((size,), "") for size in (max(2 * whole, 64), max(8 * whole, 1024)))
-            yield from (((size,), _AWKWARD) for size in (whole + 1, 5 * whole - 3, 37, _ROUND + 7))
+            block = 1 << (math.prod(run.course.runs[0].block) - 1).bit_length()
+            tile = self._tile(run, name, block)
+            if self._races({**run.given, name: _TINY}):
+                yield (_TINY,), ""
+            yield from (((size,), "") for size in (max(2 * tile, 64), max(min(8 * tile, 2**14), 4 * tile, 1024)))
+            yield from (((size,), _AWKWARD) for size in (tile + 1, 5 * tile - 3, 37, _ROUND + 7))
             if len(self.numbers.counts) == 1 + len(self.numbers.grids):
-                yield (min(max(4 * whole * whole, 2**17), 2**21),), None
+                yield (min(max(2 * tile * block, 2**17), 2**21),), None
+
+    def _tile(self, run: Run, name: str, block: int) -> int:
+        """The inputs of one block, where a larger count gets more blocks."""
+        for tile in (block << k for k in range(7)):
+            own = self.follow({**run.given, name: 2 * tile})
+            if own and any(math.prod(launch.grid) > 1 for launch in own.course.runs):
+                return tile
+        return block
+
+    def _races(self, given: Given) -> bool:
+        """A race is shown best where it is small. Where each thread reads all, a larger one is too much to judge."""
+        if not (run := self.follow(given)) or run.course.findings or not run.course.runs or self.numbers.grids:
+            return False
+        cases = cases_of(self.trial(run), given, self.habits).values()
+        return len(cases) == 1 and all(
+            [own.kind for own in observe(case.plan).findings[:1]] == ["race"] for case in cases
+        )
 
     def _at(self, given: Given, sized: list[str], remark: str | None, is_asked: bool) -> None:
         title = listing([f"{name} = {int(given[name]):,}" for name in sized])
@@ -228,7 +252,7 @@ class Sweep:
             return
         elements = self.elements(run)
         if not (small := self._small_twin(run) if elements > _SMALL else None):
-            if elements > _LARGE and n is None:
+            if elements > 2 * _LARGE and n is None:
                 self.gap = f"its {elements:,} elements are too many for a check, and the lab cannot make them fewer"
             else:
                 self._add(self.first_trial(run), run.given, "")
@@ -254,7 +278,7 @@ class Sweep:
             if not (flaws := self._flaws(trial := self.first_trial(twin), twin)):
                 return trial, twin
             if at_large is None:
-                large = (self._twin(run, _LARGE // 2) if elements > _LARGE else None) or run
+                large = (self._twin(run, _LARGE) if elements > _LARGE else None) or run
                 at_large = self._flaws(self.trial(large), large)
             if flaws <= at_large:
                 return trial, twin

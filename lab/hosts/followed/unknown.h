@@ -23,8 +23,10 @@ struct __Unknown {
 #define __X(op)                                                                                                       \
     template <class A, class B, class = char[__is_base_of(__Unknown, A) || __is_base_of(__Unknown, B) ? 1 : -1]> \
     __Unknown operator op(const A &, const B &) { return {}; }
-__X(+) __X(-) __X(*) __X(/) __X(%) __X(<<) __X(>>) __X(|) __X(&) __X(==) __X(!=) __X(<) __X(>) __X(<=) __X(>=)
+__X(+) __X(-) __X(*) __X(/) __X(%) __X(|) __X(&) __X(==) __X(!=) __X(<) __X(>) __X(<=) __X(>=)
 #undef __X
+template <class Stream> Stream &operator<<(Stream &stream, const __Unknown &) { return stream; }
+template <class T> __Unknown operator<<(__Unknown &&stream, const T &) { return stream; }
 #define __X(op) \
     template <class A> A &operator op(A &changed, const __Unknown &by) { return changed = by.operator A(); }
 __X(+=) __X(-=) __X(*=) __X(/=) __X(&=) __X(|=)

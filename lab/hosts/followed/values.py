@@ -21,6 +21,8 @@ class Unknown:
     bounds: tuple[int, int] | None = None
     is_garbage: bool = False
     """It was read from memory that nothing has written."""
+    has_no_sign: bool = False
+    """It is not negative, as what `rand()` gives."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,18 @@ def blend(*values: Any) -> Unknown:
     return Unknown(variables, any(value.from_device for value in unknown))
 
 
+def has_no_sign(value: Any) -> bool:
+    """A known value is taken with its sign here. A float's bits have the float's."""
+    return value >= 0 if isinstance(value, int) else getattr(value, "has_no_sign", False)
+
+
 def covering(*values: Any) -> Unknown:
     """A value that may be any of these."""
     ranges = [(value, value) if isinstance(value, int) else getattr(value, "bounds", None) for value in values]
+    blended = replace(blend(*values), has_no_sign=all(map(has_no_sign, values)))
     if not (known := [own for own in ranges if own]) or len(known) < len(ranges):
-        return blend(*values)
-    return replace(blend(*values), bounds=(min(low for low, _ in known), max(high for _, high in known)))
+        return blended
+    return replace(blended, bounds=(min(low for low, _ in known), max(high for _, high in known)))
 
 
 def signed(bits: int, size: int) -> int:
@@ -153,13 +161,15 @@ def calculate(opcode: str, a: Word, b: Word, size: int) -> Word:
             return Unknown()
     if isinstance(a, int) and opcode == "add":
         a, b = b, a
+    signs = (has_no_sign(signed(own, size) if isinstance(own, int) else own) for own in (a, b))
+    result = replace(blend(a, b), has_no_sign=all(signs) and not opcode.endswith("sub"))
     if isinstance(a, Unknown) and isinstance(b, int):  # Such as `rand() % 10 + 1`.
         number = signed(b, size) * (-1 if opcode == "sub" else 1)
         if opcode in ("srem", "urem", "and") and number > 0:
-            return replace(blend(a), bounds=(0, number - (opcode != "and")))
+            return replace(result, bounds=(0, number - (opcode != "and")))
         if opcode in ("add", "sub") and a.bounds:
-            return replace(blend(a), bounds=(a.bounds[0] + number, a.bounds[1] + number))
-    return blend(a, b)
+            return replace(result, bounds=(a.bounds[0] + number, a.bounds[1] + number))
+    return result
 
 
 def compare(predicate: str, a: Word, b: Word, type_: CType) -> Word:

@@ -79,7 +79,8 @@ class Purposeful:
                 kept.append(purpose)
         for name in free:
             if bounds := purposes.range_of(name, buffers[name].dtype):
-                free[name] = None if self.task else bounds
+                lowest = max(bounds[0], (free[name] or bounds)[0])  # A host may give no negative values.
+                free[name] = None if self.task else (min(lowest, bounds[1]), bounds[1])
             else:
                 free[name] = free[name] or (1, 9)
         expectation = replace(purposes, known=tuple(kept)).apparent(AllOf.of(parts))
