@@ -91,6 +91,8 @@ def test_a_launch_has_the_numbers_that_the_host_computes(before, body, expected)
     ("host", "kind", "words"),
     [
         ("fold<<<count / 128, 128, 512>>>(src, dst, count);", "missed-input", "with count = 129, which fills no whole"),
+        ("void *a[] = {&src, &dst, &count}; cudaLaunchKernel((void *)fold, count / 64, 64, a, 256);",
+         "missed-input", "with count = 65,"),
         ("fold<<<(count + wide - 1) / wide, wide>>>(src, dst, count);", "out-of-bounds", "0 bytes of dynamic shared"),
         ("fold<<<96, 128, 512>>>(src, mid, 96 * 128); fold<<<1, 96, 384>>>(mid, dst, 96);", "missed-input", "4,096"),
         ("int b = (count + 63) / 64; fold<<<b, 64, 256>>>(src, mid, count); fold<<<1, 64, 256>>>(mid, dst, b);",

@@ -161,7 +161,7 @@ def _of_function(source: Source, code: HostCode, symbol: str, stated: _Stated, f
     for k, numbers in enumerate(choices):
         course = numbers.course
         launches = tuple(step.launch for step in Steps(source, course.commands, []).launches if not step.is_hosts)
-        if course.stuck or not (course.shapes or course.findings or numbers.choices):
+        if course.stuck or not (course.shapes or course.findings or numbers.choices or name != "main"):
             reason, site = course.stuck or ("it ends before it launches", None)
             yield replace(
                 _unfollowed(source, name, site.main_line if site else line, kernels, reason), launches=launches

@@ -113,8 +113,8 @@ class Finder:
         return more >= 3 * less >= 1 << _EXPONENT
 
     def _is_shared_bytes(self, name: str, given: dict[str, float]) -> bool:
-        runs = self._completed(given | {name: _SHARED_BYTES + 4})[1].runs
-        return any(run.shared_bytes == _SHARED_BYTES + 4 for run in runs) and not self._is_a_size(name, given)
+        runs = self._completed(given | {name: _MORE})[1].runs
+        return any(run.shared_bytes == _MORE for run in runs) and not self._is_a_size(name, given)
 
     def _is_a_size(self, name: str, given: dict[str, float]) -> bool:
         return 0 < self._work(given) < self._work(given | {name: _MORE})

@@ -174,7 +174,7 @@ class Recorder:
     def _bytes(self, address: int, slot: Slot) -> bytes:
         data = bytearray(slot.type.size)
         for offset, type_, path in slot.type.leaves:
-            bits = self._number(self._word(address + offset, type_.size), type_, slot.name + path)
+            bits = self._number(self._machine.load(address + offset, type_), type_, slot.name + path)
             data[offset : offset + type_.size] = bits.to_bytes(type_.size, "little")
         return bytes(data)
 
@@ -184,7 +184,7 @@ class Recorder:
         if values.is_float(type_) and not isinstance(word, int):
             self.guessed.add(name)
             return values.float_bits(_GUESSED_FLOAT, type_.size)
-        return 0 if word is GARBAGE else self._machine.known(word, f"the argument {name}")
+        return self._machine.known(word, f"the argument {name}")
 
 
 _End = int | tuple[runtime.Allocation, int]

@@ -36,7 +36,7 @@ _COPY = (
     "{{ int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < count) to[i] = from[i * step]; }}"
 )
 _LOOP = (
-    "__global__ void host_loop({total} *result, const {cell} *cells, int count, int step, {total} start) "
+    "__global__ void host_loop({result} *result, const {cell} *cells, int count, int step, {total} start) "
     "{{ {total} a = {start}; for (int i = {first}; i < count; i++) {{ {total} b = cells[i * step]; a = {combined}; }} "
     "*result = a; }}"
 )
@@ -215,8 +215,9 @@ class Steps:
         self.all.append(Look(array, start, start + download.size, download.too_early))
         for value, name, site in () if self._is_stated else self._folds:
             if value.download == download.number and self._are_partials(array, value):
-                total = Array(Allocation("", int(value.dtype[1:])), name or "result")
+                total = Array(Allocation("", 0), name or "result")
                 self._loop(Place(total, 0), value, site)
+                total.allocation.size = total.dtype.itemsize
                 self.all.append(Look(total, 0, total.dtype.itemsize))
 
     def _are_partials(self, array: Array, value: Combined) -> bool:
@@ -246,15 +247,19 @@ class Steps:
         if to.array.dtype == _BYTE:  # The IR does not say whether a sum has a sign.
             has_no_sign = value.dtype[0] == "i" and cells.array.dtype.kind == "u"
             to.array.dtype = np.dtype(f"u{value.dtype[1:]}" if has_no_sign else value.dtype)
+            if to.array.dtype.kind == cells.array.dtype.kind == "f":  # It is no more exact than what it adds up.
+                to.array.dtype = min(to.array.dtype, cells.array.dtype, key=lambda dtype: dtype.itemsize)
         has_start, code = value.start is not None, _code(to.array) if _code(to.array) in _C_TYPES else value.dtype
+        own = value.dtype if value.dtype[0] == "f" else code
         text = _LOOP.format(
-            total=_C_TYPES[code], cell=_C_TYPES.get(_code(cells.array), _C_TYPES[code]), first=int(not has_start),
+            result=_C_TYPES[code], total=_C_TYPES[own],
+            cell=_C_TYPES.get(_code(cells.array), _C_TYPES[code]), first=int(not has_start),
             start="start" if has_start else "cells[0]", combined=_COMBINATIONS[value.op],
         )  # fmt: skip
         numbers = (
             np.int32(value.count),
             np.int32(value.step // value.size),
-            np.array(value.start or 0).astype(code).flat[0],
+            np.array(value.start or 0).astype(own).flat[0],
         )
         self._add(Step(self._of_the_host(text, site, 1, 1), (to, cells, *numbers), site, is_hosts=True))
 

@@ -55,6 +55,7 @@ class Sweep:
     """Why there is no case, although the function was followed."""
     habits: Habits = field(default_factory=Habits)
     patience: int = QUICK
+    _runs: dict[object, Run | None] = field(default_factory=dict)
 
     def run(self, n: int | None) -> Sweep:
         own = Run(self.numbers.course, self.source, self.numbers.given)
@@ -65,10 +66,12 @@ class Sweep:
     def follow(self, given: Given, source: Source | None = None) -> Run | None:
         """None unless it comes to its end."""
         source = source or self.source
-        with suppress(Needs, SourceError):
-            course = followed(host_code(source), source, self.symbol, given, self.patience)
-            return None if course.stuck else Run(course, source, given)
-        return None
+        if (key := (source, *given.items(), self.patience)) not in self._runs:
+            self._runs[key] = None
+            with suppress(Needs, SourceError):
+                course = followed(host_code(source), source, self.symbol, given, self.patience)
+                self._runs[key] = None if course.stuck else Run(course, source, given)
+        return self._runs[key]
 
     def steps(self, run: Run) -> Steps:
         is_own = run.source is self.source or scaling.has_the_same_kernels(self.source, run.source)
