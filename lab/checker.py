@@ -20,6 +20,7 @@ from lab.hosts.task.doubts import AT_ANY_LAUNCH, others
 from lab.hosts.task.stated import listed_name
 from lab.hosts.task.task import Task
 from lab.plan import Language, Plan, Source
+from lab.problem.c_types import type_named
 from lab.repairs import with_repair
 from lab.report import Voice, errors_in, join, say
 from lab.runs.case import Case, Job
@@ -53,6 +54,11 @@ class Report(Verdict):
 
     def without_trace(self) -> Verdict:
         return Verdict(**{own.name: getattr(self, own.name) for own in fields(Verdict)})
+
+    @property
+    def drawn(self) -> Trace | None:
+        """The run that shows the first finding best."""
+        return self.trace and (self.trace.harmed or self.trace)
 
     @property
     def counts(self) -> Counts | None:
@@ -130,7 +136,7 @@ def check(
         task: Such as `total`, `partials`, `inclusive-scan`, `rows` or `softmax`. With neither a task nor a launch,
             the lab reads from the kernel what its outputs hold, and checks that.
         op: An operator's name, `compose` (which does not commute), or a `lab.Operator`.
-        dtype: The type to work in. The kernel's own by default.
+        dtype: The type to work in, as NumPy or C names it. The kernel's own by default.
         n, group_size, groups: The launch. Awkward sizes are swept if `n` is left open.
         scratch: The elements of each local argument. By default one a work-item, or as many as the kernel fills.
         kernel: Which of several kernels to check. All of them by default.
@@ -153,6 +159,7 @@ def check(
     first = schedule or Schedule(32 if warp_width is None else warp_width, seed=seed)
     job: Job
     if launch is None:
+        dtype = type_named(dtype) if isinstance(dtype, str) else dtype
         job = Task(
             task, op, dtype, n, group_size, groups, scratch, kernel, data, input=input, output=output, args=args or {}
         )
@@ -160,7 +167,7 @@ def check(
         job = description = as_description(launch)
         description.call_functions(first.seed)
     try:
-        search = Search(first, ticks, watch, varies_width=schedule is None and warp_width is None)
+        search = Search(first, ticks, watch, varies_width=schedule is None and warp_width is None, shows_harm=True)
         return isolated(_check_file, source, job, search, limits.REPAIR_SECONDS, seconds=seconds)
     except WorkerStopped as error:
         return Report([Finding("step-limit", None, str(error), file=source.name)])

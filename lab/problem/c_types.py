@@ -46,6 +46,13 @@ def device_dtype(wanted: Any) -> DType:
     raise _unknown_type(str(dtype))
 
 
+def type_named(text: str) -> str:
+    """Beside a kernel, `float` and `int` are C's types of 32 bits, where NumPy would take them for 64."""
+    in_c = {name: dtype.name for dtype, name in C_NAMES.items()} | {"unsigned": "uint32", "half": "float16"}
+    name = re.sub(r"^unsigned (?=\w)", "u", " ".join(text.split()).replace("long long", "long"))
+    return in_c.get(name, name.removesuffix("_t") if name.removesuffix("_t") in TYPE_NAMES else text)
+
+
 def _unknown_type(name: object) -> LabError:
     return LabError(
         f"The type {name!r} is not supported. Use one of {', '.join(TYPE_NAMES)}, or a structured type of those."

@@ -18,8 +18,8 @@ from lab.simulator.schedule import ORDERS
 _MOST_TICKS_TO_REPLAY = 100_000
 
 
-def two_answers(run: Recording) -> str:
-    """Shows a race at work, if another schedule changes an output by more than rounding does."""
+def other_schedules(run: Recording) -> list[Schedule]:
+    """Those in which work-items or groups run one after another, as far as that is quick."""
     base, ticks = run.schedule, run.ticks
     others: list[Schedule] = []
     size, groups = (max(getattr(launch, name) for launch in run.launches) for name in ("group_size", "groups"))
@@ -28,7 +28,13 @@ def two_answers(run: Recording) -> str:
         others += [replace(base, together=False, resident=resident, order=order) for order in ORDERS[:2]]
     if ticks < ticks * groups < _MOST_TICKS_TO_REPLAY:
         others += [replace(base, resident=1, order=order) for order in ORDERS[:2]]
-    for schedule in others:
+    return others
+
+
+def two_answers(run: Recording) -> str:
+    """Shows a race at work, if another schedule changes an output by more than rounding does."""
+    base, groups = run.schedule, max(launch.groups for launch in run.launches)
+    for schedule in other_schedules(run):
         try:
             outputs = execute(run.plan, schedule)
         except LabError:

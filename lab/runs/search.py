@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile, tee
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from lab.report import say, worded
 from lab.runs import stretching, trials
 from lab.runs.allowance import Allowance, ticks_of
 from lab.runs.case import Case
+from lab.runs.harm import is_harmless, where_it_hurts
 from lab.runs.kernel import depends_on_width, uses_memory
 from lab.runs.trace import Trace
 from lab.runs.verdict import Coverage
@@ -47,10 +49,13 @@ class Search:
     coverage: Coverage = field(default_factory=Coverage)
     varies_width: bool = False
     """A kernel that uses sub-groups is tried on other warp widths too."""
+    shows_harm: bool = False
+    """With `watch`, a race that leaves the result right gets a second run for the picture, as `Trace.harmed`."""
 
     def first_failure(self, cases: Iterable[Case]) -> Trace:
         """Or else the run of the last case that is not stretched. Its verdict covers all that was tried."""
         allowance, trace, failed = Allowance(), None, list[Trace]()
+        cases, again = tee(cases) if self.watch and self.shows_harm else (cases, ())
         for case in cases:
             if case.stretch:
                 if failed or (trace := self._stretched(case) or trace) is None or trace.findings:
@@ -63,6 +68,9 @@ class Search:
                         break
         assert trace
         trace = _most_telling(failed) if failed else trace
+        if again and failed and is_harmless(trace):
+            usual = (self._on_each_data(case)[0] for case in takewhile(lambda case: not case.stretch, again))
+            trace.harmed = where_it_hurts(trace, usual, self.ticks)
         if trace.findings and trace.case.title:
             title = (failed or [trace])[0].case.title
             if title != trace.case.title:

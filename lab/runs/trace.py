@@ -46,6 +46,8 @@ class Trace:
     """A whole recording of the same launches, which lends its tolerance if this one is abridged."""
     first_picture: Any = field(default=None, init=False)
     """The `Picture` on which a view opens, if a worker has drawn it ahead."""
+    harmed: Trace | None = field(default=None, init=False)
+    """If this run gets away with a race: the smallest run whose result that race spoils."""
 
     @classmethod
     def of(cls, case: Case, schedule: Schedule, watch: bool = False, ticks: int | None = None) -> Trace:

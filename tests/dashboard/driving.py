@@ -16,6 +16,17 @@ from lab.dashboard.widgets.keeper import FieldKeeper
 NO_CONTROLS = (pn.widgets.Button, pn.widgets.FileDownload, pn.indicators.Progress)
 
 
+def change(widget, **values):
+    """And waits for all the work that this starts."""
+
+    async def work():
+        widget.param.update(**values)
+        while others := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.gather(*others)
+
+    asyncio.run(work())
+
+
 class Visit:
     def __init__(self, query=""):
         self.state = State()
@@ -45,14 +56,8 @@ class Visit:
         return next(widget for widget in self.controls() if widget.label == label)
 
     def press(self, label):
-        """And waits for all the work that this starts."""
-
-        async def press():
-            next(button for button in self.parts(pn.widgets.Button) if button.label == label).clicks += 1
-            while work := asyncio.all_tasks() - {asyncio.current_task()}:
-                await asyncio.gather(*work)
-
-        asyncio.run(press())
+        button = next(button for button in self.parts(pn.widgets.Button) if button.label == label)
+        change(button, clicks=button.clicks + 1)
 
     def markup(self, within=None):
         return "\n".join(str(pane.object) for pane in self.parts(pn.pane.HTML | pn.pane.Markdown, within))

@@ -13,7 +13,7 @@ from lab.dashboard.widgets.keeper import FieldKeeper
 from lab.lessons.quiz import GUESSES, in_order, question
 from lab.report import worded
 from lab.translation import LANGUAGES, to_cuda
-from tests.dashboard.driving import Visit
+from tests.dashboard.driving import Visit, change
 from tests.report.opencl_words import opencl_words
 
 in_both_languages = pytest.mark.parametrize("language", LANGUAGES)
@@ -122,3 +122,58 @@ def test_every_exercise_opens_and_its_solution_is_called_solved(language):
         assert exercise.file_name_in(language) in visit.words()
         visit.press("Next exercise")
     assert f"and {len(list_exercises())} solved" in visit.text()
+
+
+RACY_TREE = """
+kernel void mine(global const int *in, global int *out, int n, local int *s) {
+    int l = get_local_id(0);
+    s[l] = get_global_id(0) < n ? in[get_global_id(0)] : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = get_local_size(0) / 2; k > 0; k /= 2)
+        if (l < k) s[l] += s[l + k];
+    if (l == 0) out[get_group_id(0)] = s[0];
+}"""
+LOST_UPDATE = """
+kernel void mine(global const int *in, global int *out, int n) {
+    if (get_global_id(0) < n) *out += in[get_global_id(0)];
+}"""
+
+
+def check(visit, text, **fields):
+    visit.part("lab-own-kernel").value = text
+    visit.press("Check")
+    for label, value in fields.items():
+        change(visit.control(label.replace("_", " ")), value=value)
+    return visit.state.report
+
+
+def test_a_kernel_that_is_pasted_over_one_from_the_gallery_is_checked_as_itself():
+    visit = Visit("tab=Correctness&section=Gallery+of+mistakes&mistake=19&gallery.revealed=yes")
+    visit.press("Step through it, and mend it yourself")
+    mended = visit.part("lab-own-kernel").value.replace("    out[", "    for (int k = 1; k < 3; k++)\n"
+        "        out[get_global_id(1) * width + k] = 0;\n    out[")  # fmt: skip
+    assert check(visit, mended).status == "pass"
+    assert check(visit, RACY_TREE).findings[0].kind == "race" and "broken" not in visit.text()
+
+
+@pytest.mark.parametrize(
+    ("text", "task"),
+    [(RACY_TREE, "partials"), (LOST_UPDATE, "total"), (RACY_TREE, "")],
+    ids=["tree", "lost update", "no task"],
+)
+def test_a_race_is_drawn_in_a_small_run_that_it_spoils(text, task):
+    visit = Visit("tab=Edit&section=A+kernel+of+your+own")
+    report = check(visit, text, It_should_compute=task)
+    drawn = visit.state.trace
+    assert report.findings[0].kind == drawn.findings[0].kind == "race"
+    assert 1 < drawn.plan.buffer("in").elements < 8 and drawn.result == "wrong"
+    assert ("the race changes the result: n = 5" in visit.text()) == (report.result == "right")
+    visit.press("Show its step")
+    assert (visit.state.tab, visit.state.step, visit.state.wants_picture) == ("Work", drawn.findings[0].step, True)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("float", "float32"), ("unsigned int", "uint32"), ("double", "float64")])
+def test_the_type_field_takes_cs_names(name, dtype):
+    text = "template <class T> __global__ void mine(const T *in, T *out, int n) { if (!threadIdx.x) *out = *in; }"
+    report = check(Visit("tab=Edit&section=A+kernel+of+your+own"), text, Size="1", Type=name)
+    assert report.trace.plan.buffer("in").dtype == dtype

@@ -13,7 +13,7 @@ from lab.dashboard.widgets.upload import Upload
 from lab.timing.recorded import shipped_runs
 from lab.timing.storage import to_json
 from lab.views.timings import fastest
-from tests.dashboard.driving import Visit
+from tests.dashboard.driving import Visit, change
 from tests.report.opencl_words import opencl_words
 
 FEW_ESTIMATES = "timings.strategies=tree&timings.largest=16384&compare.largest=16384"
@@ -47,7 +47,8 @@ def change_each_control(visit, within):
         done.append(widget)
         if widget.disabled or MENUS & {*widget.css_classes} or another_value(widget) in (None, widget.value):
             continue
-        address, widget.value = visit.address, another_value(widget)
+        address = visit.address
+        change(widget, value=another_value(widget))
         assert visit.address != address or visit.state.message, f"{widget} is not in the address"
         changed += 1
     return changed

@@ -100,7 +100,7 @@ def test_every_lesson_is_right_as_shipped_and_as_an_edit(name, device):
     settings = settle(name, {})
     (shipped,) = verdicts(name, (settings,), device, None)
     usual = "no guarantee" if settings.pattern == "cancelling" else "pass"
-    assert shipped.status == (usual if settings.problem().fold.trusted else "not checked")
+    assert shipped.status == (usual if settings.problem().fold.trusted or device.is_simulator else "not checked")
     if device.is_simulator:
         assert verdicts(name, (settings,), device, settings.strategy.source)[0].status == usual
 

@@ -1,9 +1,10 @@
 """A picture says what the run did."""
 
+import numpy as np
 import pytest
 
 import lab
-from lab.views.offline import to_html
+from lab.views.offline import subject, to_html
 from lab.views.scene import scene, window_at
 
 NUMBERS = [3, 1, 7, 0, 4, 1, 6, 3, 2, 5, 1, 8, 4]
@@ -55,3 +56,9 @@ def test_a_buffer_has_the_name_of_its_parameter_too():
 def test_a_saved_page_names_the_operator_and_the_type():
     page = to_html(lab.trace([0.5, 2.0], "max", strategy="blelloch", exclusive=True))
     assert "Exclusive scan with max, of 2 float64 values." in page
+
+
+def test_a_saved_page_says_which_part_of_the_array_its_result_is_of():
+    data = np.ones((4, 6), np.int32)
+    assert "of the box 1:3, 2:5 of 4 × 6 int32" in subject(lab.trace(data, domain=np.s_[1:3, 2:5], group_size=8))
+    assert subject(lab.trace(data, axis=1)).endswith("int32 values, along axis 1.")

@@ -101,7 +101,7 @@ def _check(kernel: OwnKernel) -> Report:
 
 def _prepared(report: Report) -> Report:
     """Works out the counts and the first picture. In the event loop, a long run's would hold up every visitor."""
-    if trace := report.trace:
+    if trace := report.drawn:
         Memory().counts(trace).as_dict()
         trace.first_picture = picture(trace) if trace.recording.steps else None
     return report

@@ -352,7 +352,10 @@ class State(Picks):
         self.param.update(tab=tab, sections={**self.sections, tab: section}, message="")
 
     def show(self, finding: Finding) -> None:
-        self.param.update(finding=finding, step=finding.step, tab="Work", wants_picture=True)
+        drawn: Finding | None = finding
+        if self.trace and self.trace is not self.report.trace:
+            drawn = next((own for own in self.trace.findings if own.title == finding.title), None)
+        self.param.update(finding=drawn, step=drawn and drawn.step, tab="Work", wants_picture=True)
 
     def _adopt(self, name: str, choices: dict[str, str], data: OwnData | None, needed: dict[str, str]) -> bool:
         choices = {"warp_width": str(self.gpu.warp_width), **choices} if self.gpu else choices
@@ -393,9 +396,9 @@ class State(Picks):
                 report, error = Report(), str(refusal)
             if request == self._request:
                 break
-        self._shown, step = request, self._within(self._wanted_step, report.trace)
+        self._shown, step = request, self._within(self._wanted_step, report.drawn)
         with pn.io.hold():
-            self.param.update(report=report, error=error, trace=report.trace, step=step, finding=None, busy=False)
+            self.param.update(report=report, error=error, trace=report.drawn, step=step, finding=None, busy=False)
 
     @staticmethod
     def _within(step: int | None, trace: Trace | None) -> int | None:

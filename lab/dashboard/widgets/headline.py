@@ -9,7 +9,7 @@ from lab.dashboard.state import State
 from lab.dashboard.widgets.glossary import explained
 from lab.dashboard.widgets.parts import alert, badge, brief, verdict_badge
 from lab.lessons.settings import Settings
-from lab.report import say, worded
+from lab.report import join, say, worded
 from lab.views.verdict import parts_html
 
 
@@ -22,11 +22,25 @@ def headline(state: State, hidden: bool = False) -> str:
     edited = badge("edited", "info") if state.edit is not None and not state.own_kernel else ""
     finished = "" if state.busy else f"data-strategy='{escape(name)}'"
     answer = badge("simulating…", "info") if state.busy else _answer(state)
-    parts = "" if state.busy or state.error else parts_html(state.report)
+    parts = "" if state.busy or state.error else parts_html(state.report) + _harm(state)
     return (
         f"<div class='lab-result' {finished} {'hidden' if hidden else ''}><h2>{escape(name)}</h2>{edited}"
         f"<span class='note'>{escape(subject)}</span><span class='answer'>{answer}</span>{parts}</div>"
     )
+
+
+def _harm(state: State) -> str:
+    trace, first = state.trace, state.report.trace
+    if trace is None or first is None or trace is first:
+        return ""
+    usual, schedule = first.recording.schedule, trace.recording.schedule
+    how = filter(None, (trace.case.title, schedule.unlike(usual) if schedule != usual else ""))
+    text = say(
+        "The pictures show the smallest run in which the race changes the result: {how}. {reason}",
+        how=join(", with ", how) or "the same launch",
+        reason=trace.verdict.comparison.reason if trace.result == "wrong" else "",
+    )
+    return f"<div class='lab-parts lab-harm'><b>{escape(worded(text, state.language))}</b></div>"
 
 
 def tried(state: State) -> str:

@@ -67,6 +67,7 @@ class OwnKernelPage(pn.viewable.Viewer):
         super().__init__()
         self._state, self._name = state, "kernel.cl"
         self._known: OwnKernel | None = None
+        self._offered: list[str] = []
         self._kernel = Draft("own/kernel", _KERNEL, code_editor(_KERNEL, height=480, css_classes=["lab-own-kernel"]))
         editor = code_editor(_LAUNCH, height=300, language="text", css_classes=["lab-launch"])
         self._launch = Draft("own/launch", _LAUNCH, editor)
@@ -76,7 +77,7 @@ class OwnKernelPage(pn.viewable.Viewer):
         self._describe = button("Write this as a launch description", self._describe_launch)
         self._kernels = html(css_classes=["lab-kernels"], margin=(0, 8, 6, 0))
         self._download = download("Download as one file", self._file, filename=self._name)
-        self._names = Latest(self._form.offer, state.say)
+        self._names = Latest(self._offer, state.say)
         if state.last_own_kernel:
             self._fill_in(state.last_own_kernel)
         for draft in (self._kernel, self._launch):
@@ -141,7 +142,10 @@ class OwnKernelPage(pn.viewable.Viewer):
             names = await in_background(kernels_in, source)
             if source != self._source():
                 return
-            self._form.offer(names)
+            if names and self._offered and not set(names) & set(self._offered):
+                self._start_afresh()
+                source = self._source()
+            self._offer(names)
             task = tuple(self._form.fields())
         except LabError as error:
             state.say(str(error))
@@ -149,6 +153,17 @@ class OwnKernelPage(pn.viewable.Viewer):
         self._known = OwnKernel(source, self._launch.text if self._form.is_described else None, task)
         state.run_own_kernel(replace(self._known, data=state.own_kernel.data if state.own_kernel else None))
         state.vouch()
+
+    def _offer(self, names: list[str]) -> None:
+        self._offered = names or self._offered
+        self._form.offer(names)
+
+    def _start_afresh(self) -> None:
+        """Other kernels have been pasted in. The old ones' name and launch description, if untouched, do not hold."""
+        if self._known and self._known.source.name == self._name:
+            self._name = "kernel.cl"
+        if self._known and self._form.is_described and self._known.launch == self._launch.text:
+            self._form.fill_in({})
 
     def _source(self) -> Source:
         """A text in the other language than its file's was pasted over that file."""
