@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from lab.plan import kernel_text
-from tests.browser.driving import eventually, field_text, headline, open_tab, press, type_code
+from tests.browser.driving import eventually, field_text, headline, open_tab, press, type_code, upload
 from tests.kernels import TREE, changed
 
 BARRIER = "    barrier(CLK_LOCAL_MEM_FENCE);\n"
@@ -36,6 +36,19 @@ def test_a_repair_is_applied_and_undone_and_never_replaces_later_typing(page):
     expect(undo).to_be_hidden()
     press(page, "Bring my text back")
     shows(page, "own/kernel", RACY + "// mine")
+
+
+def test_a_repair_of_the_launch_goes_into_the_description(page):
+    folder = "mistakes/local-size-not-in-bytes"
+    open_tab(page, "Check my kernel")
+    type_code(page, kernel_text(f"{folder}/broken.cl"))
+    upload(
+        page, "Upload a launch description…", "launch.json", (launch := kernel_text(f"{folder}/launch.json")).encode()
+    )
+    press(page, "Apply this change")
+    shows(page, "own/launch", changed(launch, ('{"local": 16}', '{"local": 64}')))
+    expect(headline(page)).to_contain_text("pass")
+    shows(page, "own/kernel", kernel_text(f"{folder}/broken.cl"))
 
 
 def test_an_edit_of_a_strategy_gets_one_too(visit):
