@@ -49,6 +49,7 @@ def executed(path: Path) -> str:
     notebook = nbformat.read(path, as_version=4)
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = NotebookClient(notebook, manager, timeout=_SECONDS_A_CELL, resources={"metadata": {"path": path.parent}})
+    client.coalesce_streams = True  # Of a line of progress, only the last state is left.
     blocks: list[str] = []
     try:
         with client.setup_kernel(cleanup_kc=True, stderr=subprocess.DEVNULL):
@@ -70,7 +71,7 @@ def _blocks(client: NotebookClient, cell: Any, index: int, hand_out: Path) -> It
         exercise = load_exercise(name, hand_out=hand_out)
         yield fenced("text" if exercise.is_prediction else "cuda", exercise.starter)
     else:
-        yield fenced("cuda" if magic == "%%kernel" else "ipython3", cell.source)
+        yield fenced("cuda" if magic.startswith(("%%kernel", "%%cuda")) else "ipython3", cell.source)
         if magic == "%load_ext":  # Its outputs are Panel's scripts, which no still needs.
             client.execute_cell(nbformat.v4.new_code_cell(f"{cell.source}\n{_SET_UP}"), index)
         elif markup := "".join(map(_markup, client.execute_cell(cell, index).outputs)):
