@@ -91,6 +91,9 @@ def test_the_commands_work_without_a_driver(wheel, no_driver, tmp_path):
     code, said = lab("check", ROOT / "tests/compiler/files/if-true.cu", "--task", "total")
     assert (code, said[:5]) == (1, "race,"), said
 
+    listed = "from lab.manual import pages; print(sum(page.path.parent.name == 'docs' for page in pages()))"
+    assert python(no_driver, tmp_path, "-c", listed) == (0, f"{len(list(ROOT.glob('docs/*.md')))}\n")
+
     code, said = lab("handout", "class/ada")
     assert code == 0, said
     assert len(list(tmp_path.glob("class/ada/*.ipynb"))) == len(list(ROOT.glob("notebooks/*.ipynb")))

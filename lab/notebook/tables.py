@@ -25,7 +25,7 @@ from lab.views.estimates import bar_table, warnings
 from lab.views.fallback import with_text
 
 _LISTING = (
-    f"font-size:12px;white-space:pre;overflow-x:auto;padding:8px;"
+    f"font:12px/1.3 {style.MONOSPACE};white-space:pre;overflow-x:auto;padding:8px;"
     f"color:{style.INK};background:{style.PAPER};border:1px solid {style.RULE}"
 )
 _CELLS = (

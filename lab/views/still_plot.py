@@ -108,9 +108,8 @@ class _Marks:
         return self._data[column] if (column := self._column(name)) else getattr(value, "value", value)
 
     def _column(self, name: str) -> str:
-        value = getattr(self._glyph, name)
-        field = getattr(value, "field", value)
-        return field if isinstance(field, str) and field in self._data else ""
+        """Only Bokeh knows whether "x" names a column or a marker."""
+        return str(getattr(self._glyph.lookup(name).get_value(self._glyph), "field", ""))
 
     def rows(self, *names: str) -> Iterator[tuple[Any, ...]]:
         """For each mark, the values of these properties."""

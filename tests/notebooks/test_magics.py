@@ -229,3 +229,8 @@ def test_a_still_has_the_cells_and_the_legend_of_its_plot():
     }
     assert list(map(to_hex, axes.collections[0].get_facecolor())) == [cell.colour for cell in grid.cells]
     assert [text.get_text() for text in figure.legends[0].texts] == list(grid.legend)
+
+
+def test_a_still_keeps_a_marker_that_is_named_like_a_column():
+    (point,) = redrawn(hv.Scatter([(1, 2)]).opts(marker="x", backend="bokeh")).axes[0].lines
+    assert (point.get_marker(), point.get_xydata().tolist()) == ("x", [[1, 2]])
