@@ -54,7 +54,7 @@ def test_an_editor_accepts_every_shipped_file(editor):
     [
         (description(bufers={}), "the top level has no field 'bufers'. Its fields are: version, about"),
         (description({"role": "in"}), "the buffer 'x' has role = 'in'. Use one of input, output, in-place, scratch."),
-        (description({"shape": [4, 0]}), "has shape = [4, 0], which should be a whole number of at least 1, or a list"),
+        (description({"shape": [4, -1]}), "has shape = [4, -1], which should be a whole number of at least 0, or a"),
         (description({"shape": 8.0}), "has shape = 8.0, which should be a whole number"),
         (description({"width": [2, 2]}), "has width = [2, 2], which should be a whole number of at least 1."),
         (description(launch={"group_size": None}), "launch 1 needs the field 'group_size'."),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import re
 from base64 import b64encode
@@ -13,10 +14,12 @@ from typing import Any
 import nh3
 import panel as pn
 
+from lab.dashboard.widgets.stepper import Stepper
 from lab.notebook.questions import Field
 from lab.tables import text_table
 from lab.views import style
 from lab.views.fallback import with_plain
+from lab.views.still import still
 
 Output = dict[str, str]
 """One output of a cell, by its media types."""
@@ -54,11 +57,15 @@ def _parts(part: Any) -> Iterator[str | Output]:
         yield _picture(part.object)
     elif isinstance(part, pn.pane.HTML) and part.object:
         yield f"<div>{part.object}</div>"
+    elif isinstance(part, Stepper):
+        if (scene := json.loads(part.scene)) and (svg := still(scene["network"])):
+            yield {"image/svg+xml": svg}
     elif isinstance(part, Field):
         choices = "; ".join(filter(None, part.choices))
         yield f"<p>{escape(f'Choose one: {choices}.' if choices else 'Make your guess before you read on.')}</p>"
     elif isinstance(part, pn.widgets.Select | pn.widgets.IntInput) and part.value is not None:
-        shown = part.labels[part.values.index(part.value)] if isinstance(part, pn.widgets.Select) else part.value
+        options = zip(part.labels, part.values, strict=False) if isinstance(part, pn.widgets.Select) else ()
+        shown = next((label for label, value in options if value == part.value), part.value)
         yield f"<span class='note' style='margin-right:1em'>{escape(part.label)}: <b>{escape(str(shown))}</b></span> "
 
 

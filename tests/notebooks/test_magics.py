@@ -19,7 +19,7 @@ import lab
 from lab.classroom import load_exercise
 from lab.classroom.loading import solution
 from lab.classroom.versions import versions
-from lab.notebook import CompareView, LayoutsView, magics, predict
+from lab.notebook import CompareView, LayoutsView, WorkView, magics, predict
 from lab.notebook.stills import stills
 from lab.views import cells
 from lab.views.still_plot import redrawn
@@ -211,7 +211,12 @@ def test_a_view_has_stills_that_a_sanitised_export_keeps():
     titles = [output["text/plain"] for output in outputs if "image/png" in output]
     assert titles == ["AoS: 3 segments touched", "SoA: 1 segment touched", "AoSoA: 1 segment touched"]
     assert "AoSoA width: <b>8</b>" in sanitised(outputs) and "&lt;" not in sanitised(outputs)
-    assert re.search(r"\| barriers +\| 5 +\| 1 ", sanitised(stills(CompareView("tree", "shuffle"))))
+    assert re.search(r"(?i)\| barriers +\| 5 +\| 1 ", sanitised(stills(CompareView("tree", "shuffle"))))
+
+
+def test_the_stepper_as_a_live_view_has_its_tree_as_a_still():
+    (picture,) = stills(WorkView(trace=lab.trace([3, 1, 7, 0], strategy="tree", group_size=4)))
+    assert "3 combinations, 2 deep" in picture["image/svg+xml"]
 
 
 def test_a_still_gives_no_answer_away_and_no_plot_stops_a_cell():
