@@ -15,9 +15,9 @@ from lab.analysis.counts import Counts
 from lab.analysis.findings import Finding, from_error, listing
 from lab.errors import LabError
 from lab.hosts.description import Description
+from lab.hosts.stated import listed_name
 from lab.hosts.subjects import Subject, subjects
 from lab.hosts.task.doubts import AT_ANY_LAUNCH, others
-from lab.hosts.task.stated import listed_name
 from lab.hosts.task.task import Task
 from lab.plan import Language, Plan, Source
 from lab.problem.c_types import type_named
@@ -87,7 +87,9 @@ class Report(Verdict):
         return f"no findings{launched}, and {checked.get(own.result, 'rounding leaves its result open')}."
 
     def as_json(self) -> dict[str, Any]:
-        checks = [{"kernels": own.kernels, "function": own.function or None} | own.as_json() for own in self.checks]
+        checks = [
+            {"kernels": list(own.kernels), "function": own.function or None} | own.as_json() for own in self.checks
+        ]
         return super().as_json() | ({"checks": checks} if checks else {})
 
     def __repr__(self) -> str:
@@ -251,7 +253,7 @@ def _with_doubts(report: Report, source: Source, task: Task, search: Search) -> 
             title=first.title,
         )
         finding = Finding("unsupported", None, message, file=source.name)
-        return replace(report, findings=[finding], comparison=UNFINISHED, notes=[])
+        return replace(report, findings=[finding], comparison=UNFINISHED, notes=[], trace=None)
     for other in others(task, source, first) if report.trace and not report.trace.case.stretch else ():
         try:
             tried = check_job(source, other.task, replace(search, watch=False, coverage=Coverage()))
@@ -269,8 +271,8 @@ def _about(source: Source, subject: Subject, report: Report) -> Report:
     launches = report.trace.recording.launches if report.trace else []
 
     def kernel(finding: Finding) -> str | None:
-        names = (listed_name(source, one.kernel) for one in launches if finding.step in one.steps)
-        return next((name for name in names if name in subject.kernels), own)
+        names = [one.kernel for one in launches if finding.step in one.steps] or [finding.kernel or ""]
+        return name if (name := listed_name(source, names[0])) in subject.kernels else own
 
     findings = [replace(finding, kernel=kernel(finding)) for finding in (*report.findings, *subject.findings)]
     return replace(
@@ -285,11 +287,12 @@ def _about(source: Source, subject: Subject, report: Report) -> Report:
 def _together(checks: list[Report]) -> Report:
     """With the run and the result of the one that needs attention first."""
     ordered = sorted(checks, key=_urgency)
-    findings = list[Finding]()
-    for own in ordered:  # Several functions may launch one faulty kernel.
-        said = {(one.kernel, one.title) for one in findings}
-        findings += [one for one in own.findings if (one.kernel, one.title) not in said]
     shown = next((own for own in ordered if own.outcome == "finding" or own.trace), ordered[0])
+    findings = list[Finding]()
+    for own in ordered:  # Several functions may launch one faulty kernel. Only the run that is shown has steps.
+        said = {(one.kernel, one.title) for one in findings}
+        new = (one for one in own.findings if (one.kernel, one.title) not in said)
+        findings += new if own is shown else (replace(one, step=None) for one in new)
     notes = list(dict.fromkeys(note for own in checks for note in own.notes))
     return replace(shown, findings=findings, notes=notes, checks=checks)
 

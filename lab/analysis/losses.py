@@ -160,7 +160,7 @@ class _Sums:
             if twice:
                 held = sorted(provenance.inputs_of(run, run.first_node + twice[0]))
                 message = say(
-                    "the sum of {names} that this line makes is counted more than once in a later sum.",
+                    "a later sum counts the sum of {names} that this line makes more than once.",
                     names=name_inputs(run, held),
                 )
                 return self._finding("repeated-input", twice[0], message, repeated=tuple(held))

@@ -14,7 +14,7 @@ from lab.compiler import compile_kernel, cuda_file, kernel_names
 from lab.errors import LabError
 from lab.hosts.followed import Followed, follow
 from lab.hosts.purpose.job import Purposeful
-from lab.hosts.task.stated import listed_name
+from lab.hosts.stated import listed_name
 from lab.hosts.task.task import Task
 from lab.plan import Source
 from lab.report import say

@@ -27,12 +27,14 @@ def warning(text: str) -> Printout:
 
 
 def report_output(report: Report, source: str) -> Printout:
-    """What the picture does not say. It has the findings itself, unless the kernel never ran."""
-    boxes = []
+    """What the picture does not say. It has the findings of the one run that it shows."""
+    drawn = {finding.facts for finding in report.trace.findings} if report.trace else set()
+    boxes = [f"<div>{escape(line)}</div>" for line in report.headlines if report.checks[1:]]
+    boxes += [_finding(finding, source.split("\n")) for finding in report.findings if finding.facts not in drawn]
     if report.counts is None:
-        boxes = [*(_finding(finding, source.split("\n")) for finding in report.findings), parts_html(report)]
+        boxes.append(parts_html(report))
     elif report.ok:
-        boxes = [_box(f"<b>{report.summary}</b> {report.counts.summary}", COLOURS[report.status])]
+        boxes.append(_box(f"<b>{report.summary}</b> {report.counts.summary}", COLOURS[report.status]))
     return Printout("".join(boxes), repr(report))
 
 

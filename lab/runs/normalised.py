@@ -12,7 +12,7 @@ from lab.analysis.findings import Finding
 from lab.analysis.losses import lost_or_repeated
 from lab.floats import finfo
 from lab.plan import Array, Buffer, Plan
-from lab.report import join
+from lab.report import capitalised, join
 from lab.runs.case import Bounds, Expectation, Outputs
 from lab.runs.tolerance import USUAL_DEPTH, Tolerance, growth
 from lab.runs.values import Values, as_stored, with_data_of
@@ -87,7 +87,7 @@ class Normalised(Expectation):
         if (finding := lost_or_repeated(run)) is None:
             return self._values.explain(run, comparison)
         difference = self._values.difference(run)
-        message = join(" ", [difference.sentence, finding.message])
+        message = join(" ", [difference.sentence, capitalised(finding.message)])
         return replace(finding, message=message, output=(difference.buffer, difference.cell))
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import lab
 from lab.cli import main
+from lab.notebook.outputs import report_output
 from tests.kernels import TREE, changed, summary
 
 FOLDER = Path(__file__).with_name("first_command")
@@ -205,3 +206,14 @@ def test_a_program_that_only_calls_a_library_is_pointed_to_the_watch(tmp_path):
     (tmp_path / "k.cu").write_text("#include <thrust/reduce.h>\nint main() { return thrust::reduce(a, a + 4); }")
     report = lab.check(tmp_path / "k.cu")
     assert report.outcome == "incomplete" and "lab watch k.cu" in report.findings[0].message
+
+
+def test_a_notebook_shows_the_findings_of_the_kernels_that_it_does_not_draw():
+    text = (
+        (FOLDER / "two-kernels.cu")
+        .read_text("utf-8")
+        .replace("atomicAdd(sum, src[threadIdx.x])", "*sum += src[0] + threadIdx.x")
+    )
+    report = lab.check(text)
+    assert [finding.step is None for finding in report.findings] == [False, True]
+    assert "<b>race, line 2:</b>" in report_output(report, text)._repr_html_()

@@ -9,8 +9,8 @@ from typing import Any
 
 from lab.errors import LabError
 from lab.hosts.purpose.purpose import Purposes
+from lab.hosts.stated import Stated
 from lab.hosts.task.probe import PROBED_GROUPS, Probe, named
-from lab.hosts.task.stated import Stated
 from lab.plan import Source
 from lab.problem import Fold
 from lab.program import instructions as ir

@@ -118,7 +118,7 @@ def with_large_built_in_length(reading: Reading, trial: Probe, n: int | None) ->
             say(
                 "{kernel} has no count, and its loop goes on past the {count:,} elements of {name} that a trial run "
                 "read. If a large size is built in, make it about 1,000 or a parameter, or state it with <--n>. If "
-                "not, the loop does not stop where it should, which <--n 1024> shows.",
+                "not, the loop does not stop where it should.",
                 kernel=reading.kernel.name,
                 count=len(trial.consumed(name)),
                 name=name,

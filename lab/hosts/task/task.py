@@ -15,11 +15,11 @@ from lab.devices import SIMULATOR
 from lab.errors import LabError
 from lab.hosts.purpose.purpose import Purpose, Purposes
 from lab.hosts.purpose.reading import read_purposes
+from lab.hosts.stated import USUAL_GROUP, Stated, stated
 from lab.hosts.task import buffers, matrix, parameters, real_sizes, shape
 from lab.hosts.task.cases import case_of
 from lab.hosts.task.probe import PROBED_GROUPS, Probe, element, named, pointers
 from lab.hosts.task.reading import Number, Reading
-from lab.hosts.task.stated import USUAL_GROUP, Stated, stated
 from lab.hosts.task.uses import is_used, may_be_for_one_group
 from lab.plan import Source
 from lab.problem import Fold, Problem
