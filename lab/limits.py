@@ -157,5 +157,15 @@ TIMELINE_STEPS = 2000
 TIMELINE_BYTES = 256 * 1024**2
 """Of a CUDA program: the calls that its timeline shows, and the buffers that it keeps to draw their launches."""
 
+TIMELINE_LAUNCHES = 24
+TIMELINE_PICTURE_BYTES = 4 * 1024**2
+"""The launches that a timeline can step through, and the size after which no further one is drawn."""
+
+PROGRAM_SECONDS = 300.0
+"""By the clock, for a program that the page runs. Its build is included, and the first builds the C++ library."""
+
+PRINTED_CHARACTERS = 200_000
+"""That a page or a notebook shows of a program's output."""
+
 LINEAGE_ROWS = 4_000_000
 """Combinations and cells that a watch keeps of its last launches, to tell where a value came from."""

@@ -54,12 +54,20 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         write_file(arguments.json, json.dumps(report.as_json() | {"exit_status": status}) + "\n")
     if arguments.html:
-        from lab.views.offline import verdict_html
-
-        write_file(arguments.html, verdict_html(report, report.trace, report.drawn_finding))
+        write_file(arguments.html, _picture(report))
     if report.outcome == "finding" or not status:
         return EXIT_STATUS[report.outcome]
     return status if status > 0 else _AFTER_A_SIGNAL - status
+
+
+def _picture(report: WatchReport) -> str:
+    from lab.hosts.native.report import ProgramReport
+    from lab.views.offline import verdict_html
+    from lab.views.timeline import timeline_html
+
+    if isinstance(report, ProgramReport):
+        return timeline_html(report)
+    return verdict_html(report, report.trace, report.drawn_finding)
 
 
 def _script(arguments: argparse.Namespace) -> tuple[WatchReport, int]:

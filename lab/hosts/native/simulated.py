@@ -244,13 +244,15 @@ class SimulatedDevice:
             f"{kernel}<<<{shape}{f', {launched.shared_bytes}' if launched.shared_bytes else ''}>>>",
             turn,
         )
+        known = len(self._watcher.so_far.findings)
         result = self._watcher.launch(call, turn, place, Blame(launched, arguments, self.ledger.accounts))
         step.launch = self._watcher.so_far.launches
         if result is None:
             raise Stop
         assert result.plan
-        if result.plan.bytes <= self._room:
-            step.plan, self._room = result.plan, self._room - result.plan.bytes
+        if result.plan.bytes <= self._room or len(self._watcher.so_far.findings) > known:
+            step.plan, step.suspects, self._room = result.plan, result.suspects, self._room - result.plan.bytes
+            step.verbs = {name: {touch.verb for touch in own} for name, own in result.touches.items()}
         if result.printed:
             self.unprinted.append((turn, place, result.printed))
         if error := _crash(result, arguments):

@@ -35,6 +35,10 @@ class Step:
     """Launches count from 1."""
     plan: Plan | None = None
     """Of a launch: that launch alone, with its buffers as it found them. Only so many are kept as there is room for."""
+    verbs: dict[str, set[Verb]] = field(default_factory=dict)
+    """What it does with each buffer of the plan."""
+    suspects: tuple[int, ...] = ()
+    """The threads in which its first fault shows."""
     seconds: float | None = None
     bound: str = ""
     """An estimate of its time and of what limits it, if one was asked for."""
@@ -57,5 +61,7 @@ class Held(NamedTuple):
 class Timeline:
     allocations: list[Held] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    holdings: list[tuple[Place, str]] = field(default_factory=list)
+    """What the host's last reads hold, each with the place of the read."""
     left_out: int = 0
     """The steps past `limits.TIMELINE_STEPS`."""

@@ -54,6 +54,8 @@ class Replay:
     read_from: dict[Finding, Cell] = field(default_factory=dict)
     """For a finding about garbage that was in a buffer before the launch: its cell."""
     overruns: dict[Finding, Overrun] = field(default_factory=dict)
+    suspects: tuple[int, ...] = ()
+    """The work-items in which its first fault shows."""
     notes: list[str] = field(default_factory=list)
     touches: dict[str, list[Touch]] = field(default_factory=dict)
     changed: dict[str, tuple[Ranges, Runs]] = field(default_factory=dict)
@@ -98,6 +100,7 @@ def replay(
         result.is_cut_short = True
     result.read_from = {finding: cell for finding in verdict.hazards if (cell := _read_from(run, finding, "global"))}
     result.overruns = dict(_overruns(run, findings))
+    result.suspects = _suspects(run, verdict.hazards[0]) if verdict.hazards else ()
     result.touches = {name: _touches(footprint) for name, footprint in run.footprints.items()}
     if run.finished:
         written = (buffer for buffer in plan.buffers if set(run.footprints[buffer.name].lines) - {"reads"})
@@ -137,6 +140,14 @@ def _with_liberties(verdict: Verdict, run: Recording) -> tuple[Verdict, Recordin
         liberties.append("tests local memory that nobody has written")
     verdict.notes += [say("pyopencl's own code {does}. That is no fault of your program.", does=it) for it in liberties]
     return verdict, run
+
+
+def _suspects(run: Recording, finding: Finding) -> tuple[int, ...]:
+    items = run.accesses["item"][list(finding.accesses)].tolist()
+    items = items or [fault.item for fault in run.faults if run.sites[fault.site].main_line == finding.line][:1]
+    if finding.output and finding.kind == "uninitialised-read":
+        items = run.origins["item"][-_final_tag(run, finding) - 1].tolist()
+    return tuple(map(int, items))
 
 
 def _touches(footprint: Footprint) -> list[Touch]:

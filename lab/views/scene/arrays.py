@@ -47,11 +47,12 @@ def arrays(trace: Trace, window: Window, wanted: Iterable[Cell] = ()) -> list[di
         }
         buffer = run.plan.buffers[region] if region < len(run.plan.buffers) else None
         if buffer:
-            logical = logical_cells(trace, buffer)
             entry["role"] = "output" if buffer.is_output else "input" if buffer.is_input else None
-            entry["padding"] = np.setdiff1d(list(cells), logical).tolist()
+            entry["padding"] = (
+                np.setdiff1d(list(cells), logical_cells(trace, buffer)).tolist() if buffer.storage else []
+            )
             if grid and entry["role"]:
-                entry["grid"] = _grid(logical)
+                entry["grid"] = _grid(logical_cells(trace, buffer))
                 cells |= set(np.ravel(entry["grid"]["cells"]).tolist())
         shown = sorted(cells)
         entries.append(
@@ -99,7 +100,9 @@ def _lasting(window: Window, writes: Array) -> Array:
 def _replay(run: Recording, region: int, buffer: Buffer | None, cells: list[int], writes: Array) -> list[Any]:
     dtype, data = run.regions[region].dtype, buffer.data if buffer else None
     held = {cell: bytearray(dtype.itemsize if data is None else data[cell : cell + 1].tobytes()) for cell in cells}
-    changes = {} if data is None else {(-1, cell): value_text(data[cell]) for cell in cells}
+    unwritten = buffer.unwritten if buffer else None
+    written = [cell for cell in cells if unwritten is None or not unwritten[cell]]
+    changes = {} if data is None else {(-1, cell): value_text(data[cell]) for cell in written}
     for step, offset, size, tag, bits in writes[["step", "offset", "size", "tag", "bits"]].tolist():
         cell, start = divmod(offset, dtype.itemsize)
         held[cell][start : start + size] = bits.to_bytes(size, "little")[: dtype.itemsize - start]

@@ -46,12 +46,19 @@ _MEETINGS = {
 
 
 def lanes(window: Window, index: int) -> dict[str, Any]:
-    """One launch. Each row has a digit of `Doing` for each column, and the share of the column that is busy."""
+    """One launch. Each row has a digit of `Doing` for each column, and the share of the column that is busy.
+
+    Of a launch with a sample, the groups that ran lie side by side.
+    """
     run, record = window.run, window.run.launches[index]
-    count = record.groups * record.group_size
+    sample = sorted(run.plan.launches[index].sample or ())
+    count = (len(sample) or record.groups) * record.group_size
     per_column = 1 if count <= MOST_ITEMS else 1 << (-(-2 * count // MOST_ITEMS) - 1).bit_length()
     accesses, nodes, syncs = (table[table["launch"] == index] for table in (run.accesses, run.nodes, run.syncs))
     nodes, syncs = nodes[nodes["kind"] == NodeKind.COMBINE], syncs[syncs["kind"] < SyncKind.FENCE]
+    for table in (accesses, nodes, syncs) if sample else ():
+        groups, inside = np.divmod(table["item"], record.group_size)
+        table["item"] = np.searchsorted(sample, groups) * record.group_size + inside
     items = np.arange(count)
     warps = items - items % record.group_size % record.warp_width
     last_step = _last_steps(warps, record.group_size, accesses, nodes, syncs)
@@ -75,7 +82,7 @@ def lanes(window: Window, index: int) -> dict[str, Any]:
             "ends": ", ".join(ends),
             "story": _story(run, count, touched, combined, ends),
         })  # fmt: skip
-    return {"perColumn": per_column, "rows": rows}
+    return {"perColumn": per_column, "rows": rows} | ({"sample": sample} if sample else {})
 
 
 def _last_steps(warps: Array, group_size: int, accesses: Array, nodes: Array, syncs: Array) -> Array:

@@ -83,10 +83,12 @@ def _title(trace: Trace, scan: bool, marks: list[Mark] | None) -> str:
         facts.append(f"{counts.atomic_contention:,} atomics at one cell")
     if counts.retries:
         facts.append(f"{counts.retries:,} retried")
-    if run.finished and (unread := _unread(trace)):
+    is_sampled = any(launch.sample for launch in run.plan.launches)
+    if run.finished and not is_sampled and (unread := _unread(trace)):
         watches_a_flag = not trace.findings and (run.accesses["kind"] == Access.VOLATILE_READ).any()
         facts.append(f"{'an early exit leaves ' if watches_a_flag else ''}{plural(unread, 'input')} unread")
-    name = ("Prefix network" if scan else "Tree") + (" of the whole run, drawn in part" if marks is None else "")
+    extent = " of the sample" if is_sampled else " of the whole run"
+    name = ("Prefix network" if scan else "Tree") + (f"{extent}, drawn in part" if marks is None else "")
     return f"{name}: {'; '.join(facts) or 'no two inputs are combined'}"
 
 

@@ -13,9 +13,14 @@ const DOINGS = [
 ]
 const FIRST_BUSY = 3
 
+// Where only a sample of the groups has run, those lie side by side. A slot is a work-item's place among them.
+const slotCount = (launch) => (launch.sample?.length ?? launch.groups) * launch.groupSize
+const itemIn = ({ sample, groupSize }, slot) => (sample ? sample[Math.floor(slot / groupSize)] * groupSize + (slot % groupSize) : slot)
+const slotOf = ({ sample, groupSize }, item) => (sample ? sample.indexOf(Math.floor(item / groupSize)) * groupSize + (item % groupSize) : item)
+
 // Lines between warps and between groups, where there is room for them.
 function boundaries(launch, pitch, x, top, bottom) {
-  const { groups, groupSize, warpWidth, perColumn } = launch
+  const { groupSize, warpWidth, perColumn } = launch, groups = slotCount(launch) / groupSize
   const line = (item) => `M${x(item / perColumn)} ${top}V${bottom}`, fits = (items, room) => (items / perColumn) * pitch >= room
   const starts = fits(groupSize, 10) ? range(0, groups).map((group) => group * groupSize) : []
   const inner = fits(warpWidth, 24) ? range(1, Math.ceil(groupSize / warpWidth)) : []
@@ -45,12 +50,12 @@ function launchChart(scene, launch, pitch, rowHeight, stepper) {
   const axis = svg("g", { class: "axis" },
     svg("text", { class: "row-name", x: GUTTER - 8, y: top - 4 }, scene.words.shortItem),
     range(0, columns).map((column) =>
-      column % everyColumn ? null : svg("text", { x: x(column + 0.5), y: top - 4 }, String(column * perColumn))),
+      column % everyColumn ? null : svg("text", { x: x(column + 0.5), y: top - 4 }, String(itemIn(launch, column * perColumn)))),
     rows.map(({ step, ends }) => step % everyRow ? null : [
       svg("text", { class: "row-name", x: GUTTER - 4, y: y(step + 0.5) + 3.5 }, step < 100 ? `step ${step}` : String(step)),
       everyRow === 1 && svg("text", { class: "row-end", x: x(columns) + 5, y: y(step + 0.5) + 3.5 }, ends.split(",")[0])]))
   const racing = (scene.fault?.accesses ?? []).filter(({ step }) => rows.some((row) => row.step === step))
-    .map(({ item, step }) => [x(Math.floor(item / perColumn) + 0.5), y(step + 0.5)])
+    .map(({ item, step }) => [x(Math.floor(slotOf(launch, item) / perColumn) + 0.5), y(step + 0.5)])
   const race = svg("g", { class: "racing" }, svg("polyline", { points: racing.join(" ") }),
     racing.map(([cx, cy]) => svg("circle", { cx, cy, r: 8 })))
   const [rowFrame, columnFrame] = ["current", "chosen"].map((name) => svg("rect", { class: name }))
@@ -62,13 +67,13 @@ function launchChart(scene, launch, pitch, rowHeight, stepper) {
   }
   area.addEventListener("click", (event) => {
     const [row, column] = under(event)
-    stepper.go(row.step, column * perColumn)
+    stepper.go(row.step, itemIn(launch, column * perColumn))
   })
   area.addEventListener("mousemove", (event) => {
-    const [{ step, doing, shares }, column] = under(event), [name, , meaning] = DOINGS[doing[column]], first = column * perColumn
+    const [{ step, doing, shares }, column] = under(event), [name, , meaning] = DOINGS[doing[column]], first = itemIn(launch, column * perColumn)
     hint.textContent = shares
       ? `Step ${step}, ${scene.words.item}s ${first} to ${first + perColumn - 1}: ${Math.round(shares[column] * 100)}% busy`
-      : `Step ${step}, ${itemName(scene, launch, column)}: ${name}\n${meaning}`
+      : `Step ${step}, ${itemName(scene, launch, first)}: ${name}\n${meaning}`
   })
 
   const label = `What each ${scene.words.item} of ${launch.kernel} does in each step`
@@ -77,7 +82,7 @@ function launchChart(scene, launch, pitch, rowHeight, stepper) {
     svg("g", { class: "letters" }, letters), boundaries(launch, pitch, x, top - 3, bottom + 2), axis, rowFrame, columnFrame, race, area)
 
   function update({ step, item, launch: current }) {
-    const isHere = current === launch, column = Math.floor(item / perColumn)
+    const isHere = current === launch, column = Math.floor(slotOf(launch, item) / perColumn)
     filled(rowFrame, { x: 1, y: y(step ?? 0) - 0.5, width: x(columns) - 1, height: isHere && step !== null ? rowHeight : 0 }, [])
     filled(columnFrame, { x: x(column) - 0.5, y: top - 0.5, width: Math.max(pitch, 2), height: isHere && step !== null ? bottom - top : 0 }, [])
     return isHere && step !== null ? rowFrame : null
@@ -90,13 +95,13 @@ function launchHeading(scene, launch) {
   const number = scene.launches.length > 1 ? [`Launch ${scene.launches.indexOf(launch) + 1}, `, html("code", {}, kernel), ": "] : ""
   const warps = groupSize > warpWidth ? `, warps of ${warpWidth}` : ""
   const gathered = perColumn > 1 ? `. A column gathers ${counted(perColumn)} ${scene.words.item}s, and fills as they are busy.` : ""
-  return html("div", { class: "aside" }, number, `${plural(groups, scene.words.group)} of ${groupShape.join(" × ")}${warps}${gathered}`)
+  return html("div", { class: "aside" }, number, launch.sample && `${counted(launch.sample.length)} of `, `${plural(groups, scene.words.group)} of ${groupShape.join(" × ")}${warps}${gathered}`)
 }
 
 function lanesPanel(scene, stepper) {
   const launches = scene.launches.filter((launch) => launch.rows), rows = launches.flatMap((launch) => launch.rows)
   const busy = rows.reduce((sum, row) => sum + row.busy, 0)
-  const turns = launches.reduce((sum, launch) => sum + itemCount(launch) * launch.rows.length, 0)
+  const turns = launches.reduce((sum, launch) => sum + slotCount(launch) * launch.rows.length, 0)
   const entries = DOINGS.map(([name, , meaning]) => [name, name, meaning])
     .filter((_, code) => rows.some((row) => row.doing.includes(code))).reverse()
   if (launches.some((launch) => launch.groupSize > launch.warpWidth)) entries.push(["warp-edge", "warp"])

@@ -27,6 +27,14 @@ function lightUp(scene, { mark, cell }) {
   return { marks: lit, cells, story: `${cell ? nameOf(cell) : `The value ${start.value}`} comes from ${plural(count, "input")}${which}.` }
 }
 
+// For a file that holds some pages of a run. A move into steps that it lacks goes on to the nearest page.
+function turnPage(stepper, pages, step, item) {
+  const page = pages.find(({ steps }) => step !== null && step < steps[1]) ?? pages.at(-1), before = pages[pages.indexOf(page) - 1]
+  const goesBack = before && stepper.scene === page && step === page.steps[0] - 1
+  if (goesBack) stepper.show(before, before.steps[1] - 1, item)
+  else stepper.show(page, step === null ? null : Math.max(step, page.steps[0]), item)
+}
+
 function windowNote(scene, launch) {
   const [first, stop] = launch.items, count = itemCount(launch), parts = []
   if (stop - first < count) parts.push(`${scene.words.item}s ${counted(first)} to ${counted(stop - 1)} of ${counted(count)}`)
@@ -127,7 +135,7 @@ class Stepper {
     this.body.classList.toggle("stale", !within(step ?? last, scene.steps))
     if (!within(step ?? last, scene.steps)) return
     const view = { step, launch, item: this.item < itemCount(launch) ? this.item : 0, lit: this.#selection && lightUp(scene, this.#selection) }
-    const ending = scene.finished ? "Step with ← and →, or click a value to see where it came from." : "A fault stopped the run here. Step back to see how it came about."
+    const ending = scene.finished || scene.isCut ? "Step with ← and →, or click a value to see where it came from." : "A fault stopped the run here. Step back to see how it came about."
     this.story.textContent = view.lit?.story ?? (step === null ? ending : launch.rows.find((row) => row.step === step).story)
     this.note.textContent = windowNote(scene, launch)
     for (const panel of this.#panels) panel.update?.(view)
