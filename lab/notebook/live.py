@@ -20,7 +20,7 @@ from lab.runs.trace import Trace
 from lab.timing.estimates import Estimate
 from lab.views import style
 from lab.views.fallback import ADVICE, with_fallback
-from lab.views.trace_view import show
+from lab.views.trace_view import Shown, show
 
 _LIGHT = {
     "color-scheme": "light",
@@ -119,8 +119,7 @@ def _display_view(view: Any) -> None:
     _display_before(data, pictures, metadata, needs_python=True)
 
 
-def _display_trace(trace: Trace) -> None:
-    shown = show(trace)
+def display_shown(shown: Shown) -> None:
     _display_before(shown._repr_mimebundle_(), [{"image/svg+xml": shown.still}] if shown.still else [])
 
 
@@ -151,7 +150,7 @@ def set_up_views(shell: Any) -> None:
         display(_guarded(output.data), metadata=output.metadata, raw=True)
     for kind in (pn.viewable.Viewer, pn.viewable.Viewable):
         shell.display_formatter.ipython_display_formatter.for_type(kind, _display_view)
-    shell.display_formatter.ipython_display_formatter.for_type(Trace, _display_trace)
+    shell.display_formatter.ipython_display_formatter.for_type(Trace, lambda trace: display_shown(show(trace)))
     as_html = shell.display_formatter.formatters["text/html"]
     as_html.for_type(Report, lambda report: report_text(report)._repr_html_())
     as_html.for_type(Estimate, lambda estimate: Printout(estimate._repr_html_(), str(estimate))._repr_html_())

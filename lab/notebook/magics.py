@@ -17,6 +17,7 @@ from lab.classroom.exercise import language_of
 from lab.classroom.notebooks import AFTER_A_RESTART
 from lab.classroom.work import work_file
 from lab.errors import LabError
+from lab.notebook.cuda import CudaMagics
 from lab.notebook.live import set_up_views
 from lab.notebook.outputs import remark, report_output, warning
 from lab.notebook.work import Desk
@@ -40,7 +41,7 @@ class Magics:
         session = getattr(self._shell, "parent_header", {}).get("header", {}).get("session")
         self._cell, self._place = info.raw_cell, (session, info.cell_id) if session and info.cell_id else None
 
-    def _as_numbered(self, cell: str) -> str:
+    def as_numbered(self, cell: str) -> str:
         """The text, with each line where the cell has it. With a line break it is never taken for a path."""
         blank_lines = self._cell.removesuffix(self._cell.lstrip()).count("\n")
         return "\n" * (blank_lines + 1) + cell.rstrip() + "\n"
@@ -56,7 +57,7 @@ class Magics:
         except Exception as error:  # The line is the user's Python, and may raise anything.
             reason = error.msg if isinstance(error, SyntaxError) else f"{type(error).__name__}: {error}"
             raise LabError(f"Cannot read the line of %%kernel: {reason}. {_KERNEL_USAGE}") from None
-        source = self._as_numbered(cell)
+        source = self.as_numbered(cell)
         try:
             report = check(source, **keywords)
         except (TypeError, ValueError, AttributeError) as error:
@@ -87,7 +88,7 @@ class Magics:
             _show(remark(work.remark))
         else:
             work = self._desk.store(exercise, cell, self._place)
-            text = self._as_numbered(cell) if work.text == cell else work.text
+            text = self.as_numbered(cell) if work.text == cell else work.text
             verdict = mark(exercise, text, language=language_of(work_file(exercise).name))
             words = (warning(work.remark), verdict) if work.is_refused else (verdict, remark(work.remark))
             _show(*words, verdict.trace)
@@ -120,5 +121,12 @@ def set_up(shell: Any) -> None:
 @cache
 def _add_magics(shell: Any) -> None:
     magics = Magics(shell)
-    for name, kind in {"kernel": "cell", "exercise": "line", "work": "line_cell", "lab": "line"}.items():
-        shell.register_magic_function(_without_traceback(getattr(magics, name)), kind)
+    cuda = CudaMagics(shell.user_ns, magics.as_numbered)
+    kinds: dict[str, list[Callable[..., None]]] = {
+        "cell": [magics.kernel, cuda.cuda, cuda.cuda_group_save],
+        "line": [magics.exercise, magics.lab, cuda.cuda_group_run, cuda.cuda_group_delete],
+        "line_cell": [magics.work],
+    }
+    for kind, functions in kinds.items():
+        for function in functions:
+            shell.register_magic_function(_without_traceback(function), kind)

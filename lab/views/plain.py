@@ -32,10 +32,12 @@ def without_scripts(trace: Trace, finding: Finding | None = None) -> tuple[str, 
     window = window_at(trace.recording, 0)
     drawn = network(trace, window, Origins(trace.recording, window.tags))
     if svg := still(drawn):
-        address = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
-        image = f'<img alt="{escape(drawn["title"])}" src="{address}">'
-        lines.append(with_text(image, _values(drawn) if window.is_whole else ""))
+        lines.append(with_text(image(svg, drawn["title"]), _values(drawn) if window.is_whole else ""))
     return "".join(f"<div>{line}</div>" for line in lines), svg
+
+
+def image(svg: str, title: str) -> str:
+    return f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
 
 
 def _values(drawn: dict[str, Any]) -> str:

@@ -26,12 +26,17 @@ class Shown:
         return self.text
 
     def _repr_html_(self) -> str:
-        size = "width: 100%; height: 720px; border: 0"
-        frame = f'<iframe title="{escape(self.text)}" style="{size}" srcdoc="{escape(self.page)}"></iframe>'
+        frame = framed(self.page, self.text.partition("\n")[0])
         return with_fallback(frame, self.plain or f"<pre>{escape(self.text)}</pre><i>{ADVICE}</i>")
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
         return {"text/html": self._repr_html_(), "text/plain": self.text}
+
+
+def framed(page: str, title: str) -> str:
+    """The page fits the frame's height to itself."""
+    size = "width: 100%; height: 720px; border: 0"
+    return f'<iframe title="{escape(title)}" style="{size}" srcdoc="{escape(page)}"></iframe>'
 
 
 def show(trace: Trace, finding: Finding | None = None) -> Shown:

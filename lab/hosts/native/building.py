@@ -66,8 +66,7 @@ def build(
     on_wait: Callable[[int], object] = bool,
 ) -> Program:
     """`on_wait` hears the seconds so far while a first build takes long. A program that is refused raises `Refusal`."""
-    if sys.platform not in _SYSTEMS:
-        raise LabError("A whole CUDA program runs on Linux and macOS. On Windows, run the lab inside WSL.")
+    require_a_system()
     paths, include_dirs = [path.absolute() for path in paths], [path.absolute() for path in include_dirs]
     # The program will run with the caller's rights, so it may include whatever they can read.
     sources = [load_source(path, defines, [*include_dirs, Path("/")]) for path in paths]
@@ -88,6 +87,11 @@ def build(
     if link.returncode:
         raise refusals.of_linker(link.stderr, paths[0].name)
     return Program(executable, sources, statements.all, {path.name: path for path in paths} | statements.paths)
+
+
+def require_a_system() -> None:
+    if sys.platform not in _SYSTEMS:
+        raise LabError("A whole CUDA program runs on Linux and macOS. On Windows, run the lab inside WSL.")
 
 
 def _is_the_users(path: Path, folder: Path) -> bool:

@@ -7,11 +7,21 @@ from textwrap import shorten, wrap
 
 from lab.hosts.native.report import ProgramReport
 from lab.views import style
+from lab.views.fallback import ADVICE, with_text
+from lab.views.plain import image
 from lab.views.timeline.lanes import Lanes
 from lab.views.timeline.rows import TONES, headline, rows_of
+from lab.views.trace_view import Shown
 
 _WIDTH, _LANES, _LEFT, _ROW, _LINE = 960, 360, 44, 36, 16
 _LETTERS, _MOST_ROWS = 76, 60
+
+
+def shown(report: ProgramReport, page: str) -> Shown:
+    """For a notebook. `page` is the report's timeline."""
+    svg, text = still(report), repr(report)
+    missing = f"<i>The timeline that steps through the launches is missing. {ADVICE}</i>"
+    return Shown(page, text, with_text(image(svg, "The program's timeline"), text) + missing, svg)
 
 
 def still(report: ProgramReport) -> str:
