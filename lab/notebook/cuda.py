@@ -18,7 +18,6 @@ from lab.gpus import DEFAULT_GPU
 from lab.hosts.native.capturing import run_captured
 from lab.hosts.native.report import ProgramReport
 from lab.hosts.watch.gaps import INTERRUPTED
-from lab.notebook.live import display_shown
 from lab.notebook.outputs import remark
 from lab.views.timeline import timeline_html
 from lab.views.timeline.still import shown
@@ -67,7 +66,7 @@ class CudaRun:
         return timeline_html(self.report)
 
     def show(self) -> None:
-        display_shown(shown(self.report, self.page))
+        display(shown(self.report, self.page))
 
     def _ipython_display_(self) -> None:
         print(self.output, end="", flush=True)

@@ -119,7 +119,7 @@ def _display_view(view: Any) -> None:
     _display_before(data, pictures, metadata, needs_python=True)
 
 
-def display_shown(shown: Shown) -> None:
+def _display_shown(shown: Shown) -> None:
     _display_before(shown._repr_mimebundle_(), [{"image/svg+xml": shown.still}] if shown.still else [])
 
 
@@ -150,7 +150,8 @@ def set_up_views(shell: Any) -> None:
         display(_guarded(output.data), metadata=output.metadata, raw=True)
     for kind in (pn.viewable.Viewer, pn.viewable.Viewable):
         shell.display_formatter.ipython_display_formatter.for_type(kind, _display_view)
-    shell.display_formatter.ipython_display_formatter.for_type(Trace, lambda trace: display_shown(show(trace)))
+    shell.display_formatter.ipython_display_formatter.for_type(Trace, lambda trace: _display_shown(show(trace)))
+    shell.display_formatter.ipython_display_formatter.for_type(Shown, _display_shown)
     as_html = shell.display_formatter.formatters["text/html"]
     as_html.for_type(Report, lambda report: report_text(report)._repr_html_())
     as_html.for_type(Estimate, lambda estimate: Printout(estimate._repr_html_(), str(estimate))._repr_html_())

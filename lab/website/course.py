@@ -30,6 +30,7 @@ def draw_for_readers() -> None:
 
     from lab.notebook.stills import stills
     from lab.runs.trace import Trace
+    from lab.views.trace_view import Shown
 
     def draw(view: Any) -> None:
         for still in stills(view):
@@ -40,6 +41,7 @@ def draw_for_readers() -> None:
     shell: Any = get_ipython()
     formatter = shell.display_formatter.ipython_display_formatter
     formatter.pop(Trace)
+    formatter.pop(Shown)
     for kind in (pn.viewable.Viewer, pn.viewable.Viewable):
         formatter.for_type(kind, draw)
 

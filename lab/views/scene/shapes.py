@@ -9,7 +9,7 @@ import numpy as np
 
 from lab.plan import Array, Buffer
 from lab.runs.trace import Trace
-from lab.simulator.recording import Recording, number
+from lab.simulator.recording import Access, Recording, number
 from lab.views.scene.window import Cell
 
 
@@ -32,7 +32,20 @@ def is_scan(trace: Trace) -> bool:
         return trace.problem.scan
     inputs = [buffer.cells().shape for buffer in trace.plan.buffers if buffer.is_input]
     outputs = [buffer.cells().shape for buffer in trace.plan.buffers if buffer.is_output]
-    return len(inputs) == 1 == len(inputs[0]) and inputs[0] in outputs and trace.counts.useful_combines > 0
+    if not (len(inputs) == 1 == len(inputs[0]) and inputs[0] in outputs and trace.counts.useful_combines > 0):
+        return False
+    return not trace.recording.finished or _fills_its_output(trace.recording)
+
+
+def _fills_its_output(run: Recording) -> bool:
+    """A reduction may be given an output as long as its input, but writes at most one cell for two that it reads."""
+    read = written = 0
+    is_write = run.accesses["kind"] >= Access.WRITE
+    for region, buffer in enumerate(run.plan.buffers):
+        is_own = run.accesses["region"] == region
+        read += len(np.unique(run.accesses["offset"][is_own & ~is_write])) if buffer.is_input else 0
+        written += len(np.unique(run.accesses["offset"][is_own & is_write])) if buffer.is_output else 0
+    return 2 * written > read
 
 
 def input_cell(run: Recording, tag: int) -> Cell:
