@@ -130,7 +130,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.port is None and place.get("port", USUAL_PORT) != USUAL_PORT:
         print(f"Port {USUAL_PORT} is taken. Work that your browser keeps for that port shows again once it is free.")
     if token:
-        print("Keep that address to yourself: a browser that has opened it may run code on OpenCL, under your account.")
+        print("Keep that address to yourself: a browser that has opened it may run code natively, under your account.")
     else:
         print(f"Visitors' own code runs on {'OpenCL too' if is_open_to_all else 'the simulator only'}.")
     print("Ctrl+C stops.", flush=True)

@@ -19,6 +19,7 @@ from lab.hosts.native.capturing import run_captured
 from lab.hosts.native.report import ProgramReport
 from lab.hosts.watch.gaps import INTERRUPTED
 from lab.notebook.outputs import remark
+from lab.report import worded
 from lab.views.timeline import timeline_html
 from lab.views.timeline.still import shown
 
@@ -55,7 +56,7 @@ class CudaRun:
             paths = [Path(name, file) for file in self.files if file.endswith(_SOURCES)] + options.pop("more", [])
             options["include_dirs"] = [*options.get("include_dirs", ()), Path.cwd()]
             self.report = run_captured(paths, hear, on_wait=_tell_of_the_build, **options)
-        if INTERRUPTED.reason in self.report.coverage.skipped:
+        if worded(INTERRUPTED.reason, "cuda") in self.report.coverage.skipped:
             print(self.report)
             raise KeyboardInterrupt  # So that the cells after this one do not run.
         return self

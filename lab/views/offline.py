@@ -23,12 +23,7 @@ _MOST_ROWS_TO_WATCH = 50_000
 
 _HOST = """
 const pages = JSON.parse(document.getElementById("pages").textContent)
-const stepper = new Stepper((step, item) => {
-  const page = pages.find(({ steps }) => step !== null && step < steps[1]) ?? pages.at(-1)
-  const goesBack = page !== pages[0] && stepper.scene === page && step === page.steps[0] - 1
-  if (goesBack && pages.at(-2).steps[1] <= step) stepper.show(pages.at(-2), pages.at(-2).steps[1] - 1, item)
-  else stepper.show(page, step === null ? null : Math.max(step, page.steps[0]), item)
-})
+const stepper = new Stepper((step, item) => turnPage(stepper, pages, step, item))
 document.querySelector("main").append(stepper.element)
 const opening = JSON.parse(document.querySelector("main").dataset.opening)
 const [step, item, sheet] = opening ?? [frameElement || document.querySelector("header .finding") ? null : 0, 0, ""]

@@ -1,6 +1,7 @@
 """`%%cuda` and its relatives, in a real kernel."""
 
 import os
+import signal
 import time
 
 import nbformat
@@ -27,7 +28,7 @@ CELLS = [
     "run.report.findings[0].line",
     '%%cuda_group_save -n "twice.h" -g shared\nint twice(int);',
     '%%cuda_group_save --name twice.cu --group "one"\nint twice(int x) { return 2 * x; }',
-    '%%cuda_group_save -n main.cu -g one\n#include <cstdio>\n#include "twice.h"\nint main() { printf("%d", twice(21)); }',
+    '%%cuda_group_save -n m.cu -g one\n#include <cstdio>\n#include "twice.h"\nint main() { printf("%d", twice(21)); }',
     '%cuda_group_run --group "one" --compiler-args "-O3"',
 ]
 
@@ -52,9 +53,7 @@ def test_an_interrupt_ends_the_program_and_keeps_what_it_printed(tmp_path):
         printed.append(message["content"].get("text", ""))
         if "running as" in printed[-1]:
             time.sleep(0.2)
-            os.kill(
-                manager.provisioner.pid, 2
-            )  # The kernel alone: Jupyter's own interrupt would reach the program too.
+            os.kill(manager.provisioner.pid, signal.SIGINT)  # Jupyter's own interrupt reaches the program too.
 
     try:
         client.execute_interactive("%load_ext lab", output_hook=bool, timeout=300)

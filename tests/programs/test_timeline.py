@@ -25,7 +25,7 @@ TREE = """__global__ void tree(const int *x, int *out) {
 int h[N];
 int main() {
     int *x, *out;
-    cudaMalloc(&x, sizeof h);
+    cudaMalloc(&x, sizeof h), h[7 * 256] = 1;
     cudaMalloc(&out, sizeof h);
     cudaMemcpy(x, h, sizeof h, cudaMemcpyHostToDevice);
     tree<<<N / 256, 256>>>(x, out);

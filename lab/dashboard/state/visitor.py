@@ -95,6 +95,7 @@ class State(Picks):
     native_allowed: bool | None = param.Parameter(False)  # type: ignore[assignment]
     """Whether a visitor's C may run on OpenCL. None allows it in a notebook, and not where that view is served."""
     token: str = param.String(constant=True, doc="A browser that shows it gains that right.")  # type: ignore[assignment]
+    is_owner: bool = param.Boolean(doc="This browser has shown the token.")  # type: ignore[assignment]
     linked_code: frozenset[str] = param.Parameter(frozenset())  # type: ignore[assignment]
     """The C that came with a link, as far as the visitor has not pressed Run on it."""
 
@@ -214,7 +215,7 @@ class State(Picks):
         """Whether the browser belongs to whoever started the server."""
         is_right = bool(self.token) and secrets.compare_digest(ascii(token), ascii(self.token))
         if is_right:
-            self.native_allowed = True
+            self.param.update(native_allowed=True, is_owner=True)
         return is_right
 
     def select(self, name: str) -> None:

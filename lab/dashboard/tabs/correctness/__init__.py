@@ -7,6 +7,7 @@ import panel as pn
 from lab.dashboard.state import State
 from lab.dashboard.state.visitor import GALLERY
 from lab.dashboard.tabs.correctness.gallery import GalleryPage
+from lab.dashboard.tabs.correctness.programs import ProgramsPage
 from lab.dashboard.tabs.correctness.rounding import RoundingPage
 from lab.dashboard.tabs.correctness.verdicts import MatrixPage, VerdictsPage
 from lab.dashboard.widgets.parts import sections
@@ -18,5 +19,6 @@ def tab(state: State) -> pn.Column:
         "Awkward cases": lambda: MatrixPage(state, "Awkward cases"),
         "Rounding": lambda: RoundingPage(state),
         GALLERY: lambda: GalleryPage(state),
+        "Whole programs": lambda: ProgramsPage(state),
     }
     return sections(state, "Correctness", pages)

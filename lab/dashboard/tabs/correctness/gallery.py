@@ -12,7 +12,6 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer, CudaLexer
 
-from lab.analysis.findings import Finding
 from lab.dashboard.state import State
 from lab.dashboard.widgets import look
 from lab.dashboard.widgets.choice import Choice
@@ -91,7 +90,8 @@ class GalleryPage(pn.viewable.Viewer):
         other = f"This kernel is in {_NAMES[language]} only." if language != self._state.settings.language else ""
         findings = asked.verdict.findings[:1] if is_revealed else []
         self._task.object = _task(mistake.kernel) + (note(other) if other else "")
-        self._source.object = _listing(mistake.kernel.source, *findings)
+        lines = [line for finding in findings for line in (finding.line, *finding.related_lines) if line]
+        self._source.object = listing(mistake.kernel.source, lines)
         if is_revealed:
             title = heading(in_language(mistake.name.replace("-", " ").capitalize(), language))
             self._answer.object = (
@@ -123,8 +123,7 @@ def _judged(guess: str, answers: list[str], words: dict[str, str]) -> str:
     return alert(f"Not quite. You said: {words[guess].lower()}. The answer: {answer}.", "doubtful")
 
 
-def _listing(source: Source, *findings: Finding) -> str:
-    lines = [line for finding in findings for line in (finding.line, *finding.related_lines) if line]
+def listing(source: Source, lines: list[int]) -> str:
     formatter = HtmlFormatter(noclasses=True, linenos="inline", hl_lines=lines, style="xcode")
     lexer = CudaLexer if source.language == "cuda" else CLexer
     return str(highlight(indent(source.text, " "), lexer(stripnl=False), formatter))

@@ -23,6 +23,7 @@ from lab.dashboard.widgets.editor import Draft, code_editor
 from lab.dashboard.widgets.findings_list import EditorVerdict
 from lab.dashboard.widgets.latest import Latest
 from lab.dashboard.widgets.parts import button, column, download, follow, heading, html, note, row
+from lab.dashboard.widgets.program_run import ProgramRun
 from lab.dashboard.widgets.upload import Upload
 from lab.errors import LabError
 from lab.lessons.own_kernel import OwnKernel
@@ -77,6 +78,8 @@ class OwnKernelPage(pn.viewable.Viewer):
         self._describe = button("Write this as a launch description", self._describe_launch)
         self._kernels = html(css_classes=["lab-kernels"], margin=(0, 8, 6, 0))
         self._download = download("Download as one file", self._file, filename=self._name)
+        self._program = ProgramRun(state, lambda: self._kernel.text)
+        self._kernel.on_change(self._program.refresh)
         self._names = Latest(self._offer, state.say)
         if state.last_own_kernel:
             self._fill_in(state.last_own_kernel)
@@ -88,6 +91,7 @@ class OwnKernelPage(pn.viewable.Viewer):
         shared: dict[str, Any] = {"refuse": self._state.say, "limit": limits.SOURCE_BYTES}
         buttons = row(
             button("Check", self._check, primary=True, width=90),
+            self._program.buttons,
             Upload(self._take_kernel, title="Upload a kernel…", accept=".cl,.cu,.cuh,.c,.cpp,.h,.txt", **shared),
             Upload(self._take_launch, title="Upload a launch description…", accept=".json", **shared),
             self._download,
@@ -101,7 +105,8 @@ class OwnKernelPage(pn.viewable.Viewer):
             self._launch.layout,
             styles={"flex": "2 1 490px", "min-width": "0"},
         )
-        return column(buttons, row(left, right, styles={"gap": "0 16px"}))
+        middle = row(left, right, styles={"gap": "0 16px"})
+        return column(buttons, self._program.status, middle, self._program.results)
 
     def _take_kernel(self, name: str, content: bytes) -> None:
         """What was corrected for another file does not hold for this one."""
