@@ -62,8 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _picture(report: WatchReport) -> str:
     from lab.hosts.native.report import ProgramReport
+    from lab.timeline import timeline_html
     from lab.views.offline import verdict_html
-    from lab.views.timeline import timeline_html
 
     if isinstance(report, ProgramReport):
         return timeline_html(report)

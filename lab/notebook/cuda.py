@@ -20,8 +20,8 @@ from lab.hosts.native.report import ProgramReport
 from lab.hosts.watch.gaps import INTERRUPTED
 from lab.notebook.outputs import remark
 from lab.report import worded
-from lab.views.timeline import timeline_html
-from lab.views.timeline.still import shown
+from lab.timeline import timeline_html
+from lab.timeline.still import shown
 
 _CELL, _SHARED = "cell.cu", "shared"
 _SOURCES = (".cu", ".cpp", ".cc", ".cxx", ".c")

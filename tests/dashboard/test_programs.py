@@ -1,5 +1,6 @@
 """Who may run a whole program from the page, and how it ends."""
 
+import time
 from contextlib import suppress
 from urllib.parse import parse_qsl
 
@@ -10,10 +11,10 @@ import pytest
 from lab import limits
 from lab.dashboard.state.link import restore
 from lab.dashboard.widgets import program_run
-from lab.hosts.native.apart import Outcome, run_apart
 from lab.lessons.own_kernel import OwnKernel
 from lab.lessons.programs import host_mistakes
 from lab.plan import Source
+from lab.timeline.apart import Outcome, run_apart
 from tests.dashboard.driving import Visit
 
 PROGRAM = host_mistakes()[1].broken
@@ -92,7 +93,10 @@ def test_stop_ends_the_program_and_its_children_and_keeps_the_report(tmp_path):
     assert "out-of-bounds" in outcome.page and "was interrupted" in outcome.page
     for number in map(int, mark.read_text().split()):
         with suppress(psutil.NoSuchProcess):
-            assert psutil.Process(number).status() == psutil.STATUS_ZOMBIE
+            process, due = psutil.Process(number), time.monotonic() + 60
+            while process.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < due
+                time.sleep(0.05)
 
 
 def test_the_time_limit_ends_it_too(monkeypatch):

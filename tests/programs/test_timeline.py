@@ -11,7 +11,7 @@ from lab import limits
 from lab.cli import main
 from lab.lessons.programs import host_mistakes
 from lab.notebook import run_cuda
-from lab.views.timeline.still import still
+from lab.timeline.still import still
 
 TREE = """__global__ void tree(const int *x, int *out) {
     __shared__ int s[256];

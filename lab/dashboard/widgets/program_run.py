@@ -10,8 +10,8 @@ from lab.dashboard.state import State
 from lab.dashboard.state.background import in_background, is_served
 from lab.dashboard.widgets.parts import alert, button, column, heading, html, note, row
 from lab.errors import LabError
-from lab.hosts.native.apart import NAME, Outcome, run_apart
 from lab.plan import Source
+from lab.timeline.apart import NAME, Outcome, run_apart
 from lab.views.trace_view import framed
 
 _MAIN = re.compile(r"\bmain\s*\(")

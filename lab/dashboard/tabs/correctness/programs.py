@@ -29,10 +29,10 @@ from lab.dashboard.widgets.parts import (
     select,
 )
 from lab.dashboard.widgets.program_run import ProgramRun
-from lab.hosts.native.apart import NAME
 from lab.lessons.own_kernel import OwnKernel
 from lab.lessons.programs import HostMistake, host_mistakes
 from lab.plan import Source
+from lab.timeline.apart import NAME
 from lab.views.difference import STYLESHEET, difference
 
 _REVEALED = "programs.revealed"

@@ -9,11 +9,11 @@ from itertools import groupby
 
 from lab.analysis.findings import listing, plural
 from lab.hosts.native.report import ProgramReport
+from lab.timeline.lanes import Lanes
+from lab.timeline.launches import Drawing, drawings
+from lab.timeline.rows import TONES, Row, bytes_used, headline, rows_of
 from lab.views import style
 from lab.views.stepper import SCRIPT, STYLE
-from lab.views.timeline.lanes import Lanes
-from lab.views.timeline.launches import Drawing, drawings
-from lab.views.timeline.rows import TONES, Row, bytes_used, headline, rows_of
 from lab.views.verdict import parts_html, repair_html
 
 _FILES = resources.files(__name__)

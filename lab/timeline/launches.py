@@ -23,9 +23,9 @@ from lab.runs.verdict import Verdict
 from lab.sandbox import in_this_process
 from lab.simulator import Schedule
 from lab.simulator.footprint import Verb
+from lab.timeline.rows import Row
 from lab.views.scene import pages, scene
 from lab.views.scene.window import MOST_ITEMS
-from lab.views.timeline.rows import Row
 
 _WHOLE_ITEMS, _SAMPLE_ITEMS = 8192, 1024
 _WORK, _LEAST_TICKS, _MOST_TICKS = 2**21, 1500, 12_000

@@ -22,7 +22,7 @@ from lab import limits
 from lab.errors import LabError
 from lab.hosts.native.building import require_a_system
 from lab.hosts.native.capturing import run_captured
-from lab.views.timeline import timeline_html
+from lab.timeline import timeline_html
 
 NAME = "program.cu"
 _OUTCOME = "outcome.json"

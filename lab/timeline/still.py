@@ -6,11 +6,11 @@ from html import escape
 from textwrap import shorten, wrap
 
 from lab.hosts.native.report import ProgramReport
+from lab.timeline.lanes import Lanes
+from lab.timeline.rows import TONES, headline, rows_of
 from lab.views import style
 from lab.views.fallback import ADVICE, with_text
 from lab.views.plain import image
-from lab.views.timeline.lanes import Lanes
-from lab.views.timeline.rows import TONES, headline, rows_of
 from lab.views.trace_view import Shown
 
 _WIDTH, _LANES, _LEFT, _ROW, _LINE = 960, 360, 44, 36, 16

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from html import escape
 
 from lab.hosts.native.timeline import Timeline
+from lab.timeline.rows import Row
 from lab.views import style
-from lab.views.timeline.rows import Row
 
 _MOST_LANES = 8
 _GAP = 0.08
