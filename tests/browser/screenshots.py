@@ -5,6 +5,8 @@ from itertools import product
 from pathlib import Path
 from urllib.parse import urlencode
 
+from lab.lessons.programs import host_mistakes
+from lab.notebook import run_cuda
 from tests.browser.driving import ROOT, Visitors, launched_chromium, serving
 
 LAPTOP, PROJECTOR = (1366, 768), (1920, 1080)
@@ -63,6 +65,9 @@ def main():
         for name, (query, size) in views.items():
             (folder / f"{name}.png").write_bytes(at_rest(visitors.open(query, size=size)))
             visitors.close()
+        page = visitors.blank_page((1200, 400))
+        page.set_content(run_cuda(host_mistakes()[0].broken).page)
+        page.screenshot(path=folder / "timeline.png", full_page=True)
         assert (visitors.faults, server.tracebacks()) == ([], [])
 
 
