@@ -17,7 +17,7 @@ PAGES = {
     "Counts": ["", "Line by line", "Scan networks compared"],
     "Edit": ["", "A kernel of your own"],
     "Data": [""],
-    "Correctness": ["", "Awkward cases", "Rounding", "Gallery of mistakes"],
+    "Correctness": ["", "Awkward cases", "Rounding", "Gallery of mistakes", "Whole programs"],
     "Timings": [""],
     "Compare": ["Side by side", "Harris's ladder"],
     "Exercises": [""],

@@ -20,7 +20,7 @@ from lab.dashboard.state import TABS
 from lab.dashboard.state.background import own_fault
 from lab.dashboard.state.link import restore
 from lab.dashboard.state.simulation import simulate
-from lab.dashboard.state.visitor import GALLERY, MEMORY, State
+from lab.dashboard.state.visitor import GALLERY, MEMORY, PROGRAMS, State
 from lab.dashboard.tabs import load_tab
 
 # A page learns of custom components as it opens, so those of all tabs must be defined before the first one does.
@@ -58,7 +58,7 @@ class Stage(pn.viewable.Viewer):
 
     def _show_headline(self, *events: Any) -> None:
         state = self._state
-        is_of_another = state.tab == "Correctness" and state.sections.get(state.tab) == GALLERY
+        is_of_another = state.tab == "Correctness" and state.sections.get(state.tab) in (GALLERY, PROGRAMS)
         is_hidden = is_of_another or not state.shows_a_run
         self._headline.object = headline(state, is_hidden) + ("" if is_hidden else tried(state)) + messages(state)
         self._aside_words.object = alert(state.aside.sentence, "info") if state.aside else ""

@@ -37,7 +37,7 @@ TRIED = "lesson.tried"
 """The pick that names the lesson whose "Try next" the visitor has pressed."""
 OWN_PAGE = "A kernel of your own"
 """The page of the Edit tab on which a visitor checks a kernel from elsewhere."""
-GALLERY = "Gallery of mistakes"
+GALLERY, PROGRAMS = "Gallery of mistakes", "Whole programs"
 MEMORY = ("banks", "segment_bytes")
 IN_A_LINK = (
     *("settings", "choices", "device", "gpu", "edits", "own_kernel", "tab", "sections", "step", "item", "picks"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import panel as pn
 
 from lab.dashboard.state import State
-from lab.dashboard.state.visitor import GALLERY
+from lab.dashboard.state.visitor import GALLERY, PROGRAMS
 from lab.dashboard.tabs.correctness.gallery import GalleryPage
 from lab.dashboard.tabs.correctness.programs import ProgramsPage
 from lab.dashboard.tabs.correctness.rounding import RoundingPage
@@ -19,6 +19,6 @@ def tab(state: State) -> pn.Column:
         "Awkward cases": lambda: MatrixPage(state, "Awkward cases"),
         "Rounding": lambda: RoundingPage(state),
         GALLERY: lambda: GalleryPage(state),
-        "Whole programs": lambda: ProgramsPage(state),
+        PROGRAMS: lambda: ProgramsPage(state),
     }
     return sections(state, "Correctness", pages)
