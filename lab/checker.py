@@ -285,16 +285,19 @@ def _about(source: Source, subject: Subject, report: Report) -> Report:
 
 
 def _together(checks: list[Report]) -> Report:
-    """With the run and the result of the one that needs attention first."""
+    """With the run and the result of the first that fails, or else of the first whose result was checked."""
     ordered = sorted(checks, key=_urgency)
-    shown = next((own for own in ordered if own.outcome == "finding" or own.trace), ordered[0])
+    shown = min(ordered, key=lambda own: (own.outcome != "finding", own.result == "not checked", not own.trace))
     findings = list[Finding]()
     for own in ordered:  # Several functions may launch one faulty kernel. Only the run that is shown has steps.
         said = {(one.kernel, one.title) for one in findings}
         new = (one for one in own.findings if (one.kernel, one.title) not in said)
         findings += new if own is shown else (replace(one, step=None) for one in new)
     notes = list(dict.fromkeys(note for own in checks for note in own.notes))
-    return replace(shown, findings=findings, notes=notes, checks=checks)
+    checked = {name for own in checks if own.result != "not checked" or own is shown for name in own.kernels}
+    left_out = {f"the result of {name}" for own in checks for name in own.kernels if name not in checked}
+    coverage = replace(shown.coverage, skipped=shown.coverage.skipped | left_out)
+    return replace(shown, findings=findings, notes=notes, checks=checks, coverage=coverage)
 
 
 def _urgency(report: Report) -> int:

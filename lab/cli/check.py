@@ -80,6 +80,10 @@ def run(arguments: argparse.Namespace) -> int:
         result = _report(arguments) if arguments.exercise is None else _verdict(arguments)
     if arguments.describe and isinstance(result, Report) and len(result.checks) > 1:
         raise LabError("A description is of one launch. Say of which kernel, with --kernel.")
+    if arguments.describe and isinstance(result, Report) and result.trace and not result.description:
+        # The file's own launches were run. With its group size stated, one launch is worked out instead.
+        arguments.group_size = math.prod(result.trace.plan.launches[0].local_size)
+        result = _report(arguments)
     if arguments.describe and isinstance(result, Report) and result.description:
         print(json.dumps(result.description, indent=2))
         return SUCCESS

@@ -217,3 +217,13 @@ def test_a_notebook_shows_the_findings_of_the_kernels_that_it_does_not_draw():
     report = lab.check(text)
     assert [finding.step is None for finding in report.findings] == [False, True]
     assert "<b>race, line 2:</b>" in report_output(report, text)._repr_html_()
+
+
+def test_a_kernel_with_no_result_does_not_hide_one_that_has():
+    report = lab.check("kernel void clear(global int *a) { a[get_global_id(0)] = 0; }\n" + TREE, n=128)
+    assert report.status == "pass" and "the result of clear" in report.coverage.left_out
+
+
+def test_a_kernel_that_its_file_launches_can_be_described(capsys):
+    assert main(["check", str(FOLDER / "rows-and-columns.cu"), "--describe"]) == 0
+    assert json.loads(capsys.readouterr().out)["expect"]["axis"] == 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +14,7 @@ from lab.dashboard.widgets import look
 from lab.dashboard.widgets.parts import row
 from lab.errors import LabError
 from lab.lessons.own_kernel import TASK_FIELDS
-from lab.plan import Language
+from lab.plan import Language, Local
 from lab.report import plain, say, worded
 from lab.report.form import FIELDS, TASKS
 
@@ -138,19 +139,21 @@ def _assumed(report: Report) -> dict[str, str]:
     if report.trace is None:
         return {}
     assumed = {"warp_width": str(report.trace.recording.schedule.warp_width), "args": "name=value, …"}
-    if report.description is None:
+    if not report.assumed:
         return assumed
-    plan, launch = report.trace.plan, report.description["launches"][0]
+    plan, launch = report.trace.plan, report.trace.plan.launches[0]
     inputs, outputs = [b for b in plan.buffers if b.is_input], [b for b in plan.buffers if b.is_output]
     for first in inputs[:1]:
         size = "swept" if len(report.coverage.sizes) > 1 else str(first.size)
         assumed |= {"input": first.name, "dtype": first.dtype.name, "n": size}
-    scratch = [argument["local"] for argument in launch["args"] if isinstance(argument, dict)]
-    shared = f"{launch['shared_bytes']} bytes" if "shared_bytes" in launch else "none"
+    scratch, threads = (
+        [argument.size for argument in launch.args if isinstance(argument, Local)],
+        math.prod(launch.local_size),
+    )
     return assumed | {
         "output": ", ".join(buffer.name for buffer in outputs),
-        "group_size": str(launch["group_size"]),
-        "groups": str(launch["global_size"] // launch["group_size"]),
-        "scratch": ", ".join(map(str, scratch)) or shared,
-        "template": launch["kernel"].partition("<")[2].removesuffix(">"),
+        "group_size": str(threads),
+        "groups": str(math.prod(launch.global_size) // threads),
+        "scratch": ", ".join(map(str, scratch)) or (f"{launch.shared_bytes} bytes" if launch.shared_bytes else "none"),
+        "template": launch.kernel.partition("<")[2].removesuffix(">"),
     }
