@@ -7,7 +7,7 @@ import re
 from lab import limits
 from lab.compiler.building import PROGRAM, Built, Refused, build
 from lab.compiler.cuda import defaults, toolkit
-from lab.compiler.cuda.file import CHOSEN, CudaFile, TemplateParameter
+from lab.compiler.cuda.file import CHOSEN, CudaFile, TemplateParameter, parameter_types
 from lab.compiler.cuda.macros import cuda_macros
 from lab.compiler.llvm.module import Module
 from lab.compiler.preprocess import Expanded, expand
@@ -52,11 +52,14 @@ def preprocess(source: Source) -> Expanded:
 def compile_kernel(file: CudaFile, name: str) -> Kernel:
     key, arguments = file.find(name) or ("", "")
     template = file.template_parameters(key)
-    if not arguments and not all(parameter.has_default for parameter in template):
+    types = parameter_types(name)
+    if not arguments and not types and not all(parameter.has_default for parameter in template):
         example = ", ".join(map(_example, template))
         names = ", ".join(parameter.name for parameter in template)
         raise LabError(f"{key} is a template of {names}. Name it with its arguments, such as '{key}<{example}>'.")
-    program, (module, warnings) = _first_that_builds(file, key, arguments or ("<>" if template else ""))
+    program, (module, warnings) = _first_that_builds(
+        file, key, arguments or ("<>" if template and not types else ""), types
+    )
     chosen = module.variable(f"@{CHOSEN}").value
     assert chosen
     function = module.functions[chosen.what]
@@ -100,9 +103,9 @@ def _example(parameter: TemplateParameter) -> str:
     return {"typename": "float", "bool": "false"}.get(parameter.kind, "256")
 
 
-def _first_that_builds(file: CudaFile, key: str, arguments: str) -> tuple[Expanded, Built]:
+def _first_that_builds(file: CudaFile, key: str, arguments: str, types: str) -> tuple[Expanded, Built]:
     flags = [*_LANGUAGE.split(), *_LIKE_NVCC.split(), *toolkit.flags()]
-    for program in file.programs(key, arguments):
+    for program in file.programs(key, arguments, types):
         words = {word for word in set(re.findall(r"\w+", program.text)) if not file.declares(word)}
         # A header that is missing may have included any other.
         parts = toolkit.parts_for(words, None if file.missing else file.expanded.absent)

@@ -16,7 +16,7 @@ from lab.program.errors import Site
 CHOSEN = "__chosen_kernel"
 """The variable that holds the kernel's address, which makes clang instantiate it."""
 
-_NAME = re.compile(r"\s*([A-Za-z_:][\w:]*)\s*(<[\w\s:<>,()*+\-/]*>)?\s*", re.ASCII)
+_NAME = re.compile(r"\s*([A-Za-z_:][\w:]*)\s*(<[\w\s:<>,()*+\-/]*>)?\s*(\([\w\s:<>,()*&\[\]]*\))?\s*", re.ASCII)
 _TOKEN = re.compile(
     r"""(?P<pragma>^\#.*)
     | \.?\d(?:[eEpP][+-]|'\w|[\w.])*
@@ -49,6 +49,11 @@ def listed(words: list[str]) -> list[list[str]]:
         else:
             items[-1].append(word)
     return items if words else []
+
+
+def parameter_types(name: str) -> str:
+    """The `(float *, int)` that ends a kernel's name, if it has that."""
+    return (match[3] or "") if (match := _NAME.fullmatch(name)) else ""
 
 
 class CudaFile:
@@ -92,6 +97,12 @@ class CudaFile:
                 return key, match[2] or ""
         return None
 
+    def is_overloaded(self, key: str) -> bool:
+        """Then a kernel's name needs the types of its parameters after it, as in `sum(float *, int)`."""
+        kernel = self.kernels[key]
+        alike = (own for own in self.outline.by_name[self.own_name(kernel)] if own.scope == kernel.scope)
+        return sum(self.outline.is_marked(own, ("__global__",)) and self._is_definition(own) for own in alike) > 1
+
     def template_parameters(self, key: str) -> list[TemplateParameter]:
         start = self.kernels[key].span.start
         if self.words[start : start + 2] != ["template", "<"]:
@@ -124,11 +135,12 @@ class CudaFile:
             else:
                 yield word
 
-    def programs(self, key: str, arguments: str) -> Iterator[Expanded]:
+    def programs(self, key: str, arguments: str, types: str = "") -> Iterator[Expanded]:
         """What clang is given in turn: all the device code, and then only what this kernel reaches by name."""
         kernel = self.kernels[key]
         path = "::" + "::".join((*kernel.scope, self.own_name(kernel)))
-        chosen = f"__device__ auto *{CHOSEN} = &{path}{' '.join(self.expand(arguments))};"
+        declared = f"void (*{CHOSEN}){types}" if types else f"auto *{CHOSEN}"
+        chosen = f"__device__ {declared} = &{path}{' '.join(self.expand(arguments))};"
         ignored = [declaration for declaration in self.outline.declarations if self.is_for_absent(declaration)]
         whole = self.outline.device_code(ignored)
         yield self._with_only(whole, chosen, self.site_of(key))

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lab import limits
-from lab.compiler import compile_kernel
+from lab.compiler import compile_kernel, cuda_file
 from lab.gpus import Gpu
 from lab.hosts.cuda import properties
 from lab.hosts.cuda.device import Device, Launched
@@ -256,7 +256,7 @@ class Runtime:
 
     @call
     def declare_kernel(self, file: int, stub: int, name: int, name_size: int, _: int) -> None:
-        self._kernels[stub] = self._sources[file], kernel_name(self._text(name, name_size))
+        self._kernels[stub] = self._sources[file], self._text(name, name_size)
 
     @call
     def declare_variable(self, file: int, shadow: int, name: int, name_size: int, size: int) -> None:
@@ -272,7 +272,7 @@ class Runtime:
     def _variable(self, source: Source, allocation: Allocation) -> Allocation:
         """Its first value is in the device's code alone, so any kernel that uses it is asked."""
         if allocation.name not in self._variables[source]:
-            names = (name for own, name in self._kernels.values() if own == source)
+            names = (kernel_name(own, name) for own, name in self._kernels.values() if own == source)
             arrays = (array for name in names for array in _kernel_or_empty(source, name).arrays)
             slots = (slot for slot in arrays if slot.name == allocation.name and slot.space in ("global", "constant"))
             contents = next((slot.contents for slot in slots), b"")
@@ -294,9 +294,11 @@ class Runtime:
         if stub not in self._kernels:
             raise Failure(Code.InvalidDeviceFunction, say("its function is no kernel."), "invalid-launch")
         source, name = self._kernels[stub]
-        if list(self._kernels.values()).count((source, name)) > 1 or set("${'") & set(name):
-            raise SourceError("unsupported", f"{name} is overloaded, or takes a lambda.")
-        return compile_kernel(source, name)
+        if list(self._kernels.values()).count((source, name)) > 1:
+            raise SourceError("unsupported", f"{name} is overloaded.")
+        if set("${'") & set(name):
+            raise SourceError("unsupported", f"{name.partition('<')[0].removeprefix('void ')} takes a lambda.")
+        return compile_kernel(source, kernel_name(source, name))
 
     @call
     def opt_in(self, stub: int, shared_bytes: int) -> None:
@@ -373,13 +375,17 @@ class Runtime:
         self._put(target, 1000 * self.streams.seconds_between(start, end), np.float32)
 
 
-def kernel_name(demangled: str) -> str:
-    """From `void lib::sum<float, 256u>(float*, int)` to `lib::sum<float, 256u>`, which `compile_kernel` takes."""
+def kernel_name(source: Source, demangled: str) -> str:
+    """From `void lib::sum<float, 256u>(float*, int)` to `lib::sum<float, 256u>`, which `compile_kernel` takes.
+
+    One that is overloaded keeps its parameters.
+    """
     name, depth = demangled.replace("(anonymous namespace)::", "").removeprefix("void "), 0
     for position, letter in enumerate(name):
         depth += (letter == "<") - (letter == ">")
         if letter == "(" and not depth:
-            return name[:position]
+            found = (file := cuda_file(source)).find(name[:position])
+            return name if found and file.is_overloaded(found[0]) else name[:position]
     return name
 
 

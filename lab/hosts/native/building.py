@@ -24,6 +24,7 @@ from lab.errors import LabError
 from lab.hosts.cuda import HEADERS
 from lab.hosts.cuda.host import Statement
 from lab.hosts.native import refusals, stand_ins
+from lab.hosts.native.bodies import without_device_bodies
 from lab.hosts.native.statements import Statements
 from lab.plan import Source
 from lab.runs.sources import load_source, named_headers
@@ -120,15 +121,17 @@ def _compile(path: Path, source: Source, number: int, include_dirs: Sequence[Pat
         flags += ["-x", "c++", *_CXX.split()]
     files = {os.path.normpath(own / name): text for name, text in stubs.items()}
     files |= {name: seen for name, text in texts.items() if (seen := _for_clang(text, stubs)) != text}
-    # GCC's headers include more of each other than clang's do, and programs rely on that.
-    for more in ([], ["-include", str(stand_ins.WHOLE_LIBRARY)]):
-        output = clang.run([*flags, *more, str(path)], files, None, limits.IR_BYTES)
-        if output.text:
-            return output.text
+    while not (output := clang.run([*flags, str(path)], files, None, limits.IR_BYTES)).text:
         error = diagnostics.first_error(output.diagnostics)
-        if path.suffix == ".c" or not refusals.may_be_of_cpp(error, whole):
-            break
-    raise refusals.of_compiler(error, path, whole, lambda file: _is_the_users(file, folder))
+        refusal = refusals.of_compiler(error, path, whole, lambda file: _is_the_users(file, folder))
+        hosts_only = files | {name: without_device_bodies(files.get(name, text)) for name, text in texts.items()}
+        if refusal.kind == "unsupported" and source.language == "cuda" and hosts_only != files:
+            files = hosts_only  # If such a kernel is launched, its own compiler says what the lab lacks.
+        elif path.suffix != ".c" and refusals.may_be_of_cpp(error, whole) and stand_ins.WHOLE_LIBRARY not in flags:
+            flags += ["-include", stand_ins.WHOLE_LIBRARY]  # GCC's headers include more of each other than clang's.
+        else:
+            raise refusal
+    return output.text
 
 
 def _for_clang(text: str, headers: Collection[str]) -> str:
@@ -140,7 +143,7 @@ def _prelude(text: str, headers: Collection[str], has_kernels: bool) -> str:
     """Clang reads the kernels too, though it builds only the host's side. So they need their declarations."""
     defined = macros.of_the_toolkit() | _GUARDS | {"__CONVERSION": "__host__ __device__"}
     if not has_kernels:
-        del defined["__CUDACC__"]
+        del defined["__CUDACC__"], defined["__NVCC__"], defined["__noinline__"]
     lines = [f"#define {name} {value}" for name, value in defined.items()]
     parts = toolkit.parts_for(set(re.findall(r"\w+", text)), headers)
     lines += [toolkit.declared(text, parts, with_library=False), "#include <host.cuh>"]

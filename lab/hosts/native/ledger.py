@@ -144,6 +144,8 @@ class Ledger:
     def gives(self, account: Account, transfer: Transfer, writers: Runs | None = None) -> None:
         """A copy within the device brings the `writers` of its bytes along."""
         account.writers = account.writers.scatter(transfer.where, writers or Runs.uniform(0, transfer.where.size))
+        if writers:
+            self._touch(account, transfer.where)  # It is no input of the host's, so it need not be read.
         if writers and writers.values.any():
             return
         others = [

@@ -90,6 +90,10 @@ def of_compiler(error: Diagnostic, main: Path, text: str, is_the_users: Callable
         return _lacking("a form of what Thrust or CUB offers", place)
     if "reference to __device__ function" in error.message and re.search(r"\b(thrust|cub)/", text):
         return _lacking("a functor of Thrust or CUB that only a device can run", place)
+    if lacked := re.search(r"the simulator does not run (.*)", error.message):
+        return _lacking(lacked[1], place)
+    if re.search(r"\basm\b", error.message):
+        return _lacking("inline assembly", place)
     if "kernel launch from" in error.message or "reference to __global__ function" in error.message:
         return _lacking("a launch from a kernel", place)
     return Refusal(error.kind, error.sentence, place)

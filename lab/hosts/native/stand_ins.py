@@ -10,7 +10,7 @@ from lab.compiler.cuda import toolkit
 from lab.hosts.cuda import HEADERS
 
 FOLDER = HEADERS / "stand_ins"
-WHOLE_LIBRARY = FOLDER / "stdc++.h"
+WHOLE_LIBRARY = str(FOLDER / "stdc++.h")
 
 _OF_CUB = re.compile(r"\b(Device(Reduce|Scan)|CubDebug\w*|CachingDeviceAllocator|\w+InputIterator|thrust)\b")
 _FOR_THE_DEVICE = re.compile(r"(\]\s*__device__\b|\b__device__\b(?=[^;{}()]*\boperator\s*\(\s*\)))")
