@@ -80,6 +80,11 @@ def test_the_users_own_header_wins_and_a_header_of_cpp_may_be_left_out(tmp_path)
     assert run_files(tmp_path, {"main.cu": main, "wb.h": "const int wbImport = 7;"})[1] == "7"
 
 
+def test_overloaded_kernels_run_beside_one_that_the_lab_lacks():
+    report, printed = run((USING / "forms.cu").read_text())
+    assert printed == "22 26 30" and report.ok and not report.notes
+
+
 @pytest.mark.parametrize(
     ("header", "use", "named"),
     [

@@ -64,7 +64,7 @@ def compile_kernel(file: CudaFile, name: str) -> Kernel:
     assert chosen
     function = module.functions[chosen.what]
     kernel = translate(module, function, program, "cuda", warnings)
-    kernel.name, kernel.warp_width = key + arguments, 32
+    kernel.name, kernel.warp_width = key + arguments + types, 32
     if any(word.endswith("FuncAttributeMaxDynamicSharedMemorySize") for word in file.words):
         kernel.opted_bytes = cuda_limits.OPTED_SHARED_BYTES  # Only a host that is followed tells for how much.
     if most := function.attributes.get("nvvm.maxntid"):

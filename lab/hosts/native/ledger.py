@@ -204,14 +204,15 @@ class Ledger:
         how = "writes" if given.noun == "host" else say("copies on line {line}", **facts)
         note = say("no kernel reads {cells}, which the host {how}. ", how=how, **facts)
         launch = readers[0]
-        if where.stops[-1] == given.where.stops[-1] and launch.threads < account.cells:
+        is_a_short_end = where.stops[-1] == given.where.stops[-1] and 2 * where.size <= given.where.size
+        if is_a_short_end and launch.threads < account.cells:
             note += say(
                 "This launch has {threads:,} threads for {count:,} elements. A division of integers rounds down, also "
                 "inside ceil(), and (n + size - 1) / size rounds up.",
                 threads=launch.threads, count=account.cells,
             )  # fmt: skip
         else:
-            note += say("Check the count that this launch is given, and the kernel's index.")
+            note += say("Unless the kernel stops early on purpose, check this launch's size and count, and the index.")
         return launch.place, note
 
     def _unread_results(self) -> Iterator[tuple[Place, str]]:

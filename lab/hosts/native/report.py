@@ -53,7 +53,7 @@ class ProgramReport(WatchReport):
 
     @property
     def lines(self) -> list[str]:
-        return [*self.origins, *self.estimates, *super().lines] if self.is_built else []
+        return [*dict.fromkeys(self.origins), *self.estimates, *super().lines] if self.is_built else []
 
     def as_json(self) -> dict[str, Any]:
         steps = [step.as_json() for step in self.timeline.steps]
