@@ -54,9 +54,8 @@ def fold_of(op: Any, source: Any, result: Any) -> Fold:
 def with_operator(source: Source, fold: Fold) -> Source:
     """Lets the kernel include operator.h, as the lab's own do. Any other source is compiled only once."""
     texts = (source.text, *(text for _, text in source.headers))
-    is_generic = any(
-        re.search(r"#\s*include\s*\w", text) or name in text for text in texts for name in ("problem.h", *lab_headers())
-    )
+    names = "|".join(map(re.escape, ("problem.h", *lab_headers())))
+    is_generic = any(re.search(rf'#\s*include\s*\w|["<]({names})[">]', text) for text in texts)
     if not is_generic or "problem.h" in dict(source.headers):
         return source
     return replace(source, headers=(("problem.h", fold.header), *source.headers))

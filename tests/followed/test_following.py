@@ -215,6 +215,22 @@ def test_kernels_that_a_program_tries_in_turn_get_a_verdict_each():
     assert [(own.kernels, own.status) for own in report.checks] == [(("fold",), "pass"), (("racy",), "fail")]
 
 
+def test_the_vectors_of_thrust_are_followed():
+    host = """#include <thrust/device_vector.h>
+    int main() {
+        thrust::device_vector<float> in(1000, 1), out(4);
+        fold<<<1000 / 256, 256, 1024>>>(
+            thrust::raw_pointer_cast(in.data()), thrust::raw_pointer_cast(out.data()), 1000);
+        return thrust::reduce(in.begin(), in.end()) != thrust::reduce(out.begin(), out.end());
+    }"""
+    assert lab.check(FOLD + host).findings[0].kind == "missed-input"
+
+
+def test_a_header_that_is_named_like_one_of_the_labs_does_not_stop_the_following():
+    text = f'{FOLD}#include "my_device.hpp"\nvoid run(float *a, float *b) {{ fold<<<2, 32>>>(a, b, 64); }}'
+    assert summary(lab.check(text))[0] == ("out-of-bounds", 4)
+
+
 def test_indices_are_the_hosts_own_and_no_guess():
     text = """__global__ void place(const float *from, const int *where, float *to) {
         int i = blockIdx.x * 100 + threadIdx.x; to[where[i]] = from[i]; }

@@ -154,10 +154,17 @@ def _of_function(source: Source, code: HostCode, symbol: str, stated: _Stated, f
     if not _launches(source, tuple(kernels), stated.kernel):
         return
     try:
-        choices = list(Finder(code, source, symbol).numbers(dict(stated.args), stated.group_size))
-    except SourceError as error:  # The check of that kernel alone will say what is wrong with it.
-        yield replace(_unfollowed(source, name, line, kernels, error.message.rstrip(".")), findings=())
-        return
+        yield from list(_parts(source, code, symbol, stated, found, kernels))
+    except SourceError as error:
+        lost = _unfollowed(source, name, line, kernels, error.message.rstrip("."))
+        yield replace(lost, findings=()) if error.kind == "compile-error" else lost  # The kernel's check says that.
+
+
+def _parts(
+    source: Source, code: HostCode, symbol: str, stated: _Stated, found: _Found, kernels: list[str]
+) -> Iterator[Followed]:
+    name, line = code.name_of(symbol), code.site_of(symbol).main_line
+    choices = list(Finder(code, source, symbol).numbers(dict(stated.args), stated.group_size))
     for k, numbers in enumerate(choices):
         course = numbers.course
         launches = tuple(step.launch for step in Steps(source, course.commands, []).launches if not step.is_hosts)
@@ -179,14 +186,8 @@ def _of_function(source: Source, code: HostCode, symbol: str, stated: _Stated, f
             own = tuple(dict.fromkeys(_kernels_of(cases)))
             found.cases[name, k, key] = [replace(case, assumed=_assumed(numbers, sweep, line, case)) for case in cases]
             of_part = tuple(launch for launch in launches if launch.kernel in own)
-            yield Followed(
-                name,
-                line,
-                own,
-                _Job(stated, (name, k, key), tuple(own.line for own in sweep.findings)),
-                findings,
-                of_part,
-            )
+            job = _Job(stated, (name, k, key), tuple(finding.line for finding in sweep.findings))
+            yield Followed(name, line, own, job, findings, of_part)
             findings = ()
 
 

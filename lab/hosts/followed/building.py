@@ -21,6 +21,7 @@ from lab.compiler.cuda.file import CudaFile
 from lab.compiler.cuda.macros import QUALIFIERS
 from lab.compiler.cuda.outline import ALWAYS, Declaration, closing
 from lab.compiler.llvm.module import Module
+from lab.hosts.cuda import HEADERS
 from lab.hosts.followed.graph import REFUSED, STUB, Calls
 from lab.plan import Source
 from lab.program.errors import Site, SourceError
@@ -96,10 +97,11 @@ def host_code(source: Source, *wanted: str) -> HostCode:
 @cache
 def _headers() -> tuple[tuple[str, str], ...]:
     here = Path(__file__).parent
-    paths = (here / "unknown.h", here.parent / "cuda/headers/cuda_runtime.h", here.parent / "cuda/headers/host.cuh")
+    paths = [here / "unknown.h", HEADERS / "cuda_runtime.h", HEADERS / "host.cuh"]
+    paths += sorted(HEADERS.glob("stand_ins/thrust*.h"))
     return (
         *((f"/runtime/{path.name}", path.read_text("utf-8")) for path in paths),
-        ("/made by", Path(__file__).read_text("utf-8")),
+        ("/made by", Path(__file__).read_text("utf-8")),  # So that the cache knows of a change here.
     )
 
 
@@ -140,7 +142,7 @@ def _compiled(source: Source, headers: tuple[tuple[str, str], ...], wanted: tupl
     file = cuda_file(replace(source, undefines=(*source.undefines, "__CUDA_ARCH__")))
     lines = [f"#define {word} __attribute__(({word.strip('_')}))" for word in QUALIFIERS]
     lines += [*declarations.vectors(), _BUILT_IN]
-    lines += [f"#include <{header}>" for header in _OF_CPP.split() if "std" in file.words]
+    lines += [f"#include <{header}>" for header in _OF_CPP.split() if {"std", "thrust"} & set(file.words)]
     headers, draft = (*headers, ("/library.h", "\n".join(lines))), _Draft(file, wanted)
     files: dict[str, str | bytes] = {**dict(headers), "/compiled": _precompiled(headers)}
     for _ in range(_MOST_ROUNDS):
@@ -206,6 +208,8 @@ class _Draft:
         for header in self.file.expanded.absent:
             if re.fullmatch(r"(sys/)?\w+(\.h)?", header) and not header.startswith(("omp", "cuda")):
                 yield f"#if __has_include(<{header}>)\n#include <{header}>\n#endif"
+        if any(header.startswith("thrust/") for header in self.file.expanded.absent):
+            yield "#include <thrust.h>"
         halves = [name for name, (short,) in _HALVES.items() if {name, short} & words and not self.file.declares(short)]
         if self._unknown or halves:
             members = (f"static __Unknown {name};" for name, role in self._unknown.items() if role == "member")

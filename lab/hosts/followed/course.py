@@ -194,6 +194,8 @@ class Follower:
         if name in ("copy", "fill"):
             ends = _ON_THE_DEVICE.get(words[2], ()) if name == "copy" and isinstance(words[2], int) else (0,)
             for k in (0, 1)[: 1 + (name == "copy")]:
+                if k in ends and isinstance(words[k], Unknown):
+                    self.machine.known(words[k], "a pointer of the device")
                 pointer = (
                     words[k] if isinstance(words[k], int) else self.memory.allocate(ENDLESS, "", Unknown()).address
                 )

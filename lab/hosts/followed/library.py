@@ -17,8 +17,9 @@ from lab.hosts.followed.values import Combined, Unknown, blend
 _NOT_RUN = re.compile(
     r"_ZN?K?St3__1(ls|rs|\d+(basic_(\w{0,9}?stream|\w{0,6}?buf|string|ios)|ios_base|locale|chrono|\w{0,30}?_(engine|"
     r"distribution)|random_device|getline|(stable_)?sort|(random_)?shuffle|to_string|endl|flush|__fs))"
+    r"|_ZN6thrust12__algorithms4fold"
 )
-"""Parts of the C++ library whose code is in its headers."""
+"""Parts of the C++ library, and of Thrust, whose code is in their headers."""
 _FILLS = re.compile(
     r".*scanf|f?read|fgets|getline|getopt\w*|gettimeofday|clock_gettime|__lab_touch|_ZN?K?St3__1(rs|.*(istream.*"
     r"(rs|read|get)|\d(getline|sort|shuffle|random_shuffle)))|_Z(?!N?K?S)"

@@ -272,7 +272,9 @@ class Machine:
     def combine(self, op: str, a: Word, b: Word, dtype: str) -> Word:
         """Of two values of which one, at least, was read back."""
         for so_far, other in ((a, b), (b, a)):
-            if (result := values.extended(op, so_far, other, dtype)) and (result.step >= 0 or so_far is b):
+            if (result := values.extended(op, so_far, other, dtype)) and (
+                result.step >= 0 or result.count > 2 or result.start is not None
+            ):
                 self._became(result, result)
                 return result
         for so_far, other in ((a, b), (b, a)):

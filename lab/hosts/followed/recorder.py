@@ -12,7 +12,7 @@ from lab.hosts.cuda.memory import Kind, Side
 from lab.hosts.followed import values
 from lab.hosts.followed.building import HostCode
 from lab.hosts.followed.commands import Allocation, At, Command, Copy, Download, Run, Upload
-from lab.hosts.followed.machine import Machine, Stuck
+from lab.hosts.followed.machine import Machine, Needs, Stuck
 from lab.hosts.followed.memory import ENDLESS, GARBAGE, Downloaded, Piece, Repeated
 from lab.hosts.watch import conflicts
 from lab.hosts.watch.calls import Place
@@ -151,6 +151,8 @@ class Recorder:
 
     def _pointer(self, address: int, slot: Slot, kernel: str) -> tuple[runtime.Allocation, int] | None:
         if not isinstance(pointer := self._word(address, 8), int):
+            if pointer.variables:
+                raise Needs(pointer.variables)
             raise Stuck(f"the lab cannot tell what it passes for {slot.name}")
         if allocation := self._memory.find(pointer):
             runtime.require_live(allocation)
