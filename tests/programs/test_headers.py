@@ -85,6 +85,19 @@ def test_overloaded_kernels_run_beside_one_that_the_lab_lacks():
     assert printed == "22 26 30" and report.ok and not report.notes
 
 
+def test_a_host_in_c_may_call_the_runtime(tmp_path):
+    host = """#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <math.h>\n#include <cuda_runtime.h>
+        void fill(int *x);
+        int main(void) {
+            int *h = malloc(8), *x;
+            cudaMalloc((void **)&x, 8), fill(x), cudaMemcpy(h, x, 8, cudaMemcpyDeviceToHost);
+            printf("%d", h[1]);
+        }"""
+    kernel = '__global__ void k(int *x) { x[threadIdx.x] = 7; }\nextern "C" void fill(int *x) { k<<<1, 2>>>(x); }'
+    report, printed = run_files(tmp_path, {"main.c": host, "fill.cu": kernel})
+    assert report.ok and printed == "7"
+
+
 @pytest.mark.parametrize(
     ("header", "use", "named"),
     [

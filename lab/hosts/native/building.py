@@ -111,9 +111,10 @@ def _compile(path: Path, source: Source, number: int, include_dirs: Sequence[Pat
     flags += ["-isystem", str(HEADERS), "-isystem", str(toolkit.folders()["/toolkit"]), *_native_flags()]
     flags += ["-isystem", str(own), "-idirafter", str(path.parent)]
     flags += [f"-fmacro-prefix-map={Path.cwd()}/=", *(f"-D{name}={value}" for name, value in source.defines)]
-    if path.suffix == ".c":
+    is_c, needs_runtime = path.suffix == ".c", any(name != "omp.h" for name in (*stubs, *named & {"cuda_runtime.h"}))
+    if is_c and not needs_runtime:
         flags += _C.split()
-    elif source.language == "cuda" or stubs or any(map(toolkit.is_of_the_toolkit, named)):
+    elif source.language == "cuda" or needs_runtime:
         (own / "prelude").write_text(_prelude(whole, named, source.language == "cuda"))
         flags += [*_CUDA.split(), *_CXX.split(), "-fcuda-include-gpubinary", str(own / "binary")]
         flags += ["-include", str(own / "prelude")]
@@ -121,13 +122,17 @@ def _compile(path: Path, source: Source, number: int, include_dirs: Sequence[Pat
         flags += ["-x", "c++", *_CXX.split()]
     files = {os.path.normpath(own / name): text for name, text in stubs.items()}
     files |= {name: seen for name, text in texts.items() if (seen := _for_clang(text, stubs)) != text}
-    while not (output := clang.run([*flags, str(path)], files, None, limits.IR_BYTES)).text:
+    main = str(path)
+    if is_c and needs_runtime:
+        flags += ["-include", str(stand_ins.FOLDER / "as_c.h"), "-iquote", str(path.parent)]
+        files[main := str(own / "as C")] = f'extern "C" {{\n#include "{path.name}"\n}}\n'
+    while not (output := clang.run([*flags, main], files, None, limits.IR_BYTES)).text:
         error = diagnostics.first_error(output.diagnostics)
         refusal = refusals.of_compiler(error, path, whole, lambda file: _is_the_users(file, folder))
         hosts_only = files | {name: without_device_bodies(files.get(name, text)) for name, text in texts.items()}
         if refusal.kind == "unsupported" and source.language == "cuda" and hosts_only != files:
             files = hosts_only  # If such a kernel is launched, its own compiler says what the lab lacks.
-        elif path.suffix != ".c" and refusals.may_be_of_cpp(error, whole) and stand_ins.WHOLE_LIBRARY not in flags:
+        elif not is_c and refusals.may_be_of_cpp(error, whole) and stand_ins.WHOLE_LIBRARY not in flags:
             flags += ["-include", stand_ins.WHOLE_LIBRARY]  # GCC's headers include more of each other than clang's.
         else:
             raise refusal

@@ -204,7 +204,7 @@ class Ledger:
         how = "writes" if given.noun == "host" else say("copies on line {line}", **facts)
         note = say("no kernel reads {cells}, which the host {how}. ", how=how, **facts)
         launch = readers[0]
-        is_a_short_end = where.stops[-1] == given.where.stops[-1] and 2 * where.size <= given.where.size
+        is_a_short_end = where.stops[0] == given.where.stops[-1] and 2 * where.size <= given.where.size
         if is_a_short_end and launch.threads < account.cells:
             note += say(
                 "This launch has {threads:,} threads for {count:,} elements. A division of integers rounds down, also "
@@ -212,7 +212,7 @@ class Ledger:
                 threads=launch.threads, count=account.cells,
             )  # fmt: skip
         else:
-            note += say("Unless the kernel stops early on purpose, check this launch's size and count, and the index.")
+            note += say("Unless they are left out on purpose, check this launch's size and count, and the index.")
         return launch.place, note
 
     def _unread_results(self) -> Iterator[tuple[Place, str]]:

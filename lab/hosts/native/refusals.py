@@ -64,9 +64,6 @@ def of_compiler(error: Diagnostic, main: Path, text: str, is_the_users: Callable
     place = next(
         (Place(Path(file).name, line) for file, line in places if is_the_users(Path(file))), Place(main.name, 1)
     )
-    if main.suffix == ".c" and any(Path(file).is_relative_to(HEADERS) for file, _ in error.places):
-        message = say("the lab's CUDA headers are C++, and this file is C. Rename it to end in .cu.")
-        return Refusal("unsupported", message, place)
     if missing := _MISSING.match(error.message):
         if library := _library(missing[1]):
             return _lacking(library, place)
@@ -96,6 +93,9 @@ def of_compiler(error: Diagnostic, main: Path, text: str, is_the_users: Callable
         return _lacking("inline assembly", place)
     if "kernel launch from" in error.message or "reference to __global__ function" in error.message:
         return _lacking("a launch from a kernel", place)
+    if main.suffix == ".c" and any(not is_the_users(Path(file)) for file, _ in error.included_from[:1]):
+        message = say("the lab builds a C file that calls CUDA as C++, where this is an error: {e}", e=error.sentence)
+        return Refusal("unsupported", message, place)
     return Refusal(error.kind, error.sentence, place)
 
 
