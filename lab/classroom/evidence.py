@@ -113,8 +113,8 @@ def require_one_student_each(
 ) -> None:
     """Refuses plain folders that may be sections of the class, as in `monday/north/` and `monday/south/`.
 
-    A student may have subfolders too. So it takes firm evidence, or else more possible students within the folders
-    than there are folders beside them.
+    A student may have subfolders too. Those with different work would add up to one mark, so they must have names that
+    others use as well. Those with the same work are taken for copies, unless they outnumber the folders beside them.
     """
     ways = {one.student: _ways(one.student, one.work, exercises) for one in submissions if one.work and one.work.begun}
     uses = Counter(name for own in ways.values() for name in {name for way in own for name in way})
@@ -131,9 +131,10 @@ def require_one_student_each(
             not may_be_a_student(student.name, exercises)
             or (roster and len({row for name in branches for row in roster.owners(Student(name))}) > 1)
             or (are_alike and set().union(*begun) not in begun)  # Then none of them is a mere backup.
+            or (not are_alike and all(uses[name] == 1 for name in branches))
         ):
             raise _several(student, list(branches))
-        if are_alike or all(uses[name] == 1 for name in branches):
+        if are_alike:
             doubtful[student] = list(branches)
     has_answers_on_top = any(() in own for own in ways.values())
     if sum(map(len, doubtful.values())) > len(ways) - len(doubtful) + has_answers_on_top:
@@ -200,5 +201,6 @@ def require_no_unpacked_folder(submissions: Sequence[Submission]) -> None:
 def _several(student: Student, names: Sequence[str]) -> LabError:
     return LabError(
         f"has {student.name}, which may hold the work of several students: {listing(names, 3)}. If so, grade "
-        f"{student.name} by itself, or move them up beside it. If it is one student's, put their answers side by side."
+        f"{student.name} by itself, or move them up beside it. If it is one student's, put their answers side by side, "
+        "or give a --roster that names them."
     )

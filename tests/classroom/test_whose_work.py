@@ -79,6 +79,7 @@ REFUSED = {
     "flat files": ({"hw_3_1001_dot-product.cl": DOT, "hw_3_1002_tree-by-hand.txt": HAND}, "folder of their own"),
     "a section": (SECTIONS, "monday, which may hold the work of several students: north and south"),
     "two sections": (SECTIONS | under("tuesday/east", NORTH), "grade monday by itself"),
+    "a small section among students": (SECTIONS | under("x", NORTH) | under("y", NORTH), "north and south"),
     "zipped sections": ({"a.zip": zipped(SECTIONS), "b.zip": zipped(under("x", NORTH))}, "north and south"),
     "groups": ({f"{day}/group{k}/dot-product.cl": DOT for day in "ab" for k in (1, 2)}, "group1 and group2"),
     "notebooks": ({"ada.ipynb": notebook(cell(DOT)), "bob.ipynb": notebook(cell(RACE))}, "no student's folder"),
@@ -137,7 +138,6 @@ def test_the_roster_tells_a_section_from_a_student(grade, tmp_path, capsys):
     [
         under("ada/week 1", NORTH) | under("ada/week 2", SOUTH),
         under("ada/dot-product", NORTH) | under("ada/tree-by-hand", SOUTH),
-        under("ada/code", NORTH) | under("ada/sums", SOUTH) | under("bob", NORTH),
         under("ada/code", NORTH) | under("ada/sums", SOUTH) | under("bob/code", NORTH),
         under("ada", archives("my-work", "my-work (1)")),
     ],

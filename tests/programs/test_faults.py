@@ -103,6 +103,9 @@ UNMEANT = {
     "a count that is too small": (
         "prepare();\nadd<<<2, 64>>>(x, total, N - 3); // here\nshow();", "no kernel reads x[125..127]",
     ),
+    "a result from the wrong buffer": (
+        f"prepare(); {SUM} int *other; cudaMalloc(&other, 4);\ncudaMemcpy(h, other, 4, OUT); // here", "from other",
+    ),
     "a result that stays on the device": ("prepare();\nadd<<<2, 64>>>(x, total, N); // here", "nobody reads"),
 }  # fmt: skip
 

@@ -12,7 +12,7 @@ from lab.analysis.findings import listing
 from lab.hosts.cuda.memory import Allocation, Kind
 from lab.hosts.watch.calls import Place
 from lab.hosts.watch.ranges import Ranges, Runs
-from lab.hosts.watch.shadow import Shadow, Span, View
+from lab.hosts.watch.shadow import UNWRITTEN, Shadow, Span, View
 from lab.plan import Array
 from lab.report import say
 
@@ -105,6 +105,7 @@ class Ledger:
         self._passed_over: dict[Place, tuple[Launch, Account, int]] = {}
         """The host's reads, each with the launch that came last before it, and the one that wrote what it reads."""
         self._unread: dict[Account, tuple[Transfer, Ranges]] = {}
+        self._unwritten: dict[Place, Account] = {}
         self._notes: dict[Place, str] = {}
 
     def open(self, allocation: Allocation, data: Array, mark: int) -> Account:
@@ -170,6 +171,8 @@ class Ledger:
 
     def host_reads(self, account: Account, transfer: Transfer) -> None:
         self.reads(account, transfer.where)
+        if (account.view.span.marks(transfer.where).values == UNWRITTEN).all():
+            self._unwritten.setdefault(transfer.place, account)
         account.fetched = [*account.fetched[-63:], transfer]
         if self._last and not self._last.is_read:
             writer = int(account.writers.gather(transfer.where).values.max())
@@ -179,9 +182,22 @@ class Ledger:
         """What was never used counts only if the program did all that it meant to."""
         found = dict(self._notes)
         if has_ended_well:
-            for place, note in (*self._short_copies(), *self._unread_inputs(), *self._unread_results()):
+            for place, note in (
+                *self._short_copies(),
+                *self._unread_inputs(),
+                *self._unread_results(),
+                *self._blind_reads(),
+            ):
                 found.setdefault(place, note)
         return found
+
+    def _blind_reads(self) -> Iterator[tuple[Place, str]]:
+        for place, account in self._unwritten.items():
+            note = say(
+                "nobody has written any of what the host reads from {name}. A kernel's result must be stored there.",
+                name=account.allocation.title,
+            )
+            yield place, note
 
     def _short_copies(self) -> Iterator[tuple[Place, str]]:
         for account in self.accounts.values():
