@@ -129,6 +129,7 @@ def check(
     schedule: Schedule | None = None,
     ticks: int | None = None,
     seconds: float | None = None,
+    repair_seconds: float | None = None,
     watch: bool = False,
 ) -> Report:
     """Runs a kernel on the simulator, on data that exposes faults, and reports what it finds.
@@ -151,6 +152,7 @@ def check(
         seed: Varies the data.
         schedule: The order of groups and work-items to try first. It has a warp width and a seed of its own.
         ticks, seconds: Limits on the instructions of each launch, and on the whole check.
+        repair_seconds: The limit on trying changes to a kernel that fails. With 0, none is tried.
         watch: Records the work-items' variables in the report's trace.
     """
     if task is not None and launch is not None:
@@ -170,7 +172,8 @@ def check(
         description.call_functions(first.seed)
     try:
         search = Search(first, ticks, watch, varies_width=schedule is None and warp_width is None, shows_harm=True)
-        return isolated(_check_file, source, job, search, limits.REPAIR_SECONDS, seconds=seconds)
+        repair_seconds = limits.REPAIR_SECONDS if repair_seconds is None else repair_seconds
+        return isolated(_check_file, source, job, search, repair_seconds, seconds=seconds)
     except WorkerStopped as error:
         return Report([Finding("step-limit", None, str(error), file=source.name)])
 

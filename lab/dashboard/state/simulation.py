@@ -39,7 +39,7 @@ _WATCHED_SIZE = 4096
 def check_kernel(kernel: OwnKernel) -> Report:
     voice = Voice(kernel.source.language, in_page=True)
     try:
-        return _guarded(isolated, _check, kernel).worded(voice)
+        return _guarded(isolated, _check, kernel, limits.REPAIR_SECONDS).worded(voice)
     except LabError as error:
         raise LabError(worded(error.text, voice)) from None
 
@@ -56,7 +56,7 @@ def simulate(settings: Settings, edit: str | None = None) -> Report:
     """`edit` takes the place of the strategy's kernel file."""
     if edit is None and settings.is_shipped and _size(settings) <= _SHARED_SIZE:
         return _guarded(_shared, settings)
-    return _guarded(isolated, _simulate, settings, edit)
+    return _guarded(isolated, _simulate, settings, edit, limits.REPAIR_SECONDS)
 
 
 def verdicts(name: str, problems: tuple[Settings, ...], device: Device, edit: str | None) -> tuple[Answer, ...]:
@@ -76,7 +76,7 @@ def _guarded(job: Callable[..., Report], *args: Any) -> Report:
 
 @lru_cache(maxsize=192)
 def _shared(settings: Settings) -> Report:
-    return isolated(_simulate, settings, None)
+    return isolated(_simulate, settings, None, 0)
 
 
 def _size(settings: Settings) -> int:
@@ -84,19 +84,19 @@ def _size(settings: Settings) -> int:
     return max(problem.size, *(math.prod(launch.global_size) for launch in settings.plan(problem).launches))
 
 
-def _simulate(settings: Settings, edit: str | None) -> Report:
+def _simulate(settings: Settings, edit: str | None, repair_seconds: float) -> Report:
     try:
         trace = Trace.of(settings.case(edit), Schedule(settings.warp_width), _size(settings) <= _WATCHED_SIZE)
     except SourceError as error:
         return not_compiled(Source(settings.kernel_file, edit or ""), error)
     edited = [launch.source for launch in trace.plan.launches if launch.source.text == edit]
     if edited and trace.findings:
-        trace.findings[0] = for_one_run(trace, edited[0], limits.REPAIR_SECONDS)
+        trace.findings[0] = for_one_run(trace, edited[0], repair_seconds)
     return _prepared(Report.of(trace))
 
 
-def _check(kernel: OwnKernel) -> Report:
-    return _prepared(kernel.check(watch=True))
+def _check(kernel: OwnKernel, repair_seconds: float) -> Report:
+    return _prepared(kernel.check(watch=True, repair_seconds=repair_seconds))
 
 
 def _prepared(report: Report) -> Report:
