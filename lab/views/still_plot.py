@@ -74,7 +74,7 @@ def _height(source: Any) -> float:
 
 def _frame(axes: Any, source: Any) -> None:
     """The title, the small print under it, and both axes."""
-    small = [line for title in source.above if isinstance(title, Title) for line in title.text.splitlines()]
+    small = [line for title in source.above if isinstance(title, Title) for line in str(title.text).splitlines()]
     small = [part for line in small for part in textwrap.wrap(line, 135)]
     title = "\n".join(textwrap.fill(line, 90) for line in (source.title.text if source.title else "").splitlines())
     axes.set_title(title, loc="left", fontsize=13, weight="bold", pad=8 + 12 * len(small))
