@@ -166,7 +166,8 @@ def _other_buffer_read(e: Evidence, store: Any, launch: int) -> Fate:
 def group_left_out(e: Evidence, row: Any) -> Fate | None:
     """Other groups store their results, and this one passes nothing on."""
     stores = e.result_stores[e.result_stores["launch"] == row["launch"]]
-    own = e.in_group(e.stores[e.stores["region"] < len(e.run.plan.buffers)], row)
+    in_global_memory = [k for k, region in enumerate(e.run.regions) if region.space == "global"]
+    own = e.in_group(e.stores[np.isin(e.stores["region"], in_global_memory)], row)
     if not len(stores) or len(e.in_group(stores, row)) or np.isin(own["region"], e.reads["region"]).any():
         return None
     group, size = e.group(row), e.run.launches[row["launch"]].group_size

@@ -113,7 +113,7 @@ def _with_extents(reading: Reading, start: Probe, doubled: dict[str, Probe], mai
         each, has_no_end = len(cells) // value, len(trial.used(main, _GROUPS - 1)) and len(cells) > value * _SMALL
         if not _is_range(cells) or (each <= _SMALL and not has_no_end):
             is_in_vectors = each > 1 and len(cells) == each * value and _is_range(cells)
-            if (target := pointers(reading.kernel)[main].type.element).kind == "vector" and cells[-1] >= 2 * value:
+            if (target := pointers(reading.kernel)[main].type.element).kind == "vector" and cells[-1] > value:
                 is_in_vectors, each = True, target.count  # Even if it reads only some components of each.
             role = Number.VECTORS if is_in_vectors else Number.COUNT
             return replace(reading.with_numbers(**{name: role}), components=each if is_in_vectors else 1)
