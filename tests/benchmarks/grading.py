@@ -1,6 +1,6 @@
 """Grades a made-up class twice: `python -m tests.benchmarks.grading`.
 
-Each student hands in one kernel for each of the ten notebooks. Most are solutions, and the rest are changed starters,
+Each student hands in one kernel for each notebook. Most are solutions, and the rest are changed starters,
 kernels without their barriers, endless loops and typing errors. No two files have the same text.
 """
 

@@ -111,7 +111,8 @@ def test_a_cuda_hand_out_is_worked_on_and_graded(tmp_path, capsys):
     assert sorted(path.name for path in folder.glob("*.c[lu]")) == ["dot-product.cu", "tile-range.cu"]
     cells = [cell for path in folder.glob("*.ipynb") for cell in nbformat.read(path, 4).cells]
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
-    assert code.count('lab.use_language("cuda")') == 11 and "kernel void" not in code
+    assert code.count('lab.use_language("cuda")') == 12 and "kernel void" not in code
+    assert all("import lab\n" in cell.source for cell in cells if "lab.use_language" in cell.source)
     assert "blockIdx.x" in load_exercise("dot-product", hand_out=folder).statement
     assert submit("tile-range", solution(in_cuda("tile-range")), folder).ok
     assert graded(folder.parent, *only)[1] == {"ada": ["10", "0", "10", "20"]}
