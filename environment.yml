@@ -47,7 +47,5 @@ dependencies:
       - ziglang==0.17.1
       - axe-playwright-python
       - playwright
-      - libclang>=18.1,<19  # tests/test_stored.py runs earlier releases, which import these two.
-      - pcpp==1.30
       - selenium
       - -e .
