@@ -89,7 +89,7 @@ def _instantiated(source: Source, name: str, own: Stated, dtype: Any, group_size
         if parameter.kind == "typename" and not any(other.kind == "typename" for other in template[:position]):
             asked, usual = None if dtype is None else _TYPE_NAMES.get(np.dtype(dtype).name), "float"
         elif is_block:
-            asked, usual = group_size and str(group_size), str(USUAL_GROUP)
+            asked, usual = str(group_size) if group_size else None, str(USUAL_GROUP)
         launched = re.sub(r"^(\d+)[UL]+$", r"\1", written[position].strip()) if position < len(written) else None
         if not (value := ("<" not in name and asked) or launched or (None if parameter.has_default else usual)):
             break

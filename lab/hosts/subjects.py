@@ -40,7 +40,7 @@ def subjects(source: Source, task: Task) -> list[Subject]:
     found, covered, gaps = list[Subject](), set[str](), dict[str, str]()
     for entry in _followed(source, task) if typed == source else ():
         kernels = tuple(dict.fromkeys(listed_name(source, name) for name in entry.kernels))
-        job = entry.job and Purposeful(entry.job, task.task, task.op)
+        job = Purposeful(entry.job, task.task, task.op) if entry.job else None
         if entry.reason:
             gaps |= dict.fromkeys(kernels, entry.reason)
             if entry.findings and not (task.task or task.kernel):

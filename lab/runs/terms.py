@@ -17,7 +17,7 @@ from lab.analysis.diagnosis.known import CAUSES, OF_ARITHMETIC
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import wrong_value
 from lab.errors import LabError
-from lab.plan import Array, Buffer, Launch, Plan, Source
+from lab.plan import Argument, Array, Buffer, Launch, Plan, Source
 from lab.problem.c_types import c_name
 from lab.problem.reference import UFUNCS
 from lab.runs.case import Expectation, Outputs
@@ -61,7 +61,7 @@ class Formula:
             f"terms_[element_] = (\n{self.text}\n); }}"
         )
         buffers.append(Buffer("terms", self.dtype, count, is_output=True))
-        names = (*(buffer.name for buffer in buffers), np.int64(count))
+        names: tuple[Argument, ...] = (*(buffer.name for buffer in buffers), np.int64(count))
         launch = Launch(Source("formula.cl", text), "formula", (count + -count % _GROUP,), (_GROUP,), names)
         try:
             return execute(Plan(tuple(buffers), (launch,)))["terms"].reshape(self.shape)

@@ -110,7 +110,7 @@ def _expectation(purpose: Purpose, buffers: dict[str, Buffer], arguments: dict[s
         return None
     shaped = {}
     for name in (purpose.input, *purpose.others):
-        shape = (n // length, length) if purpose.is_by_rows else (n,)
+        shape: tuple[int, ...] = (n // length, length) if purpose.is_by_rows else (n,)
         shape = shape[1:] if purpose.task in NORMS and name != purpose.input else shape
         if math.prod(shape) > buffers[name].size:
             return None

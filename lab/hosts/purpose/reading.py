@@ -197,7 +197,7 @@ def _is_workspace(history: History) -> bool:
 
 
 def _groups(history: History) -> int:
-    return history.run.launches[history.stores["launch"].max()].groups
+    return history.run.launches[int(history.stores["launch"].max())].groups
 
 
 def _among_steps(history: History, found: Purpose, count: int) -> Purpose | None:

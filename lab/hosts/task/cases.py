@@ -45,7 +45,7 @@ def case_of(reading: Reading, n: int, groups: int, data: Any = None, explains: b
 
 def room_for(reading: Reading, n: int, groups: int, data: Any = None) -> Case:
     """With nothing expected. Without `data` its inputs are zeros, which take no memory however many there are."""
-    content = _description(reading, n, groups, data) | {"expect": None}
+    content: dict[str, Any] = _description(reading, n, groups, data) | {"expect": None}
     for name in reading.inputs[data is not None :]:
         content["buffers"][name]["data"] = 0
     (case,) = Description.from_dict(content, most_bytes=math.inf).cases(reading.source)
