@@ -197,3 +197,14 @@ def test_the_program_of_the_readme_gives_what_it_shows(tmp_path, capfd):
     assert main(["watch", str(path)]) == 0
     shown, said = re.search(r"\$ lab watch sum.cu\n(.*?)```", readme, re.DOTALL)[1], "".join(capfd.readouterr())
     assert all(line.removesuffix(" ...") in said for line in shown.splitlines()), said
+
+
+@pytest.mark.parametrize("volatile", ["volatile", ""])
+def test_a_ticket_that_the_host_cleared_hands_partial_sums_over(volatile):
+    last = f"""__global__ void last({volatile} int *x, int *ticket) {{
+        x[blockIdx.x] += 1; __threadfence();
+        if (atomicAdd(ticket, 1) == gridDim.x - 1) x[N - 1] = x[0] + x[1] + x[2];
+    }}"""
+    report, _ = run(program("prepare(); last<<<3, 1>>>(x, total); show();", last))
+    assert [finding.kind for finding in report.findings] == ([] if volatile else ["race"])
+    assert volatile or "The acquire is missing" in report.findings[0].message

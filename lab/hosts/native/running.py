@@ -177,4 +177,4 @@ class _Run:
         reads = list(device.reads.values())[-_READS_EXPLAINED:]
         report.origins = [holding(read, self._watcher.lineage, device.ledger) for read in reads]
         device.timeline.holdings = [(read.place, held) for read, held in zip(reads, report.origins, strict=True)]
-        report.timeline, report.picture = device.timeline, self._watcher.picture
+        report.timeline = device.timeline

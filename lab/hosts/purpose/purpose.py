@@ -126,7 +126,8 @@ class Apparent(AllOf):
     def compare(self, outputs: Outputs, run: Recording | None) -> Comparison:
         if self.parts:
             comparison = super().compare(outputs, run)
-            comparison = replace(comparison, reason=join(" ", [self.sentence, comparison.reason]))
+            said = say("The lab expects that {holds}", holds=self.sentence) if comparison.wrong else self.sentence
+            comparison = replace(comparison, reason=join(" ", [said, comparison.reason]))
         else:
             comparison = Comparison("not checked", self.sentence, Case(run.plan).value(outputs) if run else None)
         if comparison.wrong or not self._loss(run):

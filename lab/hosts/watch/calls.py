@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.compiler import compile_kernel
-from lab.hosts.watch.shadow import UNWRITTEN, Span, View
+from lab.hosts.watch.shadow import CONSTANT, UNWRITTEN, Span, View
 from lab.plan import NULL, Argument, Array, Buffer, Launch, Local, Plan, Source
 from lab.sandbox import isolated
 from lab.simulator.run import require_room
@@ -103,7 +103,8 @@ def _parameters(source: Source, kernel: str) -> list[Parameter]:
 def plan_of(call: Call, parameters: list[Parameter]) -> tuple[Plan, dict[str, Span]]:
     """The launch with the contents that its buffers have now, and where each of the plan's buffers lies.
 
-    Each buffer is an input and an output, because only later commands show which it is.
+    Each buffer is an input and an output, because only later commands show which it is. One that was only filled,
+    as a counter is, is no input.
     """
     require_room(sum(span.size for span in {view.span for view in call.views}))
     names = {own.argument.view.span: own.name for own in call.named}
@@ -147,4 +148,7 @@ def _buffer(name: str, dtype: np.dtype[np.generic], argument: GlobalArgument) ->
     marks = argument.view.span.cell_marks(dtype.itemsize)
     is_undefined = marks.values <= UNWRITTEN
     unwritten = marks.with_values(is_undefined).mask(True) if is_undefined.any() else None
-    return Buffer(name, dtype, len(data), data, is_input=True, is_output=True, unwritten=unwritten, has_footprint=True)
+    is_input = not (marks.values == CONSTANT).all()
+    return Buffer(
+        name, dtype, len(data), data, is_input=is_input, is_output=True, unwritten=unwritten, has_footprint=True
+    )

@@ -63,7 +63,7 @@ class Lineage:
             if operators is not None:
                 operators.update(_operators(launch.graph, values))
             for buffer in launch.buffers:
-                tags, before = launch.graph.input_tags[buffer.name], launch.before[buffer.name]
+                tags, before = launch.graph.input_tags.get(buffer.name, range(0)), launch.before[buffer.name]
                 own = [tag for tag in held if tag in tags]
                 for tag, mark in zip(own, before.at([tag - tags.start for tag in own]).tolist(), strict=True):
                     earlier, earlier_tag = split_mark(mark)

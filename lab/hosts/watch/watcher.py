@@ -88,11 +88,8 @@ class Watcher:
             if inputs := name_inputs(self.lineage.inputs(marks) or {}, with_repeats=marks.size == 1):
                 cells = name_ranges(name, first + np.arange(marks.size))
                 origins.append(say("At {place}, {cells} came from {inputs}.", place=place, cells=cells, inputs=inputs))
-        return replace(self.so_far, origins=list(dict.fromkeys(origins)), picture=self.picture)
-
-    @property
-    def picture(self) -> tuple[Plan, Schedule] | None:
-        return self.so_far.picture if self.so_far.first_in_a_kernel else _picture(self._chain)
+        shown = self.so_far.picture if self.so_far.first_in_a_kernel else _picture(self._chain)
+        return replace(self.so_far, origins=list(dict.fromkeys(origins)), picture=shown)
 
     def launch(self, call: Call, turn: Turn, place: Place, blame: Blame = lambda found, _: found) -> Replay | None:
         """None if it could not be run. `blame` may move a finding to the host's line that causes it."""
