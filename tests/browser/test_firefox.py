@@ -49,7 +49,6 @@ def firefox(server):
     options.binary_location = str(packaged if packaged.exists() else browser)
     options.add_argument("-headless")
     options.set_preference("network.proxy.type", 0)
-    options.ignore_local_proxy_environment_variables()
     with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as running:
         running.set_window_size(1366, 900)
         yield Firefox(running)

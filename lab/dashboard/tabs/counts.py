@@ -41,7 +41,7 @@ def tab(state: State) -> pn.Column:
         totals.object = theory + _totals(counts, state) if counts else note(_NO_RUN)
         lines.object = _by_line(trace, counts) if trace and counts else note(_NO_RUN)
 
-    follow(state, "Counts", show, "trace", "gpu", "picks", *MEMORY)
+    follow(state, "Counts", show, "trace", "busy", "gpu", "picks", *MEMORY)
     pages = {"This run": lambda: totals, "Line by line": lambda: lines, "Scan networks compared": _networks}
     return sections(state, "Counts", pages)
 
@@ -66,7 +66,7 @@ def _totals(counts: Counts, state: State) -> str:
     """The counts that the lesson's "Try next" speaks of come first, and are marked."""
     model = f"Counted from the trace, for {in_words(counts, state.gpu)}. The counts are the same on every machine."
     experiment = state.lesson.lesson.experiment
-    marked = experiment.counts if experiment and state.is_tried else ()
+    marked = experiment.counts if experiment and state.is_tried and not state.busy else ()
     rows = [
         (
             f"<span class='{'current' if name in marked else ''}'>{count_name(name, state.language)}</span>",
