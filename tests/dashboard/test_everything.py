@@ -108,18 +108,18 @@ def test_a_question_states_the_warp_width_that_it_turns_on():
 
 @in_both_languages
 def test_every_exercise_opens_and_its_solution_is_called_solved(language):
-    visit = Visit("tab=Exercises")
-    visit.control("Language").value = language
+    visit = Visit(f"tab=Exercises&language={language}")
     for exercise in list_exercises():
+        shown = "cuda" if exercise.language == "cuda" else language  # Those about host code are in CUDA only.
         field, answer = next(visit.parts(FieldKeeper)).field, solution(exercise)
         if exercise.is_prediction:
             field.value_input = " ".join(re.sub("#.*", "", answer).split())
         else:
-            assert field.value == exercise.starter_in(language)
-            field.value = to_cuda(answer) if language == "cuda" else answer
+            assert field.value == exercise.starter_in(shown)
+            field.value = answer if shown == exercise.language else to_cuda(answer)
         visit.press("Check")
         assert f"{exercise.points:g} of {exercise.points:g}" in visit.text(visit.part("lab-verdict")), exercise.name
-        assert exercise.file_name_in(language) in visit.words()
+        assert exercise.file_name_in(shown) in visit.words()
         visit.press("Next exercise")
     assert f"and {len(list_exercises())} solved" in visit.text()
 

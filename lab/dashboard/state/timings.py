@@ -43,7 +43,7 @@ class Runs(param.Parameterized):
             state.runs = runs = cls()
             runs._take_back(state.times)
             state.param.watch(lambda event: runs._take_back(event.new), "times")
-            runs.param.watch(lambda event: state.param.update(times=runs._as_text()), ["measured", "loaded"])
+            runs.param.watch(lambda *events: state.param.update(times=runs._as_text()), ["measured", "loaded"])
         return runs
 
     def as_json(self) -> str:

@@ -198,9 +198,7 @@ STRATEGIES: tuple[Strategy, ...] = (
                 "barriers."
             ),
             try_next="Ask for the minimum as well. There are still 12 reads of the input and 10 barriers.",
-            experiment=Experiment(
-                choices={"op": "sum and min and max"}, tab="Counts", counts=("global_reads", "barriers")
-            ),
+            experiment=Experiment(choices={"op": "sum and min and max"}, tab="Counts", counts=("barriers",)),
             size=12,
             op=("sum", "max"),
         ),

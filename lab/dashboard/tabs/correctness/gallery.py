@@ -77,22 +77,24 @@ class GalleryPage(pn.viewable.Viewer):
         self._show()
 
     def _show(self) -> None:
+        """A kernel that needs no translation can be read while it is being checked."""
         asked, is_revealed = self._asked, _REVEALED in self._state.picks
-        self._question.visible = asked is not None and not is_revealed
-        self._after.visible = asked is not None and is_revealed
+        mistake = asked.mistake if asked else self._mistakes[self._which.value]
+        language = mistake.kernel.source.language
+        is_waiting = asked is None and (is_revealed or language != self._state.settings.language == "cuda")
+        self._question.visible, self._after.visible = not (is_waiting or is_revealed), is_revealed and not is_waiting
         self._repair.object = self._answer.object = ""
-        if asked is None:
+        if is_waiting:
             self._source.object, self._task.object = note("Running it on the simulator…"), ""
             return
-        mistake, language = asked.mistake, asked.mistake.kernel.source.language
         words = {key: plain(worded(text, language)) for key, text in GUESSES.items()}
         self._guess.offer("", options={text: key for key, text in words.items()} | {"I cannot tell": ""})
         other = f"This kernel is in {_NAMES[language]} only." if language != self._state.settings.language else ""
-        findings = asked.verdict.findings[:1] if is_revealed else []
+        findings = asked.verdict.findings[:1] if asked and is_revealed else []
         self._task.object = _task(mistake.kernel) + (note(other) if other else "")
         lines = [line for finding in findings for line in (finding.line, *finding.related_lines) if line]
         self._source.object = listing(mistake.kernel.source, lines)
-        if is_revealed:
+        if asked and is_revealed:
             title = heading(in_language(mistake.name.replace("-", " ").capitalize(), language))
             self._answer.object = (
                 f"{_judged(self._guess.value, asked.answers, words)}{title}"
