@@ -83,14 +83,15 @@ class Runs(param.Parameterized):
         self.measured = {device: merged(runs[device], results) if device in runs else results, **others}
 
     def load(self, name: str, content: bytes) -> Results:
-        """Gives the file's first run, under the file's name. Those of its other devices are there to be chosen."""
+        """Overlays the file's first run. Those of its other devices are there to be chosen."""
         run, *others = runs_from_json(name, content)
         if not run.measurements:
             raise LabError(f"{name} holds no times of strategies. Use a file from `lab bench --record` or this tab.")
         by_device = {f"{name}: {other.setup.device}": other for other in others[: MOST_LOADED - 1]}
         earlier = {key: kept for key, kept in self.loaded.items() if key not in (name, *by_device)}
         loaded = dict([*{**earlier, **by_device, name: run}.items()][-MOST_LOADED:])
-        self.param.update(loaded=loaded, overlaid=[key for key in self.overlaid if key in {**loaded, **_shipped()}])
+        kept = [key for key in self.overlaid if key != name and key in {**loaded, **_shipped()}]
+        self.param.update(loaded=loaded, overlaid=[*kept, name])
         return run
 
     def shown(self, of_own: Picker, of_recorded: Picker, name: str = "", code: object = None) -> list[Shown]:
