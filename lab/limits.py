@@ -1,4 +1,4 @@
-"""The limits on what a user may ask for. docs/limits.md states them."""
+"""The limits on what a user may ask for. docs/limits.md states those that a user is likely to meet."""
 
 SOURCE_BYTES = 256 * 1024
 """Of one kernel file or header."""

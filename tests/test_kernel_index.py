@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from importlib import import_module
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import lab
 from lab.lessons.gallery import mistakes
 from lab.plan import kernel_text, lab_headers
+from lab.strategies.catalogue import FAMILIES
 
 KERNELS = Path(__file__).parent.parent / "kernels"
 PAGE = KERNELS / "README.md"
@@ -40,11 +42,21 @@ def links(paths):
     return ", ".join(f"[`{name}`]({path})" for name, path in paths)
 
 
-def tables():
-    topics = groupby(lab.list_strategies(), lambda strategy: (strategy.family, strategy.topic))
-    strategies = [
-        (f"{family}: {topic}", links((s.name, s.file) for s in members)) for (family, topic), members in topics
+def strategies():
+    lines = [
+        "\n## Strategies\n",
+        "There are n inputs and G groups of W work-items. Of r results, each takes m inputs and g groups. The formulas",
+        "give the leading terms of [work and depth](../docs/strategies.md), and of the elements moved in global memory.",
     ]
+    for topic, members in groupby(lab.list_strategies(), lambda strategy: strategy.topic):
+        lines += [f"\n### {topic}\n", "| Strategy | Idea | Work | Depth | Traffic | Needs | Origin |", "|---" * 7 + "|"]
+        for s in members:
+            cells = links([(s.name, s.file)]), s.idea, s.work, s.depth, s.traffic, s.needs_text, s.origin
+            lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
+    return lines
+
+
+def tables():
     faults = [(links([(mistake.name, f"mistakes/{mistake.name}")]), f"`{mistake.kinds[0]}`") for mistake in mistakes()]
     settings = KERNELS.glob("exercises/*/exercise.toml")
     placed = sorted((tomllib.loads(path.read_text("utf-8"))["notebook"], path.parent.name) for path in settings)
@@ -53,7 +65,7 @@ def tables():
         for notebook, members in groupby(placed, lambda pair: pair[0])
     ]
     lines = [
-        *section("Strategies", "[The manual](../docs/strategies.md) compares them.", "Topic | Kernels", strategies),
+        *strategies(),
         *section("Mistakes", "Each has a broken kernel and its repair.", "Mistake | Finding", faults),
         *section("Exercises", "Each belongs to a notebook.", "Notebook | Exercises", exercises),
     ]
@@ -71,6 +83,12 @@ def reach(header):
 
 def test_the_index_lists_the_strategies_mistakes_and_exercises():
     assert PAGE.read_text("utf-8").split(MARK)[1] == tables(), "Run python tests/test_kernel_index.py"
+
+
+def test_every_entry_has_its_own_name_and_a_kernel():
+    entries = [strategy for module in FAMILIES.values() for strategy in import_module(module).STRATEGIES]
+    assert len({strategy.name for strategy in entries}) == len(entries)
+    assert [strategy.name for strategy in entries if "kernel void" not in strategy.source.lower()] == []
 
 
 def test_the_index_lists_every_header_and_no_two_share_a_name():

@@ -1,6 +1,13 @@
 """Picks the runs that a statement does not list, from what it allows. The checker's search runs and judges them.
 
-Every seed gives the same kinds of them, with other sizes and values.
+Every seed gives the same kinds of them, with other sizes and values:
+
+- The smallest sizes, many small groups, a short last group, 2^k + 1 and random sizes find a wrong edge.
+- The lowest and highest values, ties, ramps and a deciding value at either end find a wrong identity or a lost input.
+- The numbers that a kernel states or computes are tried as data, to find one that stands for "no value yet".
+- Groups of 1,024, and more inputs for a work-item than the kernel's largest number, find a loop with a fixed bound.
+- Values that cancel, while work-items overtake one another, find a swap whose new value comes from a second read.
+- Over a hundred rivals for one cell, and the kernel with its numbers lowered, find a wait or a retry that gives up.
 """
 
 from __future__ import annotations

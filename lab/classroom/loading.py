@@ -1,4 +1,4 @@
-"""Finds exercises, and reads each from its folder of plain files. docs/exercises.md gives the format."""
+"""Finds exercises, and reads each from its folder of plain files. docs/teaching.md gives the format."""
 
 from __future__ import annotations
 

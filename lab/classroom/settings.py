@@ -1,4 +1,4 @@
-"""Reads exercise.toml. docs/exercises.md gives the format."""
+"""Reads exercise.toml. docs/teaching.md gives the format."""
 
 from __future__ import annotations
 

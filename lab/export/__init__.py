@@ -1,4 +1,4 @@
-"""Writes a strategy as a program that stands alone: its kernel, and a short host program. See docs/export.md."""
+"""Writes a strategy as a program that stands alone: its kernel, and a short host program. It is `lab export`."""
 
 from __future__ import annotations
 

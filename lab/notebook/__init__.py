@@ -1,4 +1,4 @@
-"""All that a notebook shows: questions, tables, plots and the dashboard's views. See docs/notebooks.md."""
+"""All that a notebook shows: questions, tables, plots and the dashboard's views."""
 
 from lab.dashboard.app.alone import view
 from lab.dashboard.tabs.compare import CompareView

@@ -1,6 +1,6 @@
 """One kernel checked as CUDA and as OpenCL C: `python -m tests.benchmarks.cuda_check`.
 
-The two are the worked port of docs/porting.md. Each check compiles its text anew, in a worker that is already running.
+It is the worked port of docs/cuda.md. Each check compiles its text anew, in a worker that is already running.
 """
 
 import re
@@ -10,10 +10,11 @@ import time
 from pathlib import Path
 
 import lab
+from lab.translation import to_cuda
 
 GOAL = 2.0
 ROUNDS = 5
-PAGE = Path(__file__).parents[2] / "docs/porting.md"
+PAGE = Path(__file__).parents[2] / "docs/cuda.md"
 
 
 def seconds(text, **options):
@@ -24,7 +25,8 @@ def seconds(text, **options):
 
 def main():
     page = PAGE.read_text(encoding="utf-8")
-    cuda, opencl = (re.search(rf"```{mark}\n(.*?)```", page, re.DOTALL)[1] for mark in ("cuda", "c"))
+    opencl = re.search(r"```c\n(.*?)```", page, re.DOTALL)[1]
+    cuda = to_cuda(opencl)
     seconds(cuda, n=1)
     slowest = 0
     for name, options in (("1,000 inputs", {"n": 1000}), ("all awkward sizes", {})):

@@ -11,7 +11,7 @@ from lab.classroom.loading import shipped_set, solution
 from lab.cli import main
 from tests.classroom.handing_in import DOT, HAND, write
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "exercises.md").read_text("utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")
 SETTINGS = re.search(r"```toml\n(.*?)```", GUIDE, re.DOTALL)[1]
 STARTER = "kernel void largest(global const int *in, global int *out, int n, local int *scratch)\n{\n}\n"
 SOLUTION = (shipped_set().parent / "reduce" / "tree.cl").read_text("utf-8")

@@ -174,7 +174,7 @@ def test_in_gradescopes_container_one_answer_is_marked_at_a_time(container, grad
 
 
 def test_the_manuals_autograder_gets_a_python_that_will_do_and_runs(own_set, tmp_path):  # noqa: F811
-    setup, script = re.findall(r"(?s)```sh\n#!.*?\n(.*?)```", (ROOT / "docs" / "grading.md").read_text("utf-8"))
+    setup, script = re.findall(r"(?s)```sh\n#!.*?\n(.*?)```", (ROOT / "docs" / "teaching.md").read_text("utf-8"))
     version, home = re.search(r"venv --python (\S+) (\S+)", setup).groups()
     assert tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["requires-python"] == f">={version}"
     script = script.replace("\\\n", "").replace("/autograder/source", "/autograder")

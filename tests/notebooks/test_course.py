@@ -80,7 +80,7 @@ def test_is_committed_clean_and_whole(stem):
 
 def test_every_exercise_has_its_notebook_and_every_notebook_its_row_in_the_manual():
     assert {exercise.notebook for exercise in list_exercises()} == set(STEMS[1:])
-    manual = (FOLDER.parent / "docs" / "notebooks.md").read_text(encoding="utf-8")
+    manual = (FOLDER.parent / "docs" / "teaching.md").read_text(encoding="utf-8")
     assert re.findall(r"notebooks/(.*)\.ipynb", manual) == STEMS
 
 

@@ -124,7 +124,7 @@ def tab(state: State) -> pn.Column:
     document = Document(lambda place: state.open("Manual", place), css_classes=["lab-manual"], max_width=1260)
 
     def show() -> None:
-        place = state.sections.get("Manual", "")
+        place = manual.current(state.sections.get("Manual", ""))
         name = place.partition("#")[0]
         if place.startswith(SEARCH):
             markup = "".join(_results(place.removeprefix(SEARCH)[:200]))

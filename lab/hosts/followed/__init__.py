@@ -1,7 +1,17 @@
 """Takes a kernel's launches from its own file, by following the functions of the host that make them.
 
 None of the user's code runs natively. `building.py` compiles the host code to IR, and `machine.py` runs that against
-the lab's CUDA runtime. docs/architecture.md lists the stages.
+the lab's CUDA runtime.
+
+1. Compile (`building.py`). A name from a missing header is declared as unknown, and a function that still has an error
+   is left out.
+2. Run (`machine.py`, `loops.py`, `library.py`). What is read or timed is unknown. Both sides of an unknown branch are
+   tried, unless one uses the device. The middle of a long loop is jumped over.
+3. Note (`course.py`, `recorder.py`). The runtime checks each call, and a device that runs nothing notes it.
+4. Guess (`numbers.py`, `contents.py`). Only an unknown that decides a launch gets a number, and an unknown array data.
+5. Plan (`steps.py`, `parts.py`, `cases.py`). One trial run shows what each launch reads and writes. That gives the
+   parts that stand alone, with their inputs and outputs.
+6. Vary (`sweep.py`, `scaling.py`). A count is swept. A large constant size is made smaller in a copy of the text.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""The constants that all GPUs share. docs/estimates.md gives their sources."""
+"""The constants that all GPUs share. The fitted ones serve all kernels, and AMD's GPUs borrow them from NVIDIA's.
+
+`python -m tests.estimates.published --fit` repeats the fit. The published ones are from source F of gpus.toml.
+"""
 
 from dataclasses import dataclass
 
@@ -6,9 +9,9 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Constants:
     launch_seconds: float = 2.1e-6
-    """Published: a tiny kernel in a queue of many."""
+    """Published: the smallest kernel on an A40, in a queue of many."""
     bandwidth_share: float = 0.93
-    """Published: how much of the data sheet's bandwidth a streaming kernel gets."""
+    """Published: how much of the data sheet's bandwidth a kernel gets. A V100 reads at 0.96, and copies at 0.90."""
     atomic_cycles: float = 0.93
     """Fitted: for one update of an address in global memory, in the queue of all that want it."""
     local_atomic_passes: float = 2.0
