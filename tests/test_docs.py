@@ -82,6 +82,6 @@ def test_the_stated_limits_are_those_of_the_code():
 def test_the_first_check_says_what_the_page_says(tmp_path, capsys):
     text = text_of(ROOT / "docs" / "getting-started.md")
     (tmp_path / "sum.cl").write_text(re.search(r"```c\n(.*?)```", text, re.DOTALL)[1])
-    options, shown = re.search(r"\$ lab check sum.cl(.*)\n(.*) \.\.\.", text).groups()
+    options, shown = re.search(r"\$ lab check sum.cl(.*)\n(.*\n.*) \.\.\.", text).groups()
     assert main(["check", str(tmp_path / "sum.cl"), *options.split()]) == 1
     assert capsys.readouterr().out.startswith(shown)

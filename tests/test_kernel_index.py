@@ -46,7 +46,7 @@ def strategies():
     lines = [
         "\n## Strategies\n",
         "There are n inputs and G groups of W work-items. Of r results, each takes m inputs and g groups. The formulas",
-        "give the leading terms of [work and depth](../docs/strategies.md), and of the elements moved in global memory.",
+        "give the leading terms of [work and depth](../docs/strategies.md), and of the elements moved in memory.",
     ]
     for topic, members in groupby(lab.list_strategies(), lambda strategy: strategy.topic):
         lines += [f"\n### {topic}\n", "| Strategy | Idea | Work | Depth | Traffic | Needs | Origin |", "|---" * 7 + "|"]
