@@ -160,8 +160,8 @@ def test_a_device_is_not_given_cuda():
 
 def test_the_manuals_example_is_checked_as_it_says():
     page = (Path(__file__).parents[2] / "docs/cuda.md").read_text(encoding="utf-8")
-    text, shown = re.search(r"```cuda\n(.*?)```.*?\$ lab check [^\n]*\n([^\n]*)", page, re.DOTALL).groups()
-    assert str(lab.check(text, "partials").findings[0]).startswith(shown.removesuffix(" ..."))
+    text, shown = re.search(r"```cuda\n(.*?)```.*?\$ lab check [^\n]*\n[^\n]*\n([^\n]*)", page, re.DOTALL).groups()
+    assert str(lab.check(text).findings[0]).startswith(shown.removesuffix(" ..."))
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("LAB_MUTATION_SEEDS", "4"))))
