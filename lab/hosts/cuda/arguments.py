@@ -85,7 +85,7 @@ class Arguments:
 
     def for_the_host(self, own: Reached, data: Array) -> Array:
         """A buffer's bytes after the launch, with the host's pointers again."""
-        allocations = list(self.reached)
+        allocations, data = list(self.reached), data if own.with_pointers is None else data.copy()
         for leaf in _pointers(own.element):
             for k, pointer in enumerate((column := _column(data, own.element, leaf)).tolist()):
                 index, offset = split(pointer)

@@ -15,6 +15,12 @@ from lab.plan import Source
 from lab.program.instructions import Kernel
 
 
+def sizes_of(grid: tuple[int, ...], block: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The threads of the grid and of a block, along the axes that are used."""
+    axes = max(k + 1 for k in range(3) if not k or grid[k] * block[k] > 1)
+    return tuple(count * size for count, size in zip(grid[:axes], block, strict=False)), block[:axes]
+
+
 @dataclass(frozen=True)
 class Launched:
     source: Source
@@ -26,6 +32,11 @@ class Launched:
     """The address in the host of a list, which has the address of each argument."""
     variables: Mapping[str, Allocation]
     """Those of the kernel's file."""
+
+    def __str__(self) -> str:
+        axes = len(sizes_of(self.grid, self.block)[0])
+        shapes = [sizes[0] if axes == 1 else sizes[:axes] for sizes in (self.grid, self.block)]
+        return f"{self.kernel.name}<<<{', '.join(map(str, filter(None, (*shapes, self.shared_bytes))))}>>>"
 
 
 class Device(Protocol):

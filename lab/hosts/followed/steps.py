@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.compiler import compile_kernel
+from lab.hosts.cuda.device import sizes_of
 from lab.hosts.followed.commands import Allocation, At, Command, Copy, Download, Run, Upload, without_repeats
 from lab.hosts.followed.memory import GARBAGE, Area, Downloaded, Piece, Repeated
 from lab.hosts.followed.values import Combined
@@ -173,9 +174,7 @@ class Steps:
                         array.contents.put(Piece(0, slot.type.size, Repeated(slot.contents or b"\0")).cut(*piece[:2]))
                 variables.append(array)
                 array.dtype = _cell_type(slot.type.innermost)
-        axes = max(k + 1 for k in range(3) if not k or run.grid[k] * run.block[k] > 1)
-        whole = tuple(blocks * threads for blocks, threads in zip(run.grid[:axes], run.block, strict=False))
-        launch = Launch(self.source, run.kernel, whole, run.block[:axes], (), None, run.shared_bytes, None, True)
+        launch = Launch(self.source, run.kernel, *sizes_of(run.grid, run.block), (), None, run.shared_bytes, None, True)
         self._add(Step(launch, tuple(args), run.site, tuple(variables)))
 
     def _upload(self, upload: Upload) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from lab import limits
 from lab.errors import LabError
 from lab.hosts.cuda.arguments import Arguments, Reached
-from lab.hosts.cuda.device import Launched
+from lab.hosts.cuda.device import Launched, sizes_of
 from lab.hosts.cuda.errors import Code
 from lab.hosts.cuda.host import Stop
 from lab.hosts.cuda.memory import Allocation, Kind, Memory, Side
@@ -222,28 +222,11 @@ class SimulatedDevice:
 
     def launch(self, launched: Launched, turn: Turn, place: Place) -> Code | None:
         arguments = Arguments(self._memory, lambda own: self._account(own).data).read(launched, self._process)
-        kernel, grid, block = launched.kernel.name, launched.grid, launched.block
-        axes = max(k + 1 for k in range(3) if not k or grid[k] * block[k] > 1)
-        whole = tuple(count * size for count, size in zip(grid[:axes], block, strict=False))
+        kernel, values = launched.kernel.name, tuple(arguments.values)
+        whole, block = sizes_of(launched.grid, launched.block)
         named = tuple(Named(own.name, own.element.numpy, self._argument(own)) for own in arguments.reached.values())
-        call = Call(
-            launched.source,
-            kernel,
-            whole,
-            block[:axes],
-            None,
-            32,
-            tuple(arguments.values),
-            named=named,
-            shared_bytes=launched.shared_bytes,
-        )
-        shape = ", ".join(str(sizes[0]) if axes == 1 else str(sizes[:axes]) for sizes in (grid, block))
-        step = self.add_step(
-            "launch",
-            place,
-            f"{kernel}<<<{shape}{f', {launched.shared_bytes}' if launched.shared_bytes else ''}>>>",
-            turn,
-        )
+        call = Call(launched.source, kernel, whole, block, None, 32, values, False, named, launched.shared_bytes)
+        step = self.add_step("launch", place, str(launched), turn)
         known = len(self._watcher.so_far.findings)
         result = self._watcher.launch(call, turn, place, Blame(launched, arguments, self.ledger.accounts))
         step.launch = self._watcher.so_far.launches
