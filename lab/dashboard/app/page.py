@@ -115,7 +115,7 @@ def new_page(native_allowed: bool | None = None, token: str = "") -> pn.Column:
     pn.extension("codeeditor")
     prepare_server()
     if page := pn.state.curdoc:
-        page.template = _FOR_PHONES
+        page.template = _FOR_PHONES  # type: ignore[assignment]
         # If the page loads slowly, its socket finds the session gone and makes another, whose styles come from a CDN.
         page.template_variables["dist_url"] = get_dist_path()
     if native_allowed is None:

@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import param
 
@@ -59,7 +60,8 @@ class Runs(param.Parameterized):
     def _take_back(self, text: str) -> None:
         if text and not (self.measured or self.loaded):
             with contextlib.suppress(LabError, ValueError, TypeError):
-                code, measured, files, *_ = [*json.loads(text), {}]
+                kept: list[Any] = json.loads(text)
+                code, measured, files = [*kept, {}][:3]
                 runs = runs_from_json("times", str(measured).encode()) if measured else []
                 loaded = {name: runs_from_json(name, str(own).encode())[0] for name, own in dict(files).items()}
                 self._code = dict(code)

@@ -82,14 +82,17 @@ class Blame:
         assert overrun.region
         given, itemsize = self._launched.shared_bytes, overrun.region.dtype.itemsize
         threads = int(np.prod(self._launched.block))
-        if given >= threads * itemsize and given not in (2 * threads, 3 * threads):
+        if given >= threads * itemsize or overrun.offset < 0:
             return _with_launch(finding)
+        count, whose = threads, "one element for each thread"
+        if given and (given % itemsize or given % threads == 0):
+            count, whose = given, say("{given:,} elements", given=given)
         message = say(
             "the launch gives {given:,} bytes of dynamic shared memory, and {kernel} {verb} {cell} on line {line}. "
-            "That size is the third value between the launch's angle brackets, and counts bytes: one element for "
-            "each thread takes {threads:,} * {itemsize} = {needed:,}.",
-            given=given, kernel=finding.kernel, verb=overrun.verb, line=finding.line, threads=threads,
-            cell=f"{overrun.region.name}[{overrun.offset // itemsize}]", itemsize=itemsize, needed=threads * itemsize,
+            "That size is the third value between the launch's angle brackets, and counts bytes: {whose} would "
+            "take {count:,} * {itemsize} = {needed:,}.",
+            given=given, kernel=finding.kernel, verb=overrun.verb, line=finding.line, count=count, whose=whose,
+            cell=f"{overrun.region.name}[{overrun.offset // itemsize}]", itemsize=itemsize, needed=count * itemsize,
         )  # fmt: skip
         return _at(finding.script, finding, message)
 

@@ -52,7 +52,7 @@ class GalleryPage(pn.viewable.Viewer):
         reveal = button("Reveal", lambda: state.pick(_REVEALED, "yes"), True)
         self._question = column(html(heading("What goes wrong?")), guesses, reveal)
         self._after = column(self._answer, button("Step through it, and mend it yourself", self._open))
-        self._latest = Latest(self._take, lambda message: self._source.param.update(object=alert(message)))
+        self._latest = Latest(self._take, lambda message: setattr(self._source, "object", alert(message)))
         follow(state, "Correctness", self._ask, "picks", "settings")
 
     def __panel__(self) -> pn.Column:
