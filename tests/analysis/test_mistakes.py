@@ -93,12 +93,12 @@ kernel void k(global const int *in, global int *out, int n) {
     for (int base = 0; base < n; base += get_local_size(0)) {
         int i = base + get_local_id(0), v = i < n ? in[i] : 0;
         int upto = work_group_scan_inclusive_add(v);
-        if (i < n) out[i] = carry + upto; //!
-        carry «=¦+=» work_group_reduce_add(v);
+        if (i < n) out[i] = carry + upto;
+        carry «=¦+=» work_group_reduce_add(v); //!
     }
 }""")  # fmt: skip
 
-mistake("the root is not cleared", "wrong-value", "Set t[63]", {"task": "exclusive-scan"}, """
+mistake("the root is not cleared", "wrong-value", "the identity in t[63]", {"task": "exclusive-scan"}, """
 #define N 64
 kernel void k(global int *d) {
     local int t[N];

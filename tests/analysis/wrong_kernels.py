@@ -199,7 +199,7 @@ CASES = {
     "stores the wrong cell": (changed(TREE, ("= s[0]", "= s[1]")), PARTIALS, "missed-input", 12, "The whole is in s[0]"),
     "all lanes store": (changed(WARPS, ("if (lane == 0) ", "")), ON_WARPS, "race", 9, "Only lane 0"),
     "the wrong lane stores": (changed(WARPS, ("lane == 0", "lane == 31")), ON_WARPS, "missed-input", 9, "Only work-item 0 has the whole"),
-    "too few shuffles": (changed(WARPS, ("gap = 16", "gap = 8")), ON_WARPS, "missed-input", 5, "all 32 lanes"),
+    "too few shuffles": (changed(WARPS, ("gap = 16", "gap = 8")), ON_WARPS, "missed-input", 5, "only 16 lanes"),
     "only one sub-group stores": (changed(WARPS, ("if (lane == 0) scratch[get_sub_group_id()] = v;", ""), ("sum += scratch[w]", "sum = v")), ON_WARPS, "missed-input", 15, "results of all sub-groups"),
     "a lane adds itself": (changed(WARPS, ("min(lane + gap, 31u)", "lane < gap ? lane : lane - gap"), ("lane + gap < 32 ? above : 0", "above"), ("gap = 16; gap > 0; gap /= 2", "gap = 1; gap < 32; gap *= 2"), ("if (lane == 0) scratch[get_sub_group_id()]", "if (get_global_id(0) < n) out[get_global_id(0)]"), ("get_local_id(0) == 0", "0")), one_group(32, 32) | {"task": "inclusive-scan", "warp_width": 32}, "repeated-input", 7, "gets its own value back"),
     "every work-item adds the total": (changed(ATOMIC, ("if (l == 0)", "")), PARTIALS | {"task": "total"}, "repeated-input", 12, "Only one work-item of the group should"),

@@ -16,7 +16,7 @@ from lab.analysis.diagnosis import values
 from lab.analysis.diagnosis.evidence import Evidence, Mismatch
 from lab.analysis.diagnosis.missed import missed
 from lab.analysis.diagnosis.operators import grouping, operator, order, wrong_combination
-from lab.analysis.diagnosis.surplus import left_over, repeated, root_not_cleared, shifted, strangers
+from lab.analysis.diagnosis.surplus import left_over, overlap, repeated, root_not_cleared, shifted, strangers
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import never_written
 from lab.problem import Fold
@@ -27,7 +27,7 @@ from lab.simulator.recording import Recording
 __all__ = ["Mismatch", "diagnose"]
 
 _USUAL = (
-    *(root_not_cleared, shifted, left_over, strangers, missed, grouping, repeated),
+    *(root_not_cleared, shifted, left_over, strangers, overlap, missed, grouping, repeated),
     *(values.loss, values.narrow, values.start, values.start_value, values.identity, operator),
 )
 # Repeats cannot change a minimum, and the wrong start that wins it hides all else.

@@ -164,6 +164,18 @@ def merges_of(e: Evidence, tag: int) -> Array:
     return merges
 
 
+def overlap(e: Evidence) -> Finding | None:
+    """Tiles that overlap also end early. So the last inputs that nobody reads only follow from the repeats."""
+    loads = e.reads[(e.reads["tag"] < e.run.first_node) & (e.reads["region"] < len(e.run.plan.buffers))]
+    if not len(e.absent) == len(e.twice) > 0 or min(e.absent) <= loads["tag"].max(initial=0):
+        return None
+    readers = loads[loads["tag"] == min(e.twice)]
+    groups = {
+        (launch, item // e.run.launches[launch].group_size) for launch, item in readers[["launch", "item"]].tolist()
+    }
+    return repeated(e) if len(groups) > 1 else None
+
+
 def repeated(e: Evidence) -> Finding | None:
     if not e.twice:
         return None
