@@ -80,6 +80,8 @@ def test_blelloch_gives_the_table_of_the_textbook_also_offline(visit, tmp_path):
     (tmp_path / "trace.html").write_text(downloaded(page, "Download the trace as HTML")[1], encoding="utf-8")
     page.goto((tmp_path / "trace.html").as_uri())
     assert rows_of_the_table(page) == textbook
+    at_step(page, "end")  # Where the page stood.
+    page.get_by_role("slider", name="Step").fill("0")
     at_step(page, 0)
     press(page, "Step forward")
     at_step(page, 1)
