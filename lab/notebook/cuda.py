@@ -11,8 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
-from IPython.display import display
-
 from lab.errors import LabError
 from lab.gpus import DEFAULT_GPU
 from lab.hosts.native.capturing import run_captured
@@ -67,7 +65,7 @@ class CudaRun:
         return timeline_html(self.report)
 
     def show(self) -> None:
-        display(shown(self.report, self.page))
+        _display(shown(self.report, self.page))
 
     def _ipython_display_(self) -> None:
         print(self.output, end="", flush=True)
@@ -179,7 +177,14 @@ class CudaMagics:
         if asked.keep:
             self._variables[asked.keep] = run
         if is_timed:
-            display(remark("There is no GPU to time or to profile, so each step of the timeline has an estimate."))
+            _display(remark("There is no GPU to time or to profile, so each step of the timeline has an estimate."))
         if unused:
-            display(remark(f"The lab builds without nvcc, and has left out `{' '.join(unused)}`."))
+            _display(remark(f"The lab builds without nvcc, and has left out `{' '.join(unused)}`."))
         run.show()
+
+
+def _display(value: object) -> None:
+    """`lab.notebook` can be imported where there is no IPython."""
+    from IPython.display import display
+
+    display(value)
