@@ -53,7 +53,7 @@ class Device(Protocol):
     def launch(self, launched: Launched, turn: Turn, place: Place) -> Code | None:
         """Gives the error that sticks, if the kernel crashes."""
 
-    def host_has_waited(self, place: Place) -> None: ...
+    def host_has_waited(self) -> None: ...
 
     def seconds(self) -> float:
         """An estimate of the time that all commands since the first call of this would take."""

@@ -103,7 +103,7 @@ class Runtime:
     def _wait(self, past: Past) -> None:
         self.streams.order.host_waits(past)
         self.errors.host_has_waited()
-        self.device.host_has_waited(self._place)
+        self.device.host_has_waited()
 
     # Errors, and the device
 

@@ -47,7 +47,7 @@ class Recorder:
 
     @property
     def commands(self) -> list[Command]:
-        self.host_has_waited(Place("", 0))
+        self.host_has_waited()
         looked_at = self._machine.looked_at
         return [
             replace(own, too_early=self._code.site(looked_at[own.number]))
@@ -80,7 +80,7 @@ class Recorder:
     def seconds(self) -> float:
         return 0.0
 
-    def host_has_waited(self, place: Place) -> None:
+    def host_has_waited(self) -> None:
         self._too_early |= self._unawaited & self._machine.looked_at.keys()
         self._unawaited.clear()
 

@@ -22,7 +22,6 @@ class Read(NamedTuple):
     place: Place
     account: Account
     name: str
-    itemsize: int
     first: int
     marks: Runs
     writers: list[int]

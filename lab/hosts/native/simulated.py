@@ -177,7 +177,7 @@ class SimulatedDevice:
             if count:
                 marks = account.view.span.part(first * itemsize, count * itemsize).cell_marks(itemsize)
                 writers = np.unique(written.values).tolist()
-                self.reads[place, account] = Read(place, account, account.shadow.name, itemsize, first, marks, writers)
+                self.reads[place, account] = Read(place, account, account.shadow.name, first, marks, writers)
 
     # The host's own use of pinned and managed memory
 
@@ -214,7 +214,7 @@ class SimulatedDevice:
         shared.allow(sharing.ANYTHING)
         return True
 
-    def host_has_waited(self, place: Place) -> None:
+    def host_has_waited(self) -> None:
         while self.unprinted and self._streams.order.has_ended(self.unprinted[0][0].number):
             self._process.print(self.unprinted.popleft()[2])
 
