@@ -33,10 +33,11 @@ from lab.dashboard.state import simulation
 def held(job, *args, isolated=simulation.isolated):
     import os, time
 
-    result = isolated(job, *args)
-    while "k++" in str(args[-1]) and not os.path.exists({gate!r}):
-        time.sleep(0.05)
-    return result
+    try:
+        return isolated(job, *args)
+    finally:
+        while "k++" in str(args) and not os.path.exists({gate!r}):
+            time.sleep(0.05)
 
 simulation.isolated = held
 """

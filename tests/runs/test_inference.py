@@ -130,7 +130,7 @@ def test_a_right_kernel_passes_and_so_does_the_description_that_is_offered(param
 WRONG = {
     "the count is ignored": ("any order", "g < q ? a[g] : 0", "a[g]", "out-of-bounds"),
     "the guard takes the local id": ("any order", "g < q", "l < q", "out-of-bounds"),
-    "the load takes the local id": ("no count", "a[g]", "a[l]", "missed-input"),
+    "the load takes the local id": ("no count", "a[g]", "a[l]", "repeated-input"),
     "the tree has no guard": (
         "array of 256",
         "if (l < d) s[l] += s[l + d]",
@@ -138,7 +138,7 @@ WRONG = {
         "out-of-bounds",
     ),
     "the second load is missing": ("two an item, no count", " + a[2 * b * w + w + l]", "", "missed-input"),
-    "groups overlap": ("two an item, no count", "2 * b * w", "b * w", "missed-input"),
+    "groups overlap": ("two an item, no count", "2 * b * w", "b * w", "repeated-input"),
     "nothing is stored": ("no count", STORE, "", "missed-input"),
     "nothing is combined": ("no count", STORE, "r[g] = a[g];", "out-of-bounds"),
     "a total lacks its last input": ("block totals", "totals[b] = sum", "totals[b] = sum - own", "missed-input"),
