@@ -1,7 +1,7 @@
 """What the page calls the options of `lab check`. Advice names an option in a terminal, and a field in the page."""
 
 TASKS = {
-    "partials": "one result for each group",
+    "partials": "one result for each <group>",
     "total": "the total",
     "inclusive-scan": "an inclusive scan",
     "exclusive-scan": "an exclusive scan",

@@ -179,7 +179,7 @@ class Option:
         field = f"the field “{_with_terms(FIELDS[self.name], voice)}”"
         if self.value is None:
             return field if voice.in_page else f"--{self.name}"
-        shown = TASKS[self.value] if self.name == "task" else self.value
+        shown = _with_terms(TASKS[self.value], voice) if self.name == "task" else self.value
         return f"“{shown}” in {field}" if voice.in_page else f"--{self.name} {self.value}"
 
 

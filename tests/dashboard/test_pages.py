@@ -145,7 +145,7 @@ def test_a_gpu_is_named_only_while_its_own_figures_are_counted():
     [
         (say("to see that, give <--groups 2>"), "to see that, give “2” in the field “Blocks”"),
         (say("such as {arg}.", arg=option("arg", "scale=2.5")), "such as “scale=2.5” in the field “Other arguments”."),
-        (say("give <--task partials>."), "give “one result for each group” in the field “It should compute”."),
+        (say("give <--task partials>."), "give “one result for each block” in the field “It should compute”."),
         (say("(<--group-size> tries more)"), "(the field “Block size” tries more)"),
         ("`while (--n > 0)`", "`while (--n > 0)`"),
     ],
@@ -180,6 +180,11 @@ def test_a_view_works_without_a_server(tab, page, expected):
     shown = view(tab, page, data=[4, 9, 2], op="max", controls=True)
     markup = " ".join(model.text for model in shown.get_root().select({"type": pn.models.HTML}))
     assert expected in markup and "max of 3 int32 values" in markup
+
+
+def test_a_view_takes_a_gpu_by_its_name():
+    shown = view("Counts", gpu="V100")
+    assert any("as on the V100" in model.text for model in shown.get_root().select({"type": pn.models.HTML}))
 
 
 def options(*words):

@@ -36,15 +36,17 @@ def view(
         tab, page: As the dashboard names them, such as `"Correctness", "Rounding"`.
         strategy, data: What runs, and on which array. The strategy's lesson has sample data.
         controls: Adds the dashboard's controls at the left.
-        choices: Values of those controls, named as in a link, such as `op="max"` or `group_size=8`.
+        choices: Values of those controls, named as in a link, such as `op="max"`, `group_size=8` or `gpu="V100"`.
     """
     own = None if data is None else OwnData("your data", as_array(data))
     texts = ({"dtype": own.natural_type} if own else {}) | {name: str(value) for name, value in choices.items()}
     if chosen_language() == "cuda":
         texts.setdefault("language", "cuda")
-    state = State(native_allowed=None)
+    state, gpu = State(native_allowed=None), texts.pop("gpu", None)
     sections = {tab: page} if page else {}
     state.restore(None, settings=settle(strategy, texts, own), choices=texts, tab=known_tab(tab), sections=sections)
+    if gpu:
+        state.choose_gpu(gpu)
     back = button(f"← Back to {tab}", lambda: state.turn_to(tab), visible=False, margin=(8, 16, 0, 16))
     state.param.watch(lambda event: back.param.update(visible=event.new != tab), "tab")
     stage = column(back, Stage(state), styles={"min-width": "0"})

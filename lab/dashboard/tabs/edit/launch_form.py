@@ -20,11 +20,7 @@ from lab.report.form import FIELDS, TASKS
 
 DESCRIBED = "described"
 _ALL = "all kernels"
-_TASKS = {
-    "what the lab finds": "",
-    **{words: task for task, words in TASKS.items()},
-    "as a launch description says": DESCRIBED,
-}
+_TASKS = {"": "what the lab finds", **TASKS, DESCRIBED: "as a launch description says"}
 _BLANKS = ("input", "output", "dtype", "n", "group_size", "groups", "scratch", "warp_width", "args")
 _OPERATORS = ["sum", "prod", "min", "max", "bitand", "bitor", "bitxor", "compose"]
 _SMALL: dict[str, Any] = {"margin": (0, 8, 4, 0), "stylesheets": [look.CONTROL]}
@@ -48,7 +44,7 @@ class LaunchForm:
         self._just_changed: set[Any] = set()
         self._kernel = field(pn.widgets.Select, "kernel", FIELDS["kernel"], 232, options=[""])
         self._template = field(pn.widgets.TextInput, "template", "Template arguments", 152)
-        self.task = field(pn.widgets.Select, "task", FIELDS["task"], 232, options=_TASKS)
+        self.task = field(pn.widgets.Select, "task", FIELDS["task"], 232, options=_tasks())
         self._op = field(pn.widgets.Select, "op", FIELDS["op"], 112, options=_OPERATORS)
         self._blanks = {
             name: field(pn.widgets.TextInput, name, _label(name), 232 if name == "args" else 112) for name in _BLANKS
@@ -108,7 +104,7 @@ class LaunchForm:
         with self.filling():
             self._kernel.param.update(options=[kernel], value=kernel)
             self._template.value = template.removesuffix(">")
-            stated = task["task"] if task.get("task") in _TASKS.values() else ""
+            stated = task["task"] if task.get("task") in _TASKS else ""
             self.task.value = DESCRIBED if is_described else stated
             self._op.value = task["op"] if task.get("op") in _OPERATORS else "sum"
             for name, blank in self._blanks.items():
@@ -118,6 +114,7 @@ class LaunchForm:
         assumed = _assumed(report)
         for name, blank in self._blanks.items():
             blank.param.update(placeholder=assumed.get(name, ""), label=_label(name, language))
+        self.task.options = _tasks(language)
         self._template.param.update(placeholder=assumed.get("template", ""), disabled=language != "cuda")
         self._show_fields()
 
@@ -132,6 +129,10 @@ class LaunchForm:
 def _label(name: str, language: Language = "opencl") -> str:
     flag = {"args": "arg"}.get(name, name.replace("_", "-"))
     return plain(worded(say(FIELDS[flag]), language))
+
+
+def _tasks(language: Language = "opencl") -> dict[str, str]:
+    return {plain(worded(say(words), language)): task for task, words in _TASKS.items()}
 
 
 def _assumed(report: Report) -> dict[str, str]:
