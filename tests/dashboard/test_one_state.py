@@ -10,6 +10,7 @@ import pytest
 from lab.dashboard.state.link import revisit
 from lab.dashboard.widgets.keeper import FieldKeeper
 from lab.dashboard.widgets.upload import Upload
+from lab.gpus import list_gpus
 from lab.timing.recorded import shipped_runs
 from lab.timing.storage import to_json
 from lab.views.timings import fastest
@@ -111,6 +112,15 @@ def test_cuda_and_a_gpu_with_wider_warps_refuse_each_other_in_words():
         before, visit.control(label).value = values(visit), value
         assert "MI100 has warps of 64 lanes" in visit.text() and values(visit) == before
     assert "MI100 has warps of 64 lanes" in Visit("language=cuda&gpu=MI100").text()
+
+
+@pytest.mark.parametrize("query", ["", "gpu=V100"])
+def test_times_are_estimated_for_the_gpu_that_the_hardware_menu_names(query):
+    visit = Visit(f"tab=Timings&{query}&{FEW_ESTIMATES}")
+    menu = visit.control("Hardware")
+    names = [gpu.name for gpu in list_gpus()]
+    chosen = [name for name in names if name in menu.labels[menu.values.index(menu.value)]]
+    assert len(chosen) == 1 and [name for name in names if name in visit.text(visit.part("lab-body"))] == chosen
 
 
 def test_the_hardware_reaches_every_count_in_compare():

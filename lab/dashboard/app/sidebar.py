@@ -27,11 +27,11 @@ _FITS_HALF = 14
 """The characters that a narrow control can show."""
 _OWN_KERNEL = "A kernel of your own is on show. Its launch is set in the Edit tab, and its input in the Data tab."
 _NAMES = {"opencl": "OpenCL", "cuda": "CUDA"}
-_SMALL_GPU = f"Small warps, times of an {DEFAULT_GPU}"
+_OWN_WARPS = f"{DEFAULT_GPU}, with the run's warps"
 _HARDWARE = (
     "Memory, Counts and Compare count for its warps, banks and segments, and times are estimated for it. "
-    f"Small warps, with one bank for each lane, make small pictures. No GPU has them, so the {DEFAULT_GPU} "
-    "gives the times."
+    "The first choice counts for the warps of the run on show, with one bank for each lane. A lesson's warps are "
+    f"narrow, to keep its pictures small. Times are always those of a real GPU, here the {DEFAULT_GPU} as it is built."
 )
 
 _shared_controls = lru_cache(maxsize=256)(controls_for)
@@ -65,7 +65,7 @@ class Sidebar(pn.viewable.Viewer):
         self._catalogue = column(self._strategy, row(previous, following), self._about)
         self._problem = column(self._common, self._more, self._rare, self._lesson)
         self._own = html(note(_OWN_KERNEL), margin=_MARGIN)
-        gpus = {_SMALL_GPU: "", **{gpu.name: gpu.name for gpu in list_gpus()}}
+        gpus = {_OWN_WARPS: "", **{gpu.name: gpu.name for gpu in list_gpus()}}
         self._gpu = pn.widgets.Select(label="Hardware", description=_HARDWARE, options=gpus, **_placed("gpu", _FULL))
         self._gpu.param.watch(lambda event: None if self._showing else state.choose_gpu(event.new), "value")
         self._hardware = html(margin=(0, _MARGIN), css_classes=["lab-hardware"])
