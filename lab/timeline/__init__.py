@@ -90,7 +90,8 @@ class _Page:
         if step and self._has_streams and step.kind in ("copy", "fill", "launch"):
             facts.insert(0, f"stream {step.stream}" if step.stream else "default stream")
         facts += [row.estimate, "" if drawing.data else drawing.note]
-        words = f"<code>{escape(row.code)}</code>{deed} <span>{escape(' · '.join(filter(None, facts)))}</span>"
+        details = "".join(f" · {fact}" for fact in facts if fact)
+        words = f"<code>{escape(row.code)}</code>{deed}<span>{escape(details)}</span>"
         file = f"<small>{escape(row.place.file)}</small>" if self._names_files else ""
         yield f"<section id='step-{number}' tabindex='-1' aria-label='Step {number + 1}'>"
         yield _line(f"tl-{row.kind}", f"{file}{row.place.line or ''}", words, self._lanes.at(number))
@@ -98,7 +99,8 @@ class _Page:
             title, repair = remark.title and f"<b>{escape(remark.title)}:</b> ", remark.finding
             quote = f"<code>{escape(code)}</code>" if (code := getattr(remark.finding, "code", "")) else ""
             words = f"{title}{escape(remark.text)}{quote}{repair_html(repair) if repair else ''}"
-            yield _line("", "", f"<div class='tl-remark tl-{remark.tone}'>{words}</div>", self._lanes.at(number, False))
+            box = f"<div class='tl-remark tl-{remark.tone}'>{words}</div>"
+            yield _line("tl-aside", "", box, self._lanes.at(number, False))
         if drawing.data:
             yield f"<div class='tl-stage' hidden><p class='note'>{escape(drawing.note)}</p></div>"
         yield "</section>"

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from lab.lessons.programs import host_mistakes
 from lab.notebook import run_cuda
-from tests.browser.driving import Visitors, press, serving, type_code
+from tests.browser.driving import Visitors, open_tab, press, serving, settled, type_code
 
 SHORT_COPY = host_mistakes()[0].broken
 TWO_LAUNCHES = """__global__ void set(int *x) { x[threadIdx.x] = 1; }
@@ -42,6 +42,36 @@ def test_the_keys_alone_open_a_launch_at_its_finding_and_step_through_it(browser
     expect(stepper).to_be_hidden()
     page.close()
     assert heard == [file.as_uri()]
+
+
+SLOW_EDITOR = """() => {
+  const { prototype } = Bokeh.require("base").default_resolver.get("panel.models.ace.AcePlot").prototype.default_view
+  const { lazy_initialize } = prototype
+  prototype.lazy_initialize = async function () {
+    await lazy_initialize.call(this)
+    while (!window.mayGoOn) await new Promise(requestAnimationFrame)
+  }
+}"""
+
+
+def test_a_verdict_that_comes_while_its_page_is_being_built_is_shown_with_the_lines_at_fault(visit):
+    page = visit("tab=Correctness&section=Whole+programs&programs.revealed=yes")
+    expect(page.locator(".lab-diagnosis")).to_contain_text("uninitialised-read")
+    page.evaluate(SLOW_EDITOR)
+    press(page, "Mend it yourself")
+    settled(page, "program.cu")
+    page.evaluate("window.mayGoOn = true")
+    expect(page.locator(".lab-body")).to_contain_text("uninitialised-read, line 11")
+    open_tab(page, "Work")
+    expect(page.locator(".listing .faulty")).to_contain_text("a[gid]")  # The run ends with the host's loop.
+
+
+def test_a_remark_has_a_phones_whole_width(browser):
+    page = browser.new_page(viewport={"width": 390, "height": 844}, is_mobile=True)
+    page.set_content(run_cuda(SHORT_COPY).page)
+    assert page.locator(".tl-remark").first.bounding_box()["width"] > 350
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.close()
 
 
 def test_the_owner_runs_a_pasted_program_and_a_stranger_does_not(browser):

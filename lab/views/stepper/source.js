@@ -26,6 +26,7 @@ function sourcePanel(scene, stepper) {
     if (shown === file) return
     shown = file
     lines = file.lines.map((markup, k) => sourceLine(markup, k + 1))
+    for (const line of lines.slice(0, Math.max(file.lines.findIndex(Boolean), 0))) line.hidden = true // They only set the numbers.
     if (file.name === scene.fault?.file) for (const line of scene.fault.lines) lines[line - 1]?.classList.add("faulty")
     refill(box, lines)
     refill(menu, launch.files.map(({ name }) => html("option", { selected: name === file.name && "" }, name)))
@@ -43,7 +44,9 @@ function sourcePanel(scene, stepper) {
     })
   }
 
+  // The end of a run shows the lines at fault, which may be those of an earlier launch.
   function update({ step, item, launch }) {
+    if (step === null && scene.fault?.step != null) launch = [launchAt(scene, scene.fault.step), launch].find((own) => own?.files)
     open(launch, launch.files.find((file) => file.name === wanted) ?? launch.files[0])
     const isMain = shown === launch.files[0], bit = item - launch.items[0]
     const places = launch.lines.filter(([when]) => when === step).map(([, file, line, main, mask, busy]) => ({ file, line, main, mask, busy }))

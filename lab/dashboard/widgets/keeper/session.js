@@ -57,6 +57,17 @@ function showToken(model) {
   show(store.get(TOKEN))
 }
 
+/**
+ * Bokeh connects a new widget to its model before it draws it. A change that arrives in between throws, and the rest
+ * of that message is lost. The widget reads its model when it is drawn, so until then it can ignore changes.
+ */
+function ignoreChangesUntilDrawn() {
+  const { prototype } = Bokeh.require("models/widgets/control").ControlView, { connect } = prototype
+  prototype.connect = function (signal, slot) {
+    return connect.call(this, signal, (...news) => this.shadow_el.hasChildNodes() && slot.apply(this, news))
+  }
+}
+
 export function render({ model, view }) {
   const notice = Object.assign(document.createElement("p"), { role: "alert" })
   const before = history.state ?? {}
@@ -91,6 +102,7 @@ export function render({ model, view }) {
     if (before.code || before.upload) model.send_msg({ code: before.code ?? "", has_upload: Boolean(before.upload) })
   }
   document.documentElement.lang = "en"
+  ignoreChangesUntilDrawn()
   note()
   showToken(model)
   giveBack()
