@@ -10,6 +10,7 @@ from lab.classroom import list_exercises
 from lab.classroom.loading import solution
 from lab.dashboard.widgets import parts
 from lab.dashboard.widgets.keeper import FieldKeeper
+from lab.lessons.programs import host_mistakes
 from lab.lessons.quiz import GUESSES, in_order, question
 from lab.report import worded
 from lab.translation import LANGUAGES, to_cuda
@@ -122,6 +123,27 @@ def test_every_exercise_opens_and_its_solution_is_called_solved(language):
         assert exercise.file_name_in(shown) in visit.words()
         visit.press("Next exercise")
     assert f"and {len(list_exercises())} solved" in visit.text()
+
+
+def test_every_whole_program_is_revealed_with_its_line_and_its_repair_passes():
+    visit, unseen = Visit("tab=Correctness&section=Whole+programs"), []
+    for mistake in host_mistakes():
+        assert visit.control("Program").value == mistake.number and mistake.why not in visit.text()
+        visit.press("Reveal")
+        assert mistake.why in visit.text() and visit.markup().count("background-color: #ffffcc") == len(mistake.lines)
+        said = visit.text(visit.part("lab-diagnosis"))
+        visit.press("Mend it yourself")
+        assert visit.part("lab-own-kernel").value == mistake.broken
+        if findings := visit.state.report.findings:
+            assert findings[0].title in said
+        else:
+            assert "It finds nothing here" in said
+            unseen.append(mistake.name)
+        assert check(visit, mistake.fixed).status == "pass"
+        assert_sound(visit, "cuda")
+        visit.state.open("Correctness", "Whole programs")
+        visit.press("Next program")
+    assert visit.control("Program").value == 1 and set(unseen) <= {"memset-for-a-float"}
 
 
 RACY_TREE = """

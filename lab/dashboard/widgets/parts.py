@@ -94,7 +94,7 @@ def on(device: Device) -> str:
 def brief(value: Any, most: int = 16) -> str:
     """A result on one line."""
     if isinstance(value, dict):
-        return ", ".join(f"{name} = {brief(part, most)}" for name, part in value.items())
+        return ", ".join(f"{name} = {brief(part, most // len(value))}" for name, part in value.items())
     if isinstance(value, tuple):
         return ", ".join(brief(part, most // len(value)) for part in value)
     text = np.array2string(np.asarray(value), threshold=most, edgeitems=2, formatter={"all": str})
@@ -114,6 +114,15 @@ def button(label: str, handler: Callable[[], Any], primary: bool = False, **para
 
     widget.on_click(press)
     return widget
+
+
+def next_button(label: str, menu: pn.widgets.Select) -> pn.widgets.Button:
+    """It goes on to the menu's next entry, and from the last to the first."""
+
+    def go_on() -> None:
+        menu.value = menu.values[(menu.values.index(menu.value) + 1) % len(menu.values)]
+
+    return button(label, go_on, align="end")
 
 
 def script_button(label: str, script: str, target: pn.widgets.Widget, **params: Any) -> pn.widgets.Button:

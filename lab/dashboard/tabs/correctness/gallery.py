@@ -18,7 +18,7 @@ from lab.dashboard.widgets.choice import Choice
 from lab.dashboard.widgets.findings_list import finding_markup
 from lab.dashboard.widgets.glossary import explained, in_language
 from lab.dashboard.widgets.latest import Latest
-from lab.dashboard.widgets.parts import Markup, alert, button, column, follow, heading, html, note, row
+from lab.dashboard.widgets.parts import Markup, alert, button, column, follow, heading, html, next_button, note, row
 from lab.lessons.own_kernel import OwnKernel
 from lab.lessons.quiz import GUESSES, Question, in_order, question
 from lab.plan import Source
@@ -58,13 +58,9 @@ class GalleryPage(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         side = column(self._question, self._after, sizing_mode=None, width=350, styles={"flex": "none"})
         return column(
-            row(self._which.widget, button("Next kernel", self._next, align="end"), self._task),
+            row(self._which.widget, next_button("Next kernel", self._which.widget), self._task),
             row(column(self._source, self._repair, styles={"min-width": "0"}), side, styles={"gap": "16px"}),
         )
-
-    def _next(self) -> None:
-        numbers = list(self._mistakes)
-        self._which.widget.value = numbers[(numbers.index(self._which.value) + 1) % len(numbers)]
 
     def _ask(self) -> None:
         if (wanted := (self._mistakes[self._which.value], self._state.settings.language)) != self._wanted:

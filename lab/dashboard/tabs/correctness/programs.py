@@ -24,6 +24,7 @@ from lab.dashboard.widgets.parts import (
     follow,
     heading,
     html,
+    next_button,
     note,
     row,
     select,
@@ -64,7 +65,8 @@ class ProgramsPage(pn.viewable.Viewer):
         parts = (self._question, self._after, self._run.buttons, self._run.status)
         side = column(*parts, sizing_mode=None, width=350, styles={"flex": "none"})
         main = column(self._source, self._repair, styles={"min-width": "0"})
-        return column(self._which.widget, row(main, side, styles={"gap": "16px"}), self._run.results)
+        top = row(self._which.widget, next_button("Next program", self._which.widget))
+        return column(top, row(main, side, styles={"gap": "16px"}), self._run.results)
 
     @property
     def _mistake(self) -> HostMistake:

@@ -23,7 +23,7 @@ from lab.dashboard.tabs.exercises.sheet import Sheet, as_shown
 from lab.dashboard.widgets import look
 from lab.dashboard.widgets.choice import Choice
 from lab.dashboard.widgets.keeper import Keeper
-from lab.dashboard.widgets.parts import alert, button, column, download, follow, html, note, row, select
+from lab.dashboard.widgets.parts import alert, column, download, follow, html, next_button, note, row, select
 from lab.dashboard.widgets.upload import Upload
 from lab.errors import LabError
 from lab.plan import Source
@@ -57,7 +57,7 @@ class ExercisesTab(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         accepted: dict[str, Any] = {"accept": ".cl,.cu,.txt,.zip,.ipynb", "limit": limits.UPLOAD_BYTES}
         buttons = (
-            button("Next exercise", self._next),
+            next_button("Next exercise", self._which),
             Upload(self._take, self._state.say, title="Upload work…", **accepted),
             download("Download all my work", self._archive, filename="my-work.zip"),
         )
@@ -106,10 +106,6 @@ class ExercisesTab(pn.viewable.Viewer):
             self._sheet = Sheet(self._exercise(name), self._text(name), changed, marked)
             self._body.objects = [self._sheet.page]
             self._show_progress()
-
-    def _next(self) -> None:
-        names = list(self._exercises)
-        self._which.value = names[(names.index(self._which.value) + 1) % len(names)]
 
     def _changed(self, name: str, text: str) -> None:
         self._work[name] = text
