@@ -199,3 +199,18 @@ def test_the_type_field_takes_cs_names(name, dtype):
     text = "template <class T> __global__ void mine(const T *in, T *out, int n) { if (!threadIdx.x) *out = *in; }"
     report = check(Visit("tab=Edit&section=A+kernel+of+your+own"), text, Size="1", Type=name)
     assert report.trace.plan.buffer("in").dtype == dtype
+
+
+@in_both_languages
+def test_the_example_in_check_my_kernel_is_in_the_visitors_language_and_passes(language):
+    visit = Visit(f"tab=Edit&section=A+kernel+of+your+own&language={language}")
+    visit.press("Check")
+    assert (visit.state.language, visit.state.report.status) == (language, "pass")
+
+
+@pytest.mark.parametrize("tab", ["Work", "Memory", "Counts"])
+def test_a_tab_says_why_it_is_empty(tab):
+    visit = Visit("tab=Edit&section=A+kernel+of+your+own")
+    check(visit, "kernel void mine(global int *out) { *out = }")
+    visit.state.turn_to(tab)
+    assert "because the kernel did not run" in visit.text()

@@ -8,6 +8,8 @@ import panel as pn
 import pytest
 
 from lab.dashboard.state.link import revisit
+from lab.dashboard.state.picks import Picks
+from lab.dashboard.widgets.choice import Choice
 from lab.dashboard.widgets.keeper import FieldKeeper
 from lab.dashboard.widgets.upload import Upload
 from lab.gpus import list_gpus
@@ -97,10 +99,18 @@ def test_a_place_in_one_run_is_forgotten_with_that_run():
     assert "memory.group" not in visit.address and visit.control("Group").value == 0
 
 
+@pytest.mark.parametrize(("kind", "value"), [(pn.widgets.RadioBoxGroup, "b"), (pn.widgets.CheckBoxGroup, ["b"])])
+def test_what_is_ticked_stays_ticked_when_other_options_come_before_it(kind, value):
+    choice = Choice(Picks(), "gallery.guess", kind(options=["b"], value=value))
+    model = choice.widget.get_root()
+    choice.offer(value, options=["a", "b"])
+    assert model.active in (1, [1])
+
+
 def test_every_page_speaks_cuda():
     visit = Visit(f"strategy=shuffle&language=cuda&settings.more=True&timings.by_group=True&{FEW_ESTIMATES}")
     for page in visit.pages():
-        if page[0] not in ("Manual", "Check my kernel"):  # One is about both languages, and the other takes both.
+        if page[0] != "Manual":  # It is about both languages.
             words = re.sub(r"\w*_\w*(group|atomic)\w*|\b(group|atomic)_[a-z_]+\b(?!\()", "", visit.words())
             words = words.replace("native sub-group shuffles", "")  # How an OpenCL driver ran what it has timed.
             assert opencl_words(words) + re.findall(r"\bLocal\b|kernel void", words) == [], page

@@ -9,13 +9,15 @@ from lab.dashboard.state.memory import Memory
 from lab.dashboard.state.visitor import MEMORY
 from lab.dashboard.widgets.findings_list import findings_list
 from lab.dashboard.widgets.glossary import decisions, explained
-from lab.dashboard.widgets.parts import button, column, follow, html, row, tied
+from lab.dashboard.widgets.parts import button, column, follow, html, note, row, tied
 from lab.dashboard.widgets.stepper import WorkView
 
 
 def lesson(state: State) -> str:
     """What to see and to try next, and what the strategy decided."""
     trace, taught = state.trace, state.lesson.lesson
+    if trace is None:
+        return note("There is nothing to draw, because the kernel did not run. The Edit tab says why.")
     if state.own_kernel:
         return ""
     is_example = not state.departures and state.settings.data is None and state.edit is None
@@ -23,8 +25,7 @@ def lesson(state: State) -> str:
     if state.lesson != state.strategy:
         lead = f"<b>Before, with {state.lesson.name}:</b> "
     more = "" if state.is_tried else f" <b>Try&nbsp;next:</b> {explained(taught.try_next, state.language)}"
-    decided = decisions(trace.plan) if trace else ""
-    return f"<p class='lesson'>{lead}{explained(taught.see, state.language)}{more}</p>{decided}"
+    return f"<p class='lesson'>{lead}{explained(taught.see, state.language)}{more}</p>{decisions(trace.plan)}"
 
 
 def tab(state: State) -> pn.Column:

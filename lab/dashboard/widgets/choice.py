@@ -43,9 +43,12 @@ class Choice:
         self._usual, self._is_showing = usual, True
         try:
             with pn.io.hold():
+                options = getattr(self.widget, "values", None)
                 self.widget.param.update(**params)
                 picked = None if self._text is None else _value_of(self._text, self.widget)
                 self.widget.value = usual if picked is None else picked
+                if options != getattr(self.widget, "values", None):
+                    self.widget.param.trigger("value")  # The browser knows what is ticked only by its place.
         finally:
             self._is_showing = False
 

@@ -38,7 +38,7 @@ def findings_list(
         if finding.step is not None and report.trace:
             buttons.append(button("Show its step", partial(state.show, finding)))
         text = html(finding_markup(finding), margin=(0, 8, 0, 0), styles={"flex": "1 1 380px"})
-        entries.append(row(text, *buttons))
+        entries.append(row(text, row(*buttons, sizing_mode=None)))
         if apply and (repair := finding.repair):
             entries.append(html(repair_html(finding)))
             entries += [button("Apply this change", partial(apply, repair), primary=True)] if repair.changes else []

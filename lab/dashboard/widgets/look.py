@@ -74,6 +74,9 @@ th {{ color: {style.MUTED}; font-weight: 600; vertical-align: bottom; }}
 .current {{ font-weight: 700; }}
 tr:has(.current) {{ background: {tint(style.SKY, 0.18)}; }}
 td > code {{ white-space: pre; }}
+pre > [id^=line-] {{ display: block; padding-left: 8ch; text-indent: -8ch; }}
+/* A wide table scrolls on a phone. Squeezed, its columns out of sight would make every row tall. */
+{_PHONE} {{ [tabindex] > table:has(td:nth-child(4)) {{ width: max-content; max-width: 1000px; }} }}
 .by-line td > code {{ white-space: normal; }}
 .matrix :is(th, td):not(:first-child) {{ padding: 3px 5px; text-align: center; font-size: 13px; }}
 """

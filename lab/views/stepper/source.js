@@ -17,6 +17,12 @@ function markLine({ words }, element, places, bit) {
   element.firstChild.title = count ? `${plural(count, words.item)} ran this line, ${hasBit(mask, bit) ? "with" : "without"} the chosen one` : ""
 }
 
+// The end of a run shows the lines at fault, which may be those of an earlier launch.
+function inCode(scene, { item }, view) {
+  const launch = view.step === null && scene.fault?.step != null && launchAt(scene, scene.fault.step)
+  return launch?.files ? { ...view, launch, item: item < itemCount(launch) ? item : 0 } : view
+}
+
 function sourcePanel(scene, stepper) {
   const menu = html("select", { "aria-label": "File", onchange: () => ((wanted = menu.value), stepper.update()) })
   const box = scroller("listing", "Source"), key = aside()
@@ -44,9 +50,8 @@ function sourcePanel(scene, stepper) {
     })
   }
 
-  // The end of a run shows the lines at fault, which may be those of an earlier launch.
-  function update({ step, item, launch }) {
-    if (step === null && scene.fault?.step != null) launch = [launchAt(scene, scene.fault.step), launch].find((own) => own?.files)
+  function update(view) {
+    const { step, item, launch } = inCode(scene, stepper, view)
     open(launch, launch.files.find((file) => file.name === wanted) ?? launch.files[0])
     const isMain = shown === launch.files[0], bit = item - launch.items[0]
     const places = launch.lines.filter(([when]) => when === step).map(([, file, line, main, mask, busy]) => ({ file, line, main, mask, busy }))
@@ -100,8 +105,8 @@ function variablesPanel(scene, stepper) {
         [...groupedBy(byHelper.get(helper) ?? [], ({ name }) => name.match(/^\w*/)[0])].map(variable)))
   }
 
-  function update(view) {
-    const { item, launch, step } = view
+  function update(whole) {
+    const view = inCode(scene, stepper, whole), { item, launch, step } = view
     Object.assign(field, { max: itemCount(launch) - 1, value: item })
     place.textContent = [itemPlace(scene, launch, item), step === null && "at the end"].filter(Boolean).join(", ")
     const printed = scene.printed.filter(([index, who]) => scene.launches[index] === launch && who === item)

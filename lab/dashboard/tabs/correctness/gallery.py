@@ -122,7 +122,7 @@ def _judged(guess: str, answers: list[str], words: dict[str, str]) -> str:
 
 
 def listing(source: Source, lines: list[int]) -> str:
-    formatter = HtmlFormatter(noclasses=True, linenos="inline", hl_lines=lines, style="xcode")
+    formatter = HtmlFormatter(noclasses=True, linenos="inline", linespans="line", hl_lines=lines, style="xcode")
     lexer = CudaLexer if source.language == "cuda" else CLexer
     return str(highlight(indent(source.text, " "), lexer(stripnl=False), formatter))
 

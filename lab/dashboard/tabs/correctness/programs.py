@@ -37,7 +37,7 @@ from lab.timeline.apart import NAME
 from lab.views.difference import STYLESHEET, difference
 
 _REVEALED = "programs.revealed"
-_TASK = "The kernel is right, and the mistake is in main. Which line is it?"
+_TASK = "The kernel is right, and the mistake is in main."
 _UNSEEN = "It finds nothing here. It follows main without running it, so it misses some of the host's mistakes."
 _COMMAND = f"To see it run, with its timeline, download it and run: lab watch --html timeline.html {NAME}"
 
@@ -55,7 +55,8 @@ class ProgramsPage(pn.viewable.Viewer):
         self._run = ProgramRun(state, lambda: self._mistake.broken)
         self._source, self._answer, self._checked = html(), html(), html(css_classes=["lab-diagnosis"])
         self._repair = Markup(stylesheets=[STYLESHEET], sizing_mode="stretch_width", margin=0, disable_math=True)
-        self._question = column(html(heading(_TASK)), button("Reveal", lambda: state.pick(_REVEALED, "yes"), True))
+        reveal = button("Reveal", lambda: state.pick(_REVEALED, "yes"), True)
+        self._question = column(html(heading("Which line is it?")), reveal)
         file = download("Download", lambda: io.BytesIO(self._mistake.broken.encode()), filename=NAME)
         self._after = column(self._answer, self._checked, row(button("Mend it yourself", self._open), file))
         self._latest = Latest(self._take, lambda message: self._take(alert(message)))
@@ -65,7 +66,8 @@ class ProgramsPage(pn.viewable.Viewer):
         parts = (self._question, self._after, self._run.buttons, self._run.status)
         side = column(*parts, sizing_mode=None, width=350, styles={"flex": "none"})
         main = column(self._source, self._repair, styles={"min-width": "0"})
-        top = row(self._which.widget, next_button("Next program", self._which.widget))
+        task = html(note(_TASK), styles={"min-width": "0"}, margin=(6, 0), align="end")
+        top = row(self._which.widget, next_button("Next program", self._which.widget), task)
         return column(top, row(main, side, styles={"gap": "16px"}), self._run.results)
 
     @property

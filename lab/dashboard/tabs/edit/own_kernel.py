@@ -29,6 +29,7 @@ from lab.errors import LabError
 from lab.lessons.own_kernel import OwnKernel
 from lab.lessons.standalone import one_file
 from lab.plan import Source
+from lab.translation import to_cuda
 
 _START = (
     "Paste or upload OpenCL C or a whole CUDA file, and press Check. The lab checks each kernel for races and other "
@@ -69,7 +70,8 @@ class OwnKernelPage(pn.viewable.Viewer):
         self._state, self._name = state, "kernel.cl"
         self._known: OwnKernel | None = None
         self._offered: list[str] = []
-        self._kernel = Draft("own/kernel", _KERNEL, code_editor(_KERNEL, height=480, css_classes=["lab-own-kernel"]))
+        example = to_cuda(_KERNEL) if state.language == "cuda" else _KERNEL
+        self._kernel = Draft("own/kernel", example, code_editor(example, height=480, css_classes=["lab-own-kernel"]))
         editor = code_editor(_LAUNCH, height=300, language="text", css_classes=["lab-launch"])
         self._launch = Draft("own/launch", _LAUNCH, editor)
         self._form = LaunchForm(self._check_soon)
@@ -195,7 +197,7 @@ class OwnKernelPage(pn.viewable.Viewer):
             is_current = kernel.source.text == self._kernel.text and kernel.launch in (None, self._launch.text)
             report, self._download.filename = state.report if is_current else report, kernel.source.name
             self._verdict.show(self._kernel, is_current)
-        self._form.show_assumed(report, kernel.source.language if kernel else "opencl")
+        self._form.show_assumed(report, self._source().language)
         assumed = f"<p><b>Assumed:</b> {escape(report.assumed)}</p>{note(_CORRECT)}" if report.assumed else ""
         self._assumed.object = note(_FORMAT) if self._form.is_described else assumed
         self._kernels.object = "".join(f"<div>{escape(line)}</div>" for line in report.headlines)
