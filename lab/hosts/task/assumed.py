@@ -8,7 +8,7 @@ from typing import Any
 from lab.analysis.findings import listing, plural
 from lab.hosts.task.probe import pointers
 from lab.hosts.task.reading import Reading
-from lab.hosts.task.uses import has_second_dimension
+from lab.hosts.task.uses import dimensions
 from lab.report import join, option, say
 
 
@@ -29,7 +29,12 @@ def sentence(reading: Reading) -> str:
     if "<" in reading.kernel.name:
         clauses.append(f"the kernel is {reading.kernel.name}")
     groups = say("there is one <group> of") if reading.is_one_group else say("<groups> have")
-    clauses.append(groups + " " + plural(reading.group_size, say("<work-item>")) + reading.size_reason)
+    items = plural(reading.group_size, say("<work-item>"))
+    if reading.group_height > 1:
+        items = say("{} × {} <work-items>".format(*reading.sizes(1).group))
+    clauses.append(groups + " " + items + reading.size_reason)
+    if reading.grid_height > 1:
+        clauses.append(say("the <groups> lie in two dimensions"))
     if reading.per_item > 1:
         clauses.append(f"each takes {reading.per_item} inputs")
     if reading.whole_groups_reason or reading.fixed_size:
@@ -49,6 +54,6 @@ def doubts(reading: Reading, values: Mapping[str, Any]) -> tuple[str, ...]:
         )
         for name in reading.unsure
     ]
-    if has_second_dimension(reading.kernel):
-        found.append("The kernel uses a second dimension, and was launched in one. For two, describe the launch.")
+    if dimensions(reading.kernel) > 1:
+        found.append("The kernel uses a second dimension. If your host gives it other sizes, describe the launch.")
     return tuple(found)

@@ -15,6 +15,7 @@ from lab.hosts.purpose.purpose import Purpose
 from lab.hosts.task.assumed import doubts, sentence
 from lab.hosts.task.probe import element, named, pointers
 from lab.hosts.task.reading import Number, Reading
+from lab.hosts.task.uses import dimensions
 from lab.problem.inputs import converted
 from lab.report import say
 from lab.runs.case import Assumptions, Case
@@ -32,11 +33,13 @@ def case_of(reading: Reading, n: int, groups: int, data: Any = None, explains: b
     title = say(
         "{sizes} in {groups} of {group_size}",
         sizes=listing([f"{name} = {values[name]}" for name in extents]) or f"n = {n}",
-        groups=plural(groups, say("<group>")),
-        group_size=reading.group_size,
+        groups=plural(groups * reading.grid_height, say("<group>")),
+        group_size=" × ".join(map(str, reading.sizes(groups).group)),
     )
-    left_out = ("other sizes than those that it takes: " + reading.restriction,) if reading.restriction else ()
-    assumed = Assumptions(sentence(reading), _printable(content), doubts(reading, values), left_out)
+    left_out = ["other sizes than those that it takes: " + reading.restriction] if reading.restriction else []
+    if dimensions(reading.kernel) > len(reading.sizes(groups).whole):
+        left_out.append("launches in more dimensions, which a launch description can state")
+    assumed = Assumptions(sentence(reading), _printable(content), doubts(reading, values), tuple(left_out))
     name = "the given data" if data is not None else None if expectation else "small whole numbers"
     if reading.task is None:
         expectation = reading.purposes.apparent(expectation)
@@ -55,8 +58,8 @@ def room_for(reading: Reading, n: int, groups: int, data: Any = None) -> Case:
 def _description(reading: Reading, n: int, groups: int, data: Any) -> dict[str, Any]:
     values = reading.values(n, groups) | {name: {"local": size} for name, size in reading.local_sizes.items()}
     args = [values.get(name, name) for name in named(reading.kernel)]
-    launch = {"kernel": reading.kernel.name, "global_size": groups * reading.group_size}
-    launch |= {"group_size": reading.group_size, "args": args}
+    whole, group = (list(sizes) if sizes[1:] else sizes[0] for sizes in reading.sizes(groups))
+    launch: dict[str, Any] = {"kernel": reading.kernel.name, "global_size": whole, "group_size": group, "args": args}
     if reading.shared_bytes is not None:
         launch["shared_bytes"] = reading.shared_bytes
     names = sorted(pointers(reading.kernel), key=lambda name: (*reading.inputs, name).index(name))

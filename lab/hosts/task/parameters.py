@@ -14,7 +14,7 @@ from lab.errors import LabError
 from lab.hosts.description.expect import USUAL_EPSILON
 from lab.hosts.task.probe import Probe, named, pointers
 from lab.hosts.task.reading import Number, Reading
-from lab.hosts.task.uses import is_used, steers
+from lab.hosts.task.uses import dimensions, is_used, steers
 from lab.plan import Array
 from lab.program import instructions as ir
 from lab.runs.kernel import NORMS, TASKS
@@ -43,7 +43,11 @@ def with_numbers(reading: Reading, given: Mapping[str, Any]) -> Reading:
     reading = reading.with_numbers(**usual | {k: v for k, v in passed.items() if k not in whole} | dict(given))
     used = [name for name in whole if is_used(kernel, slots[name])]
     unnamed = [name for name in used if _by_name(name) is None]
-    reading, rest = _by_effect(reading, unnamed)
+    is_a_plane = dimensions(kernel, ["group_id", "global_id"]) > 1
+    rows = -(-2 * _SMALL // reading.group_height) if is_a_plane else 1
+    reading, rest = _by_effect(replace(reading, grid_height=rows), unnamed)
+    if is_a_plane and not reading.shape:  # One row of groups will do for a count.
+        reading = replace(reading, grid_height=1)
     for name in (name for name in used if name not in unnamed):
         if not reading.has_count and not reading.shape and (other := _by_effect(reading, [name])[0]).has_count:
             reading = other

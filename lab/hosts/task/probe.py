@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ _ROOM_AN_ITEM = 64
 _LEAST_ROOM = 16_384
 _LONG_LOOP = 1000
 _LOCAL_ROOM_AN_ITEM = 8
+
+
+class Sizes(NamedTuple):
+    """The work-items of a launch and of a group, along one dimension or two."""
+
+    whole: tuple[int, ...]
+    group: tuple[int, ...]
 
 
 def named(kernel: ir.Kernel) -> dict[str, ir.Slot]:
@@ -51,13 +59,14 @@ class Probe:
         source: Source,
         kernel: ir.Kernel,
         numbers: Mapping[str, Any],
-        group_size: int,
-        groups: int,
+        sizes: Sizes,
         inputs: Collection[str] | None = None,
         n: int = 0,
         is_ramp: bool = False,
     ) -> Probe:
         """Where the `inputs` are not known yet, every buffer is one and holds zeros and ones."""
+        group_size = math.prod(sizes.group)
+        groups = math.prod(sizes.whole) // group_size
         room = max(_ROOM_AN_ITEM * group_size * max(groups, 4), _LEAST_ROOM, n)
         buffers = []
         for name, slot in pointers(kernel).items():
@@ -75,7 +84,7 @@ class Probe:
                 args.append(
                     Local(slot.type.element.numpy, _LOCAL_ROOM_AN_ITEM * group_size + 1024) if is_local else name
                 )
-        launch = Launch(source, kernel.name, (groups * group_size,), (group_size,), tuple(args), fits_a_device=True)
+        launch = Launch(source, kernel.name, sizes.whole, sizes.group, tuple(args), fits_a_device=True)
         if kernel.dynamic_shared:
             launch = replace(
                 launch, shared_bytes=(_LOCAL_ROOM_AN_ITEM * group_size + 1024) * kernel.dynamic_shared.size

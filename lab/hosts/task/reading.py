@@ -10,7 +10,7 @@ from typing import Any
 from lab.errors import LabError
 from lab.hosts.purpose.purpose import Purposes
 from lab.hosts.stated import Stated
-from lab.hosts.task.probe import PROBED_GROUPS, Probe, named
+from lab.hosts.task.probe import PROBED_GROUPS, Probe, Sizes, named
 from lab.plan import Source
 from lab.problem import Fold
 from lab.program import instructions as ir
@@ -65,6 +65,9 @@ class Reading:
     per_item: int = 1
     shape: tuple[int, int] | None = None
     """The height and the width, if the input is a matrix."""
+    group_height: int = 1
+    grid_height: int = 1
+    """The work-items of a group, and the groups, along the second dimension. Any other `groups` are along the first."""
     loops: bool = False
     """It takes any number of inputs with any number of groups."""
     is_one_group: bool = False
@@ -91,9 +94,13 @@ class Reading:
     def groups_for(self, n: int) -> int:
         return 1 if self.is_one_group else max(-(-n // self.tile), 1)
 
+    def sizes(self, groups: int) -> Sizes:
+        width, axes = self.group_size // self.group_height, 1 + (self.group_height * self.grid_height > 1)
+        return Sizes((groups * width, self.grid_height * self.group_height)[:axes], (width, self.group_height)[:axes])
+
     def probe(self, n: int, groups: int = PROBED_GROUPS, /, **numbers: Any) -> Probe:
         values, inputs = self.values(n, groups) | numbers, self.inputs or None
-        return Probe.of(self.source, self.kernel, values, self.group_size, groups, inputs, n, self.has_places)
+        return Probe.of(self.source, self.kernel, values, self.sizes(groups), inputs, n, self.has_places)
 
     def values(self, n: int, groups: int) -> dict[str, Any]:
         height, width = self.shape or (1, 1)
@@ -102,7 +109,7 @@ class Reading:
             Number.VECTORS: n // self.components,
             Number.WIDTH: width,
             Number.PITCH: width,
-            Number.GROUP_SIZE: self.group_size,
+            Number.GROUP_SIZE: self.group_size // self.group_height,
             Number.GROUPS: groups,
             Number.PER_ITEM: self.per_item,
             Number.PER_GROUP: self.tile,

@@ -9,7 +9,7 @@ import numpy as np
 from lab.errors import LabError
 from lab.hosts.task.probe import PROBED_GROUPS, Probe, named, pointers
 from lab.hosts.task.reading import Number, Reading
-from lab.hosts.task.uses import is_a_guard, is_used, joins_warps
+from lab.hosts.task.uses import dimensions, is_a_guard, is_used, joins_warps
 from lab.plan import Array
 from lab.program.cuda_limits import most_dynamic_bytes, most_threads
 from lab.report import say
@@ -19,6 +19,24 @@ from lab.runs.stretching import reads_beyond_its_group
 _WARP = 32
 _MANY_AN_ITEM = 31
 """Inputs for each work-item of one group. Shared among the probed groups, they give no power of two."""
+
+
+def with_tile(reading: Reading, is_size_open: bool) -> Reading:
+    """A group has a second dimension only if the kernel requires it, or has a local array that such a group fills."""
+    kernel = reading.kernel
+    if kernel.group_shape:
+        return replace(reading, group_height=kernel.group_shape[1])
+    for array in kernel.arrays if dimensions(kernel, ["local_id"]) == 2 else ():
+        if array.space == "local" and array.type.kind == array.type.element.kind == "array":
+            height, width = array.type.count, array.type.element.count // 2 * 2  # One more is padding.
+            size, reason = height * width, f", like the cells of {array.name}"
+            if 0 < size <= most_threads(kernel) and (is_size_open or size == reading.group_size):
+                tiled = replace(reading, group_size=size, group_height=height, size_reason=reason)
+                numbers = {name: 2 * size for name, slot in named(kernel).items() if slot.type.kind != "pointer"}
+                trial = Probe.of(reading.source, kernel, numbers, tiled.sizes(1))
+                if len(trial.written(array.name)) == size and not trial.overflows_local_memory:
+                    return tiled
+    return reading
 
 
 def with_built_in_size(reading: Reading) -> Reading:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any
@@ -136,7 +137,7 @@ class Task:
         if not pointers(kernel) and self.task:
             raise SourceError("compile-error", f"{kernel.name} takes no buffer, so it has no result.", kernel.sites[0])
         usual = min(USUAL_GROUP, cuda_limits.most_threads(kernel))
-        size = int(self.group_size or own.group_size or (kernel.group_shape or (usual,))[0])
+        size = int(self.group_size or own.group_size or math.prod((kernel.group_shape or (usual,))[:2]))
         reading = Reading(typed, kernel, own, self.task, fold, {}, size)
         reading = self._standard(reading) if self.is_standard else self._worked_out(reading)
         if self.task:
@@ -179,8 +180,11 @@ class Task:
         is_size_open = not (self.group_size or kernel.group_shape or reading.stated.group_size)
         if reading.stated.group_size and not self.group_size:
             reading = replace(reading, size_reason=reading.stated.reason)
+        if (reading := shape.with_tile(reading, is_size_open)).group_height > 1:
+            size, is_size_open = reading.group_size, False
         # A very small group shows too little.
-        probed = size if kernel.group_shape or reading.stated.group_size else max(size, USUAL_GROUP)
+        is_fixed = kernel.group_shape or reading.stated.group_size or reading.group_height > 1
+        probed = size if is_fixed else max(size, USUAL_GROUP)
         reading = parameters.with_numbers(replace(reading, group_size=probed), self.args)
         trial = reading.probe(PROBED_GROUPS * probed * reading.components)
         reading = replace(buffers.with_inputs(reading, trial, self.input), group_size=size)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 
 from lab.program import instructions as ir
@@ -46,10 +48,13 @@ def steers(kernel: ir.Kernel, slot: ir.Slot) -> bool:
     return any(isinstance(used, ir.Register) and used in own for some in (*places, *lanes) for used in some)
 
 
-def has_second_dimension(kernel: ir.Kernel) -> bool:
-    ids = (query.dimension for query in queries(kernel) if query.name.endswith("_id"))
-    axes = {int(axis) for axis in ids if isinstance(axis, np.generic)} - {0}
-    return bool(axes) and not (axes == {1, 2} and kernel.language == "cuda")  # As by thread_rank(), for any shape.
+def dimensions(kernel: ir.Kernel, ids: Collection[str] = ("local_id", "group_id", "global_id")) -> int:
+    """Up to the last along which it asks for one of these."""
+    asked = (query.dimension for query in queries(kernel) if query.name in ids)
+    axes = {int(axis) for axis in asked if isinstance(axis, np.generic)} - {0}
+    if axes == {1, 2} and kernel.language == "cuda":  # As by thread_rank(), for any shape.
+        return 1
+    return max(axes, default=0) + 1
 
 
 def joins_warps(kernel: ir.Kernel) -> bool:
