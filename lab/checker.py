@@ -17,12 +17,13 @@ from lab.errors import LabError
 from lab.hosts.description import Description
 from lab.hosts.stated import listed_name
 from lab.hosts.subjects import Subject, subjects
+from lab.hosts.task import macros
 from lab.hosts.task.doubts import AT_ANY_LAUNCH, others
 from lab.hosts.task.task import Task
 from lab.plan import Language, Plan, Source
 from lab.problem.c_types import type_named
 from lab.repairs import with_repair
-from lab.report import Voice, errors_in, join, say
+from lab.report import Voice, either, errors_in, join, say
 from lab.runs.case import Case, Job
 from lab.runs.search import Search
 from lab.runs.sources import PathLike, load_source
@@ -50,7 +51,9 @@ class Report(Verdict):
     @classmethod
     def of(cls, trace: Trace) -> Report:
         kept, assumed = trace if trace.recording.is_whole else None, trace.case.assumed
-        return cls(**vars(trace.verdict), trace=kept, description=(assumed and assumed.description) or None)
+        report = cls(**vars(trace.verdict), trace=kept, description=(assumed and assumed.description) or None)
+        report.findings = [_in_its_kernel(finding, trace) for finding in report.findings]
+        return report
 
     def without_trace(self) -> Verdict:
         return Verdict(**{own.name: getattr(self, own.name) for own in fields(Verdict)})
@@ -102,6 +105,11 @@ class Report(Verdict):
     def _title(self) -> str:
         launched = f", launched by {self.function}" if self.function and self.kernels else self.function
         return f"== {listing(self.kernels)}{launched}"
+
+
+def _in_its_kernel(finding: Finding, trace: Trace) -> Finding:
+    kernels = (launch.kernel for launch in trace.recording.launches if finding.step in launch.steps)
+    return replace(finding, kernel=next(kernels, finding.kernel))
 
 
 def check(
@@ -214,6 +222,7 @@ def _check_file(source: Source, job: Job, search: Search, repair_seconds: float)
         return check_job(source, job, search, repair_seconds)
     try:
         with errors_in(source.language):
+            source = macros.defining(source, macro := macros.size_macro(source, job))
             found = subjects(source, job)
     except SourceError as error:
         return not_compiled(source, error)
@@ -230,7 +239,7 @@ def _check_file(source: Source, job: Job, search: Search, repair_seconds: float)
             report = Report([Finding("unsupported", None, error.text, file=source.name)])
         spent = time.process_time() - start
         longest, repair_seconds = max(longest, spent), max(repair_seconds - spent * (not report.ok), 0)
-        checks.append(_about(source, subject, report).worded(source.language))
+        checks.append(_about(source, subject, _with_macro(report, macro)).worded(source.language))
     return checks[0] if len(checks) == 1 and (job.task or not found[0].kernels) else _together(checks)
 
 
@@ -268,14 +277,26 @@ def _with_doubts(report: Report, source: Source, task: Task, search: Search) -> 
     return report
 
 
+def _with_macro(report: Report, macro: dict[str, str]) -> Report:
+    """For one that the lab has guessed."""
+    for name, value in macro.items():
+        note = say(
+            "The file does not define {name}, so the lab took it for the <group> size, {value}. If your host does not "
+            "define it either, the kernel will not compile. Give its value with {how}.",
+            name=name, value=value, how=either("-D", page="#define"),
+        )  # fmt: skip
+        findings = [finding.only(say("with {name} as {value}", name=name, value=value)) for finding in report.findings]
+        description = report.description and {**report.description, "defines": macro}
+        report = replace(report, findings=findings, notes=[*report.notes, note], description=description)
+    return report
+
+
 def _about(source: Source, subject: Subject, report: Report) -> Report:
     """Each finding gets its kernel."""
     own = subject.kernels[0] if len(subject.kernels) == 1 and subject.job else subject.function or None
-    launches = report.trace.recording.launches if report.trace else []
 
     def kernel(finding: Finding) -> str | None:
-        names = [one.kernel for one in launches if finding.step in one.steps] or [finding.kernel or ""]
-        return name if (name := listed_name(source, names[0])) in subject.kernels else own
+        return name if (name := listed_name(source, finding.kernel or "")) in subject.kernels else own
 
     findings = [replace(finding, kernel=kernel(finding)) for finding in (*report.findings, *subject.findings)]
     return replace(

@@ -28,8 +28,9 @@ def grouping(e: Evidence) -> Finding | None:
     own_lines = {run.sites[site] for site in np.unique(e.nodes["site"][e.is_own & provenance.useful(run)[e.rows]])}
     for line in dict.fromkeys(run.sites[site] for site in np.unique(e.nodes["site"][others])):
         here = others & np.isin(e.nodes["site"], [site for site, other in enumerate(run.sites) if other == line])
-        fewest, most, again = _passages(e, here)
+        _, most, again = _passages(e, here)
         symbol = run.names[e.nodes["symbol"][here][0]]
+        fewest = _passages(e, others & e.with_symbol(e.nodes, symbol))[0]  # Another line may do it for the rest.
         if len(again) and again["launch"][0] > e.nodes["launch"][here][0] and (e.fold.mapped or e.maps):
             facts = say(
                 "Launch {launch} applies this line's {symbol} to partial results, whose inputs have been through it "

@@ -9,6 +9,7 @@ import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.losses import behind, made_together, with_symbol
+from lab.floats import is_float
 from lab.plan import Array, Buffer
 from lab.simulator.recording import FIRST_INPUT, Access, NodeKind, Recording, numbers
 
@@ -124,29 +125,50 @@ class History:
         return None
 
     @cached_property
+    def _scalings(self) -> Array:
+        """The nodes that divide or multiply a sum of floats by a number which holds no input."""
+        nodes = self.run.nodes
+        is_left, is_right = nodes["left"] < FIRST_INPUT, nodes["right"] < FIRST_INPUT
+        scales = (with_symbol(self.run, "/", "*") & is_right) | (with_symbol(self.run, "*") & is_left)
+        is_of_floats = self.op == "sum" and is_float(self.output.dtype)
+        scalings: Array = scales & self.is_own & np.less(*self.node_spans) & is_of_floats
+        return scalings
+
+    @cached_property
+    def divisor(self) -> float | None:
+        """What its sums are divided by, which is mostly 1. None if not all are divided alike."""
+        if not self._scalings.any():
+            return 1
+        numbers = np.where(self.run.nodes["left"] < FIRST_INPUT, self.values("left_"), self.values("right_"))
+        with np.errstate(all="ignore"):
+            found = np.where(with_symbol(self.run, "/"), numbers, 1 / numbers)[self._scalings]
+        return float(f"{found[0]:.6g}") if (found == found[0]).all() else None
+
+    @cached_property
     def _tree(self) -> Array:
-        """The nodes that apply the operator, and the conversions between them."""
+        """The nodes that apply the operator, and the conversions and scalings between them."""
         (low, high), run = self.node_spans, self.run
         applies = with_symbol(run, *_OPERATORS[str(self.op)][0], "combine")
         applies &= (low < high) | ~with_symbol(run, "-")
         converts = run.nodes["kind"] == NodeKind.LOSS
         rows = np.maximum(run.nodes["left"] - run.first_node, 0)
         converts &= (low < high) | ((run.nodes["left"] >= run.first_node) & applies[rows])
-        tree: Array = self.is_own & (applies | converts)
+        tree: Array = self.is_own & (applies | converts | self._scalings)
         return tree
 
     @cached_property
     def term(self) -> str | None:
         """The formula of what is combined, if the output is nothing but a combination of such terms."""
-        if self.op is None or len(self.held) > 2:
+        if self.op is None or len(self.held) > 2 or self.divisor is None:
             return None
         run, tree, made = self.run, self._tree, self.values()
-        if (self.is_own & ~tree & np.less(*self.node_spans)).any():  # Such as a division of the sum.
+        if (self.is_own & ~tree & np.less(*self.node_spans)).any():  # Such as a product of two sums.
             return None
-        is_binary = tree & (run.nodes["kind"] != NodeKind.LOSS)
+        has_left = tree & ~(self._scalings & (run.nodes["left"] < FIRST_INPUT))
+        has_right = tree & ~(self._scalings & has_left) & (run.nodes["kind"] != NodeKind.LOSS)
         stored = run.memory[self.output.name][self.cells].astype(float)
-        tags = np.concatenate([run.nodes["left"][tree], run.nodes["right"][is_binary], self.tags])
-        values = np.concatenate([self.values("left_")[tree], self.values("right_")[is_binary], stored])
+        tags = np.concatenate([run.nodes["left"][has_left], run.nodes["right"][has_right], self.tags])
+        values = np.concatenate([self.values("left_")[has_left], self.values("right_")[has_right], stored])
         rows = np.maximum(tags - run.first_node, 0)
         is_inner, is_constant = (tags >= run.first_node) & tree[rows], tags < FIRST_INPUT
         # A function of one value, such as a square root, makes no node. It shows as a value that has changed.

@@ -47,6 +47,11 @@ class Purposeful:
         plans = [case.plan for case in sorted(cases, key=_obscurity, reverse=True)[::-1]]
         readings = ((read_purposes(plan), plan) for plan in plans[:_MOST_READINGS])
         purposes, plan = next(((own, plan) for own, plan in readings if own), (Purposes(), plans[0]))
+        if purposes.remarks and not purposes.known and (small := min(plans, key=_inputs)) is not plan:
+            # A fault between groups spoils the look of a softmax or a norm. A small launch still has that look.
+            own = read_purposes(small)
+            if own and own.known and all(purpose.task in NORMS for purpose in own.known):
+                purposes, plan = own, small
         return self._as_asked(purposes, plan) if self.task else purposes, _outputs(plan)
 
     def _as_asked(self, purposes: Purposes, plan: Plan) -> Purposes:
@@ -69,9 +74,8 @@ class Purposeful:
         for purpose in purposes.known if len(names) == len(outputs) else ():
             if purpose.output not in names:
                 purpose = replace(purpose, output=names[outputs.index(purpose.output)])
-            if (purpose.task, purpose.first, self.task) == ("total", None, None) and buffers[
-                purpose.output
-            ].elements > 1:
+            is_plain_total = (purpose.task, purpose.first, self.task) == ("total", None, None)
+            if is_plain_total and "op" not in purpose.more and buffers[purpose.output].elements > 1:
                 purpose = replace(purpose, task="partials")  # At this size the host reads more than one.
             has_inputs = all(name in buffers and buffers[name].is_input for name in (purpose.input, *purpose.others))
             if has_inputs and (part := _expectation(purpose, buffers, arguments)):
@@ -87,8 +91,12 @@ class Purposeful:
         return replace(case, plan=replace(plan, buffers=tuple(buffers.values())), expectation=expectation, free=free)
 
 
+def _inputs(plan: Plan) -> int:
+    return max((buffer.elements for buffer in plan.buffers if buffer.is_input), default=0)
+
+
 def _obscurity(case: Case) -> tuple[bool, ...]:
-    count = max((buffer.elements for buffer in case.plan.buffers if buffer.is_input), default=0)
+    count = _inputs(case.plan)
     launch = max(case.plan.launches, key=lambda own: own.fits_a_device * math.prod(own.global_size))
     size, is_large = math.prod(launch.local_size), count > _MOST_INPUTS
     return is_large, math.prod(launch.global_size) == size, bool(count % size), bool(case.stretch)

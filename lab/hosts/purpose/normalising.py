@@ -26,12 +26,15 @@ _LIKE_INFINITY = 1000
 
 
 def normalised(history: History, count: int, width: int | None) -> Purpose | None:
-    """Each result must hold a whole row. A kernel that loses a part of its rows is found by its losses."""
+    """The first result of each row must hold all of it, as lane 0 does even if the others have only a part of a sum.
+
+    A kernel that loses a part of its rows is found by its losses.
+    """
     run, source, output = history.run, history.source, history.output
     if not width or count % width or not np.array_equal(history.cells, np.arange(count)):
         return None
-    low, high = history.span(history.tags)
-    if (low != history.cells - history.cells % width).any() or (high != low + width - 1).any():
+    low, high = (ends[::width] for ends in history.span(history.tags))
+    if (low != history.cells[::width]).any() or (high != low + width - 1).any():
         return None
     if not (is_float(source.dtype) and is_float(output.dtype)):
         return None

@@ -94,9 +94,8 @@ class Purpose:
 
     def sentence(self) -> str:
         term = self.more.get("map")
-        noun = _NOUNS.get(
-            self.task if self.task in NORMS else str(self.op), self.task if self.task in NORMS else self.op
-        )
+        name = self.task if self.task in NORMS else self.more.get("op", self.op)
+        noun = _NOUNS.get(str(name), name)
         kind = "inclusive" if "inclusive" in self.task else "exclusive"
         templates = {
             "total": "{output} holds the {noun} of {terms}",

@@ -22,6 +22,8 @@ from lab.simulator.recording import Access
 
 _LEAST_RUN = 8
 """A kernel that reads shorter runs of cells takes a column, a diagonal or a field on purpose."""
+_USUAL_DIVISOR = 4
+"""A formula may well have such a number, as half a sum of squares does."""
 _MOST_SAMPLED = 16
 _MOST_NODES = 1_500_000
 
@@ -93,8 +95,19 @@ def _purpose(history: History) -> Purpose | None:
         if found and history.term != "{x}":
             text = history.term.format(x=source.name, y=list(history.held)[-1])
             found = replace(found, more={"map": text}, others=tuple(history.held)[1:])
+        if found and history.divisor != 1:
+            found = replace(found, more={**found.more, "op": "mean"}) if _is_a_mean(history, found, count) else None
     measure = Measure.of(count, run.plan)
     return replace(found, count=measure) if found and (measure.kernel or count < source.size) else found
+
+
+def _is_a_mean(history: History, found: Purpose, count: int) -> bool:
+    """Nobody means to divide by the number of groups. A second launch does so if it takes that for the count."""
+    if found.task in ("rows", "columns") and found.length:
+        return history.divisor == (found.length.value if found.task == "rows" else count // found.length.value)
+    stated, groups = _arguments(history.run.plan), history.run.launches[0].groups
+    is_by_groups = history.divisor == groups > _USUAL_DIVISOR and {count, groups} <= stated
+    return found.task == "total" and (history.divisor == count or (is_by_groups and count // groups not in stated))
 
 
 def _arguments(plan: Plan) -> set[int]:
