@@ -5,6 +5,7 @@ The two languages are imported where they are used, since a kernel that is in th
 
 from __future__ import annotations
 
+import re
 import threading
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ from lab.program.instructions import Kernel
 if TYPE_CHECKING:
     from lab.compiler.opencl import OpenClFile
 
+_LAMBDA = re.compile(r"<.*([${']|\(lambda at)")
+"""Among a template's arguments, as a host's symbols or its debug records name it."""
 _LOCK = threading.RLock()
 """The kernels of one file share its parsed functions, which the translation prepares in place."""
 
@@ -69,6 +72,8 @@ def has_kernel(source: Source, name: str) -> bool:
 @cached
 def compile_kernel(source: Source, name: str) -> Kernel:
     """A template needs its arguments, unless all have defaults."""
+    if _LAMBDA.search(name):
+        raise SourceError("unsupported", f"{name.partition('<')[0]} takes a lambda.")
     if not has_kernel(source, name):
         names, start = kernel_names(source), "__global__ void" if source.language == "cuda" else "kernel void"
         found = f"Its kernels are {', '.join(names)}." if names else f"Start one with `{start}`."

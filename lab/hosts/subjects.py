@@ -47,7 +47,7 @@ def subjects(source: Source, task: Task) -> list[Subject]:
                 found.append(Subject((), None, entry.function, entry.findings))
                 gaps |= dict.fromkeys(kernels, "")
         elif job is None or not task.task or _does_the_task(source, task, entry, job):
-            found.append(Subject(kernels, job, entry.function, entry.findings))
+            found.append(Subject(kernels, job, entry.function, entry.findings, entry.notes))
             covered |= {*kernels}
     if source.language == "cuda" and not task.kernel:
         if not names and re.search(r"\b(thrust|cub)\b", source.text):

@@ -61,7 +61,9 @@ class Coverage:
 
     def add(self, plan: Plan, data: str | None, order: str, warp_width: int) -> Coverage:
         self.sizes.add(max((buffer.elements for buffer in plan.buffers if buffer.is_input), default=0))
-        self.group_sizes.update(math.prod(launch.local_size) for launch in plan.launches)
+        # Beside a host's own launches, the lab may have some that stand for its copies and loops.
+        launches = [launch for launch in plan.launches if launch.fits_a_device] or plan.launches
+        self.group_sizes.update(math.prod(launch.local_size) for launch in launches)
         self.data.add(data or "the given data")
         self.orders.add(order)
         self.language = plan.language

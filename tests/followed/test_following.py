@@ -266,3 +266,36 @@ def test_a_description_gets_a_templates_arguments_from_the_files_launch():
     buffers = {"out": {"role": "output", "dtype": "int16", "shape": 2}}
     launch = {"buffers": buffers, "launches": [{"groups": 1, "group_size": 2, "args": ["out"]}]}
     assert lab.check(text, launch=launch).trace.recording.outputs["out"].tolist() == [7, 7]
+
+
+ADDING = """__global__ void add(const float *x, float *out) { atomicAdd(out, x[threadIdx.x]); }
+void solve(const float *x, float *out) {
+    cudaMemset(out, 0, sizeof(float));
+    add<<<1, 64>>>(x, out);
+}"""
+
+
+@pytest.mark.parametrize(("value", "is_odd"), [("0", False), ("1", True), ("-1e30f", True), ("0x7f", False)])
+def test_a_memset_of_a_number_gets_a_note(value, is_odd):
+    notes = lab.check(changed(ADDING, ("out, 0,", f"out, {value},"))).notes
+    assert any("On line 3, cudaMemset sets bytes" in note for note in notes) == is_odd
+
+
+def test_a_kernel_that_takes_a_lambda_is_no_compile_error():
+    text = """template <class F> __global__ void each(F f) { f(threadIdx.x); }
+    int main() { int *x; cudaMalloc(&x, 128); each<<<1, 32>>>([=] __device__ (int i) { x[i] = i; }); }"""
+    report = lab.check(text)
+    assert report.outcome == "incomplete" and all("takes a lambda" in own.message for own in report.findings)
+
+
+def test_a_finding_has_its_kernel_even_if_the_run_is_too_large_to_keep():
+    text = """__global__ void first(float *x) { x[blockIdx.x * blockDim.x + threadIdx.x] += 1; }
+    __global__ void second(float *x, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; x[i] += x[n - 1]; }
+    void solve(float *x, int n) { first<<<n / 256, 256>>>(x); second<<<n / 256, 256>>>(x, n); }"""
+    report = lab.check(text, n=2**21, repair_seconds=0)
+    assert report.trace is None and [(own.kind, own.kernel) for own in report.findings] == [("race", "second")]
+
+
+def test_the_coverage_has_only_the_hosts_own_block_sizes():
+    text = changed(ADDING, ("cudaMemset(out, 0, sizeof(float))", "cudaMemcpy(out, x, 4, cudaMemcpyDeviceToDevice)"))
+    assert lab.check(text).coverage.group_sizes == {64}

@@ -162,3 +162,20 @@ def test_a_hazard_of_a_kernel_comes_with_a_repair_that_was_tried(repairs):
     }"""
     (finding,) = run(program("prepare(); reverse<<<1, 64>>>(x); cudaMemcpy(h, x, 256, OUT);", racy))[0].findings
     assert finding.kind == "race" and "+        __syncthreads();" in str(finding)
+
+
+@pytest.mark.parametrize(("launch", "has_note"), [("<<<1, N>>>(x, y, 0)", False), ("<<<1, N - 1>>>(x, y, 1)", True)])
+def test_only_an_exclusive_scan_need_not_read_its_last_input(launch, has_note):
+    scan = """__global__ void scan(const int *x, int *y, int own) {
+        y[threadIdx.x] = 0;
+        for (int k = 0; k < threadIdx.x + own; k++) y[threadIdx.x] += x[k];
+    }"""
+    body = f"prepare(); int *y; cudaMalloc(&y, BYTES); scan{launch}; cudaMemcpy(h, y, BYTES - 4, OUT);"
+    report, _ = run(program(body, scan))
+    assert report.ok and ["no kernel reads x[127]" in note for note in report.unmeant.values()] == [True] * has_note
+
+
+def test_what_an_output_held_before_need_not_be_read():
+    body = "prepare(); cudaMalloc(&total, BYTES); cudaMemcpy(total, h, BYTES, IN); tree<<<2, 64, 256>>>(x, total);"
+    report, _ = run(program(body + "show();"))
+    assert report.ok and not report.unmeant

@@ -296,8 +296,6 @@ class Runtime:
         source, name = self._kernels[stub]
         if list(self._kernels.values()).count((source, name)) > 1:
             raise SourceError("unsupported", f"{name} is overloaded.")
-        if set("${'") & set(name):
-            raise SourceError("unsupported", f"{name.partition('<')[0].removeprefix('void ')} takes a lambda.")
         return compile_kernel(source, kernel_name(source, name))
 
     @call

@@ -51,6 +51,7 @@ class Followed:
     """As far as they are known, without their arguments."""
     reason: str = ""
     """Why it could not be followed."""
+    notes: tuple[str, ...] = ()
 
 
 class _Stated(NamedTuple):
@@ -187,7 +188,7 @@ def _parts(
         if not course.shapes:
             continue
         sweep = Sweep(source, symbol, numbers).run(stated.n)
-        findings = tuple(sweep.findings)
+        findings, notes = tuple(sweep.findings), tuple(sweep.notes.values())
         if sweep.gap:
             yield replace(_unfollowed(source, name, line, kernels, sweep.gap), launches=launches)
         elif not sweep.cases:
@@ -197,8 +198,8 @@ def _parts(
             found.cases[name, k, key] = [replace(case, assumed=_assumed(numbers, sweep, line, case)) for case in cases]
             of_part = tuple(launch for launch in launches if launch.kernel in own)
             job = _Job(stated, (name, k, key), tuple(finding.line for finding in sweep.findings))
-            yield Followed(name, line, own, job, findings, of_part)
-            findings = ()
+            yield Followed(name, line, own, job, findings, of_part, notes=notes)
+            findings, notes = (), ()
 
 
 def _kernels_of(cases: list[Case]) -> Iterator[str]:

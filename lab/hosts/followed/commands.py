@@ -31,6 +31,8 @@ class Upload:
     pieces: tuple[Piece, ...]
     site: Site
     is_fill: bool = False
+    odd_value: int | None = None
+    """Of a fill, if it looks like a number and not like a byte."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import count
 
+from lab.hosts.cuda import fills
 from lab.hosts.cuda import memory as runtime
 from lab.hosts.cuda.device import Launched
 from lab.hosts.cuda.errors import Code, Failure
@@ -98,11 +99,13 @@ class Recorder:
 
     def fill(self, command: conflicts.Command, target: Side, value: int, is_whole_number: bool) -> None:
         content = Repeated(bytes([value % 256]))
+        odd = value if fills.is_no_byte(value, is_whole_number) or value in fills.LIKE_A_NUMBER else None
         for to, size in _rows(target)[0]:
             if isinstance(to, int):
                 self._machine.memory.fill(to, size, content)
             else:
-                self._add(Upload(self.allocations[to[0]], (Piece(to[1], to[1] + size, content),), self._site, True))
+                piece = Piece(to[1], to[1] + size, content)
+                self._add(Upload(self.allocations[to[0]], (piece,), self._site, is_fill=True, odd_value=odd))
 
     def forget(self, allocation: runtime.Allocation) -> None:
         self._upload(allocation, [Piece(0, allocation.size, values.Unknown())])

@@ -57,6 +57,7 @@ class Array:
     is_data: bool = False
     """The host has copied to it, and not only cleared it."""
     is_used: bool = False
+    last_upload: Upload | None = None
 
 
 class Place(NamedTuple):
@@ -191,6 +192,7 @@ class Steps:
                 own = Array(Allocation("", size), f"host_{array.name}", dtype=array.dtype)
                 self._copy(Place(array, start), Place(own, 0), size, upload.site)
             own.is_data |= not upload.is_fill
+            own.last_upload = upload
             for piece in stretch:
                 own.contents.put(piece if own is array else piece.moved(-start))
         for start, stop, content in returned:

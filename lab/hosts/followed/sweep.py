@@ -12,6 +12,7 @@ from typing import NamedTuple
 from lab import limits
 from lab.analysis.findings import Finding, listing
 from lab.errors import LabError
+from lab.hosts.cuda import fills
 from lab.hosts.followed import scaling
 from lab.hosts.followed.building import host_code
 from lab.hosts.followed.cases import Habits, Key, Length, cases_of, learn_steering, trial_of
@@ -21,7 +22,7 @@ from lab.hosts.followed.numbers import Numbers, largest_allocation
 from lab.hosts.followed.parts import Trial
 from lab.hosts.followed.steps import Steps
 from lab.plan import Source
-from lab.program.errors import SourceError
+from lab.program.errors import Site, SourceError
 from lab.report import option, say
 from lab.runs.case import Case, Stretch
 from lab.runs.observing import observe
@@ -50,6 +51,7 @@ class Sweep:
     numbers: Numbers
     cases: dict[Key, list[Case]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    notes: dict[Site, str] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
     gap: str = ""
     """Why there is no case, although the function was followed."""
@@ -102,6 +104,11 @@ class Sweep:
         for key, case in cases.items():
             own = replace(case, title=title, stretch=stretch if key in self.cases else None)
             self.cases.setdefault(key, []).append(own)
+        for array in trial.sizes:
+            fill = array.last_upload
+            if fill and fill.odd_value is not None and array.dtype.itemsize > 1 and trial.is_read_first(array):
+                note = fills.note(array.name, fill.odd_value)
+                self.notes[fill.site] = say("On line {line}, {note}", line=fill.site.main_line, note=note)
         for array, _, _, site in trial.too_early[:1]:
             message = say(
                 "the host reads {name} while the kernel that writes it may still run. A launch returns at once, and "

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.analysis.findings import listing
+from lab.hosts.cuda import fills
 from lab.hosts.cuda.memory import Allocation, Kind
 from lab.hosts.watch.calls import Place
 from lab.hosts.watch.ranges import Ranges, Runs
@@ -17,8 +18,6 @@ from lab.plan import Array
 from lab.report import say
 
 _WIDEST_NUMBER = 8
-_MEANT_AS_A_NUMBER = range(1, 0x3F)
-"""Larger bytes are well-known ways to fill numbers with something very large or easy to recognise."""
 
 
 class Transfer(NamedTuple):
@@ -131,7 +130,7 @@ class Ledger:
         if by and account.odd_fill and account.shadow.itemsize > 1:
             fill, byte = account.odd_fill
             if fill.where.first_shared(where) is not None and not account.writers.gather(where).values.any():
-                self._note_fill(fill.place, byte, account)
+                self._notes[fill.place] = fills.note(account.allocation.title, byte)
 
     def writes(self, account: Account, where: Ranges, by: Launch) -> None:
         self._touch(account, where)
@@ -156,18 +155,10 @@ class Ledger:
 
     def fills(self, account: Account, transfer: Transfer, value: int, is_whole_number: bool) -> None:
         self.gives(account, transfer)
-        if not is_whole_number or not -128 <= value < 256:
-            self._note_fill(transfer.place, value % 256, account)
-        elif value in _MEANT_AS_A_NUMBER:
+        if fills.is_no_byte(value, is_whole_number):
+            self._notes[transfer.place] = fills.note(account.allocation.title, value)
+        elif value in fills.LIKE_A_NUMBER:
             account.odd_fill = transfer, value
-
-    def _note_fill(self, place: Place, byte: int, account: Account) -> None:
-        real, whole = (np.full(4, byte, np.uint8).view(dtype).item() for dtype in ("f4", "i4"))
-        self._notes[place] = say(
-            "cudaMemset sets bytes, not numbers. Each byte of {name} becomes 0x{byte:02X}, which makes a float "
-            "{real:.3g} and an int {whole:,}. To start from another value than 0, copy it there with cudaMemcpy.",
-            name=account.allocation.title, byte=byte, real=real, whole=whole,
-        )  # fmt: skip
 
     def host_reads(self, account: Account, transfer: Transfer) -> None:
         self.reads(account, transfer.where)
@@ -209,8 +200,20 @@ class Ledger:
     def _unread_inputs(self) -> Iterator[tuple[Place, str]]:
         for account in self.accounts.values():
             self.close(account)
-        if self.launches:
-            yield from (self._unread_input(account, *unread) for account, unread in self._unread.items())
+        for account, (given, where) in self._unread.items() if self.launches else ():
+            if not self._need_not_be_read(account, where):
+                yield self._unread_input(account, given, where)
+
+    def _need_not_be_read(self, account: Account, where: Ranges) -> bool:
+        """What an output held before, and the last input of an exclusive scan, which has a result for each input."""
+        readers = [launch for launch in self.launches.values() if account in launch.read]
+        if not readers:
+            return bool(account.writers.values.any())
+        size = account.shadow.itemsize
+        results = (
+            own.writers.ranges_of(one.number).size // own.shadow.itemsize for one in readers for own in one.written
+        )
+        return where.equals(Ranges.one(account.allocation.size - size, size)) and account.cells in results
 
     def _unread_input(self, account: Account, given: Transfer, where: Ranges) -> tuple[Place, str]:
         facts = {"cells": account.name_cells(where), "line": given.place.line}
