@@ -45,13 +45,18 @@ class Scope(IntEnum):
     DEVICE = 3
 
 
+# NumPy compares with a plain int many times as quickly as with a member of an enumeration.
+_BARRIER, _FENCE, _RELAXED = int(SyncKind.BARRIER), int(SyncKind.FENCE), int(MemoryOrder.RELAXED)
+_SUB_GROUP, _WORK_GROUP = int(Scope.SUB_GROUP), int(Scope.WORK_GROUP)
+
+
 def orders(space: str, kind: Any, flags: Any, scope: Any) -> Any:
     """Whether a barrier or a fence, or each of many, orders this memory. Local memory ignores a barrier's scope."""
-    reaches = (kind != SyncKind.BARRIER) | (scope >= Scope.WORK_GROUP) | (space == "local")
+    reaches = (kind != _BARRIER) | (scope >= _WORK_GROUP) | (space == "local")
     return (flags & FLAGS[space] != 0) & reaches
 
 
 def may_chain(kind: Any, order: Any, scope: Any, mask: Any) -> Any:
     """Whether a synchronisation, or each of many, can order more than a barrier of a whole team does."""
-    team = Scope.SUB_GROUP + (kind == SyncKind.BARRIER)
-    return (order != MemoryOrder.RELAXED) & ((kind >= SyncKind.FENCE) | (scope > team) | (mask != 0))
+    team = _SUB_GROUP + (kind == _BARRIER)
+    return (order != _RELAXED) & ((kind >= _FENCE) | (scope > team) | (mask != 0))

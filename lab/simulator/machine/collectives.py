@@ -50,8 +50,10 @@ def _meet(c: ActiveLanes, i: ir.Sync, mask: int | None) -> None:
     if i.operation == "barrier" and not c.recorder.tracing:
         return
     leaders, sizes = teams(c.resident, c.lanes, i.scope)
-    starts = np.flatnonzero(np.append(True, leaders[1:] != leaders[:-1]))
-    present = np.diff(starts, append=c.count)
+    is_edge = np.ones(c.count + 1, bool)
+    np.not_equal(leaders[1:], leaders[:-1], out=is_edge[1:-1])
+    (edges,) = is_edge.nonzero()
+    starts, present = edges[:-1], edges[1:] - edges[:-1]
     is_cuda = c.resident.running.kernel.language == "cuda"
     if mask is not None and len(unnamed := np.flatnonzero(mask >> c.lanes - leaders & 1 == 0)):
         c.fault("shuffle-inactive-lane", unnamed, operation=name_of(i), mask=mask)
@@ -91,7 +93,7 @@ def _end_step(
     c.resident.record.has_chains |= bool(anywhere(may_chain(kind, order, scope, named)))
     if c.resident.screen:
         c.resident.screen.meet(c.lanes, present, kind, flags, scope, named)
-    c.steps = np.repeat(latest + 1, present) if isinstance(latest, np.ndarray) else latest + 1
+    c.steps = (latest + 1).repeat(present) if isinstance(latest, np.ndarray) else latest + 1
 
 
 def _lane_operand(c: ActiveLanes, operand: ir.Operand) -> Array:

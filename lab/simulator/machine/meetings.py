@@ -10,6 +10,7 @@ import numpy as np
 
 from lab.plan import Array
 from lab.program import instructions as ir
+from lab.program.elementwise import anywhere, everywhere
 from lab.simulator.machine import collectives, warps
 from lab.simulator.machine.recorder import Halt
 from lab.simulator.machine.state import ActiveLanes, ResidentGroups
@@ -86,7 +87,7 @@ class Meetings:
     def _complete(self, order: int) -> Array:
         """Which of the lanes at a meeting have all their team with them, in the same turn of every loop."""
         (lanes,), resident, laps = self.parked[order], self.resident, self.resident.laps
-        if len(lanes) == resident.count and laps.min() == laps.max():
+        if len(lanes) == resident.count and everywhere(laps == laps[0]):
             return np.ones(len(lanes), bool)
         scope = self._sync(order).scope
         leaders, sizes = collectives.teams(resident, lanes, scope)
@@ -99,10 +100,10 @@ class Meetings:
         return complete
 
     def _pass(self, order: int, passing: Array) -> bool:
-        if not passing.any():
+        if not anywhere(passing):
             return False
         (lanes,), sync = self.parked.pop(order), self._sync(order)
-        if not passing.all():
+        if not everywhere(passing):
             self.parked[order], lanes = [lanes[~passing]], lanes[passing]
         collectives.meet_at(self.resident, sync, lanes)
         self.set_off(sync.target.order, lanes)

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from lab.plan import Array
+from lab.program.elementwise import anywhere, everywhere
 from lab.program.ordering import Scope, SyncKind, orders
 from lab.simulator.machine.memory import Cells
 from lab.simulator.recording import RIVALS, WORD_BYTES, Access, LaunchRecord
@@ -64,9 +65,9 @@ class Shadow:
         alike = self._stamp(kind, cells, stamps)
         contested = alike if kind in RIVALS[kind] else []
         for rival, held in self.stamps.items():
-            if rival != kind and rival in RIVALS[kind]:
-                contested.append(cells[_clashes(held.take(cells), stamps)])
-        return np.concatenate([cells[:0], *contested]) * self.unit
+            if rival != kind and rival in RIVALS[kind] and anywhere(clash := _clashes(held.take(cells), stamps)):
+                contested.append(cells[clash])
+        return np.concatenate(contested) * self.unit if contested else cells[:0]
 
     def _stamp(self, kind: int, cells: Array, stamps: Array) -> list[Array]:
         """Returns the cells at which an access clashes with another of its kind, be it earlier or one of these."""
@@ -77,7 +78,7 @@ class Shadow:
         held[cells] = stamps
         clashing = []
         for others in (before, held.take(cells)):
-            if (others != stamps).any() and (clash := _clashes(others, stamps)).any():
+            if anywhere(others != stamps) and anywhere(clash := _clashes(others, stamps)):
                 shared, differences = cells[clash], others[clash] ^ stamps[clash]
                 clashing.append(shared)
                 for field in (_LANE, _WARP, _GROUP):
@@ -110,9 +111,12 @@ class Screen:
         if self.count >= _MOST_PENDING:
             self.flush()
 
-    def flush(self) -> None:
-        for (cells, kind, size), entries in self.pending.items():
+    def flush(self, only: str | None = None) -> None:
+        """Stamps what is pending, in both spaces or in one."""
+        for cells, kind, size in [key for key in self.pending if only in (None, key[0].region.space)]:
+            entries = self.pending.pop((cells, kind, size))
             space, lanes, positions = cells.region.space, _joined(entries[::2]), _joined(entries[1::2])
+            self.count -= len(lanes)
             stamps = self.stamps[space].take(lanes)
             if self.copying is not None:  # Anybody may do a copy, and no barrier ends it.
                 stamps[self.copying[lanes]] |= _GROUP
@@ -122,8 +126,6 @@ class Screen:
             if cells.index not in shadows:
                 shadows[cells.index] = Shadow(len(cells.bytes), size)
             self._mark(cells, shadows[cells.index].add(kind, size, positions, stamps))
-        self.pending.clear()
-        self.count = 0
 
     def _mark(self, cells: Cells, positions: Array) -> None:
         if not len(positions):
@@ -141,12 +143,12 @@ class Screen:
             self.copying[lanes] ^= True
         if kind not in (SyncKind.BARRIER, SyncKind.SUB_GROUP_BARRIER):
             return
-        self.flush()
         field = _BARRIERS if kind == SyncKind.BARRIER else _WARP_BARRIERS
         for space, stamps in self.stamps.items():
             counts = orders(space, kind, flags, scope) & (mask == 0)
-            if np.any(counts):
-                passing: Any = lanes if np.all(counts) else lanes[np.repeat(counts, present)]
+            if anywhere(counts):
+                self.flush(space)
+                passing: Any = lanes if everywhere(counts) else lanes[np.repeat(counts, present)]
                 passing = slice(None) if len(passing) == len(stamps) else passing
                 stamps[passing] += _one(field)
                 self.meetings[field] += 1

@@ -1,4 +1,4 @@
-"""Prepares a block to be run: looks up once, for the whole launch, what each of its instructions needs."""
+"""Prepares a block to be run: looks up once what each of its instructions needs."""
 
 from __future__ import annotations
 
@@ -22,14 +22,18 @@ _RUN: dict[type, Callable[[ActiveLanes, Any], None]] = {
     ir.Relabel: access.relabel, ir.Atomic: atomics.atomic,
 }  # fmt: skip
 
+Body = list[tuple[int, int, bool, instructions.Bound]]
+"""For each instruction that has work to do: its place, its site, whether it is traced, and what runs it."""
+_KEPT_BODIES = 16
+"""Of one block. Each launch of a plan numbers its sites anew, and so needs its own."""
+
 
 @dataclass(slots=True)
 class Stretch:
     """Instructions between which no other work-item runs: a block or, if the schedule interleaves, a part of one."""
 
     block: ir.Block
-    body: list[tuple[int, int, bool, instructions.Bound]]
-    """For each instruction that has work to do: its place, its site, whether it is traced, and what runs it."""
+    body: Body
     sites: tuple[int, ...]
     rest: Stretch | None
     """What follows in the block."""
@@ -42,22 +46,35 @@ class Stretches(dict[ir.Block, Stretch]):
         self.running = running
 
     def __missing__(self, block: ir.Block) -> Stretch:
-        first_site, tracing, code = self.running.first_site, self.running.recorder.tracing, block.instructions
-        watching, is_detailed = self.running.recorder.watching, self.running.recorder.is_detailed
-        work = dict(enumerate(code[:-1])) if watching or is_detailed else _without_copies(block)
-        body = [
-            (k, first_site + i.site, is_detailed or (tracing and not i.quiet), _bind(i, code[k], self.running))
-            for k, i in work.items()
-        ]
+        first_site, code, body = self.running.first_site, block.instructions, _body(block, self.running)
         sites = tuple(first_site + site for site in block.sites)
-        shared = [k for k, i in enumerate(code) if i.is_shared] if self.running.schedule.interleaved else []
-        stretch = None
+        if not self.running.schedule.interleaved:
+            return self.setdefault(block, Stretch(block, body, sites, None))
+        shared, stretch = [k for k, i in enumerate(code) if i.is_shared], None
         for start, stop in reversed(list(pairwise([0, *sorted({*shared, *(k + 1 for k in shared)}), len(code)]))):
             own = [(k - start, site, traced, run) for k, site, traced, run in body if start <= k < stop]
             stretch = Stretch(block, own, sites[start:stop], stretch)
         assert stretch
         self[block] = stretch
         return stretch
+
+
+_bodies: WeakKeyDictionary[ir.Block, dict[tuple[int, bool, bool], Body]] = WeakKeyDictionary()
+
+
+def _body(block: ir.Block, running: Running) -> Body:
+    """A check runs one kernel dozens of times, so a body is kept. A detailed one belongs to its own run."""
+    recorder, code, first_site = running.recorder, block.instructions, running.first_site
+    kept = {} if recorder.is_detailed else _bodies.setdefault(block, {})
+    if (body := kept.get(key := (first_site, recorder.tracing, recorder.watching))) is None:
+        work = dict(enumerate(code[:-1])) if recorder.watching or recorder.is_detailed else _without_copies(block)
+        body = [
+            (k, first_site + i.site, recorder.is_detailed or (recorder.tracing and not i.quiet), _bind(i, code[k], running))
+            for k, i in work.items()
+        ]
+        if len(kept) < _KEPT_BODIES:
+            kept[key] = body
+    return body
 
 
 _shortened: WeakKeyDictionary[ir.Block, dict[int, ir.Instruction]] = WeakKeyDictionary()

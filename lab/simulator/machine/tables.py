@@ -73,20 +73,29 @@ class Table:
     def join(self) -> Array:
         self._merge_short()
         table = np.empty(self.length, self.dtype)
+        if not self.chunks:
+            return table
         columns, rows = [table[name] for name in self.names], table.view(f"V{self.dtype.itemsize}")
         stop = self.length
         while self.chunks:
-            start = self.starts.pop()
-            stored = list(map(_stored, self.chunks.pop(), self.are_bits))
-            if stop - start > _SHORT_ROWS:  # One pass over whole rows is quicker than one for each column.
-                rows[start:stop] = np.array(tuple(0 if np.ndim(v) else v for v in stored), self.dtype).view(rows.dtype)
-            for column, values in zip(columns, stored, strict=True):
-                if stop - start <= _SHORT_ROWS or type(values) is np.ndarray:
-                    column[start:stop] = values
+            start, chunk = self.starts.pop(), self.chunks.pop()
+            shared, own = [], []
+            for column, values, is_bits in zip(columns, chunk, self.are_bits, strict=True):
+                if type(values) is np.ndarray:
+                    own.append((column, bits_of(values) if is_bits else values))
+                    shared.append(0)
+                else:
+                    shared.append(_stored(values, is_bits))
+            # One pass over whole rows is quicker than one for each column.
+            rows[start:stop] = np.array(tuple(shared), self.dtype).view(rows.dtype)
+            for column, values in own:
+                column[start:stop] = values
             stop = start
         return table
 
     def _merge_short(self) -> None:
+        if not self.short_counts:
+            return
         short, counts, width = self.short, self.short_counts, len(self.names)
         self.short, self.short_counts, first = [], [], self.length - sum(counts)
         self.spend(self.length - first + CHUNK_COST * len(counts))
@@ -100,9 +109,9 @@ class Table:
 
 
 def _stored(values: Any, is_bits: bool) -> Any:
-    if isinstance(values, np.dtype):
-        return ord(values.char)
-    return bits_of(values) if is_bits else values
+    if is_bits:
+        return bits_of(values)
+    return ord(values.char) if type(values) is not int and isinstance(values, np.dtype) else values
 
 
 def _merged(entries: Sequence[Any], counts: Array, dtype: np.dtype[Any], is_bits: bool) -> Array:
