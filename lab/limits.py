@@ -79,6 +79,9 @@ RECORDED_ITEMS = 2**19
 KEPT_ROWS = 3_000_000
 """That a check without a trace keeps: the accesses to contested cells, what may order them, and the guilty groups."""
 
+CHAINED_ACCESSES = 80_000
+"""To one cell, whose order through fences and atomics is followed. That takes a bit for each pair of them."""
+
 KEPT_ORIGINS = 1_000_000
 """After so many reads of garbage, such a check names only the first work-item of each instruction that reads more."""
 

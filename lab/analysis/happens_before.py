@@ -24,8 +24,10 @@ from typing import Any
 
 import numpy as np
 
+from lab import limits
 from lab.analysis.ordering import BARRIERS, Ordering, members
 from lab.plan import Array
+from lab.program.errors import SourceError
 from lab.program.ordering import MemoryOrder, Scope, SyncKind
 from lab.simulator.recording import WORD_BYTES, Access
 
@@ -107,7 +109,13 @@ class HappensBefore:
             handle(*details)
 
     def holds(self, earlier: int, later: int) -> bool:
-        """For two of the rows, of which one writes."""
+        """For two accesses to a cell, of which one writes. Of a crowded cell, only the first are among the rows."""
+        if later not in self.before or earlier not in self.bits:
+            raise SourceError(
+                "step-limit",
+                f"more than {limits.CHAINED_ACCESSES:,} accesses to one cell rely on fences and atomics for their "
+                "order, which is the lab's limit. The first of them do not race. Try a smaller size.",
+            )
         return bool(self.before[later] >> self.bits[earlier] & 1)
 
     def _syncs(self) -> Iterator[tuple[int, Callable[..., None], Sequence[Any]]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lab import limits
 from lab.analysis.findings import Finding, on_line
 from lab.analysis.hand_over import hand_over_advice
 from lab.analysis.happens_before import HappensBefore
@@ -23,6 +25,10 @@ _EXAMPLES = 3
 """Cells that the same lines touch race alike, so a few of them are enough."""
 
 _WRITES = (Access.WRITE, Access.ATOMIC)
+_MOST_BITS = 2**30
+
+_Suspect = tuple[int, Array]
+"""Of one cell: the access at which a second owner first appears, and all its accesses."""
 
 
 class Conflict(NamedTuple):
@@ -32,7 +38,11 @@ class Conflict(NamedTuple):
 
     @property
     def is_harmless(self) -> bool:
-        return self.first.kind == self.second.kind == Access.WRITE and self.first.value == self.second.value
+        return _store_alike(self.first, self.second)
+
+
+def _store_alike(a: CellAccess, b: CellAccess) -> bool:
+    return a.kind == b.kind == Access.WRITE and a.value == b.value
 
 
 def races(run: Recording) -> tuple[list[Finding], list[str]]:
@@ -104,32 +114,30 @@ class _Search:
 
     def conflicts(self) -> Iterator[Conflict]:
         raced: Counter[object] = Counter()
-        for joined, suspects in self.suspects:
-            table = self.accesses[self.rows[suspects]]
-            lines = int(self.accesses["site"][self.rows[joined]]), frozenset(table["site"].tolist())
-            if raced[lines] < _EXAMPLES:
-                columns = *(column[suspects] for column in self.columns), table[["bits", "size"]], self.copies[suspects]
-                found = list(self._follow(list(map(CellAccess, *(column.tolist() for column in columns)))))
-                raced[lines] += any(not conflict.is_harmless for conflict in found)
-                yield from found
+        for batch in self._batches():
+            chains = _Chains(self.ordering, self.rows, batch)
+            for joined, suspects in batch:
+                table = self.accesses[self.rows[suspects]]
+                lines = int(self.accesses["site"][self.rows[joined]]), frozenset(table["site"].tolist())
+                if raced[lines] < _EXAMPLES:
+                    columns = *(own[suspects] for own in self.columns), table[["bits", "size"]], self.copies[suspects]
+                    found = list(self._follow(map(CellAccess, *(column.tolist() for column in columns)), chains))
+                    raced[lines] += any(not conflict.is_harmless for conflict in found)
+                    yield from found
 
-    def _follow(self, accesses: list[CellAccess]) -> Iterator[Conflict]:
+    def _follow(self, accesses: Iterable[CellAccess], chains: _Chains) -> Iterator[Conflict]:
         """Compares each access of a cell with the last plain write and what came after it, up to the first race."""
         history = _CellHistory(self.ordering)
         noted = False
         for access in accesses:
             for earlier in history.rivals(access):
-                if not self._orders(earlier, access):
-                    conflict = Conflict(earlier, access, self.ordering)
-                    if not conflict.is_harmless:
-                        yield conflict
+                if not (noted and _store_alike(earlier, access)) and not self._orders(earlier, access, chains):
+                    yield Conflict(earlier, access, self.ordering)
+                    if not (noted := _store_alike(earlier, access)):
                         return
-                    if not noted:
-                        noted = True
-                        yield conflict
             history.add(access)
 
-    def _orders(self, a: CellAccess, b: CellAccess) -> bool:
+    def _orders(self, a: CellAccess, b: CellAccess, chains: _Chains) -> bool:
         """Whether `a`, which ran first, is certain to do so on every device."""
         if a.copy and a.copy != b.copy:
             if not self.ordering.has_waited(a.copy, b):
@@ -140,24 +148,49 @@ class _Search:
             return a.copy == b.copy or a.epoch != b.epoch
         if self.ordering.by_barrier(a, b):
             return True
-        if not self.ordering.has_chains or not self._lenient.holds(a.row, b.row):
+        if not self.ordering.has_chains or not chains.lenient.holds(a.row, b.row):
             return False
-        self.relies_on_mem_fence |= not self._strict.holds(a.row, b.row)
+        self.relies_on_mem_fence |= not chains.strict.holds(a.row, b.row)
         return True
 
-    @cached_property
-    def _lenient(self) -> HappensBefore:
-        return HappensBefore(self.ordering, self._suspect_rows)
+    def _batches(self) -> Iterator[list[_Suspect]]:
+        """Happens-before takes a bit for each pair of accesses, or in local memory for each pair within a group.
+
+        So it is worked out for a few cells at a time, and its memory does not grow with the run.
+        """
+        most = _MOST_BITS // len(self.rows)
+        if self.ordering.space == "local":
+            most = _MOST_BITS // int(np.bincount(self.accesses["item"].take(self.rows) // self.ordering.size).max())
+        batch: list[_Suspect] = []
+        rows, most = 0, max(most, math.isqrt(_MOST_BITS))
+        for suspect in self.suspects:
+            if batch and rows + len(suspect[1]) > most:
+                yield batch
+                batch, rows = [], 0
+            batch.append(suspect)
+            rows += len(suspect[1])
+        yield batch
+
+
+class _Chains:
+    """What fences and atomics put in order, among the accesses to some cells. It is worked out on first use."""
+
+    def __init__(self, ordering: Ordering, rows: Array, suspects: list[_Suspect]) -> None:
+        self.ordering, self.rows, self.suspects = ordering, rows, suspects
 
     @cached_property
-    def _strict(self) -> HappensBefore:
+    def lenient(self) -> HappensBefore:
+        return HappensBefore(self.ordering, self._watched)
+
+    @cached_property
+    def strict(self) -> HappensBefore:
         if self.ordering.space == "global" and SyncKind.MEM_FENCE in self.ordering.syncs["kind"]:
-            return HappensBefore(self.ordering, self._suspect_rows, mem_fence_scope=Scope.WORK_GROUP)
-        return self._lenient
+            return HappensBefore(self.ordering, self._watched, mem_fence_scope=Scope.WORK_GROUP)
+        return self.lenient
 
     @cached_property
-    def _suspect_rows(self) -> Array:
-        return np.unique(self.rows[np.concatenate([suspects for _, suspects in self.suspects])])
+    def _watched(self) -> Array:
+        return np.unique(self.rows[np.concatenate([own[: limits.CHAINED_ACCESSES] for _, own in self.suspects])])
 
 
 class _CellHistory:
@@ -217,7 +250,7 @@ def _units(run: Recording, rows: Array) -> tuple[Array, Array]:
     return np.repeat(rows, pieces), np.repeat(offsets // unit, pieces) + within
 
 
-def _suspects(keys: Array, owners: Array, kinds: Array, too_narrow: Array) -> list[tuple[int, Array]]:
+def _suspects(keys: Array, owners: Array, kinds: Array, too_narrow: Array) -> list[_Suspect]:
     """For each key with several owners, a write, and an access that is not atomic for all of them: where a second
     owner first appears, and all its accesses. The earliest come first."""
     order = np.argsort(keys, kind="stable")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from lab import limits
-from lab.analysis import selection
+from lab.analysis import races, selection
 from lab.analysis.hazards import hazards
 from lab.analysis.provenance import deepest
 from lab.runs import observing
@@ -204,3 +204,33 @@ def test_the_screen_hides_no_race_and_the_stream_loses_none(streaming, seed):
         assert summary(seen)[:1] == [(finding.kind, finding.line) for finding in screened[0][:1]]
         outcomes.add(bool(seen.findings))
     assert outcomes == {False, True}
+
+
+def test_chains_give_the_same_answer_a_few_cells_at_a_time(streaming, monkeypatch):
+    monkeypatch.setattr(races, "_MOST_BITS", 16)
+    assert summary(in_waves(last_group(fence(), fence()))) == []
+    assert [kind for kind, _ in summary(in_waves(last_group(fence(), "")))] == ["race"]
+
+
+def test_the_memory_for_chains_does_not_grow_as_a_square(streaming, monkeypatch):
+    widths = []
+
+    class Measured(races.HappensBefore):
+        def __init__(self, *args):
+            super().__init__(*args)
+            widths.append(sum(known.bit_length() for known in self.before.values()))
+
+    monkeypatch.setattr(races, "HappensBefore", Measured)
+    monkeypatch.setattr(races, "_MOST_BITS", 1024)
+    assert summary(in_waves(last_group(fence(), fence()), groups=200, outputs=800)) == []
+    assert 0 < max(widths) <= 1024
+
+
+def test_too_long_a_chain_on_one_cell_is_never_a_pass(monkeypatch):
+    body = f"atomic_inc(out + 1); {fence()} if (atomic_inc(out) == n - 1) {{ {fence()} out[2] = out[1]; }}"
+    plan = plan_of(kernel(body), 48, 4, 64)
+    assert summary(observe(plan)) == []
+    monkeypatch.setattr(limits, "CHAINED_ACCESSES", 20)
+    with pytest.raises(SourceError, match="more than 20 accesses to one cell") as caught:
+        observe(plan)
+    assert caught.value.is_incomplete
