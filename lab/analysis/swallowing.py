@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lab.analysis import provenance
 from lab.analysis.findings import on_line, plural
 from lab.floats import FLOATS, finfo
+from lab.plan import Array
 from lab.report import say
 from lab.simulator.recording import FIRST_INPUT, NodeKind, Recording, number, numbers
 
@@ -22,9 +23,9 @@ class _Sum(NamedTuple):
     inputs: int
     magnitude: float
     """The sum of its terms' absolute values."""
-    swallowed: int = 0
-    lost: float = 0.0
-    last_loss: int = -1
+    swallowed: int
+    lost: float
+    last_loss: int
     """The row of a node."""
 
 
@@ -40,10 +41,10 @@ def swallowing_notes(run: Recording) -> list[str]:
         return []
     if "-" in run.names and (is_float & (nodes["symbol"] == run.names.index("-")) & provenance.useful(run)).any():
         return []  # A compensated sum takes up again what an addition has lost.
-    sums = _sums(run, adds.tolist(), *(keep.tolist() for keep in keeps))
+    sums = _sums(run, adds, *keeps)
     for buffer in run.plan.buffers:
         for cell in np.flatnonzero(run.final_tags[buffer.name] >= run.first_node)[::-1] if buffer.is_output else ():
-            total = sums[run.final_tags[buffer.name][cell] - run.first_node]
+            total = _Sum(*sums[run.final_tags[buffer.name][cell] - run.first_node])
             if total.swallowed:
                 node = nodes[total.last_loss]
                 running = number(node["bits"], node["type"])
@@ -53,25 +54,32 @@ def swallowing_notes(run: Recording) -> list[str]:
     return []
 
 
-def _sums(run: Recording, adds: list[bool], keeps_left: list[bool], keeps_right: list[bool]) -> list[_Sum]:
-    """For each node, what it has lost so far."""
-    values = [numbers(run.nodes[f"{side}_bits"], run.nodes[f"{side}_type"]).tolist() for side in ("left", "right")]
-    sums: list[_Sum] = []
-    for row, tags in enumerate(zip(*provenance.operands(run), strict=True)):
-        a, b = (
-            sums[tag - run.first_node] if tag >= run.first_node else _Sum(int(tag >= FIRST_INPUT), abs(side[row]))
-            for tag, side in zip(tags, values, strict=True)
-        )
-        if not adds[row]:  # A term of the sum starts here.
-            sums.append(_Sum(1, abs(float(number(run.nodes["bits"][row], run.nodes["type"][row])))))
-            continue
-        swallowed, lost, last = a.swallowed + b.swallowed, a.lost + b.lost, max(a.last_loss, b.last_loss)
-        if keeps_left[row] != keeps_right[row]:
-            small, value = (b, values[1][row]) if keeps_left[row] else (a, values[0][row])
+def _sums(run: Recording, adds: Array, keeps_left: Array, keeps_right: Array) -> list[tuple[Any, ...]]:
+    """For each node, what it has lost so far, as the fields of a `_Sum`. A term starts at a node that adds nothing."""
+    nodes, first = run.nodes, run.first_node
+    sums: list[tuple[Any, ...]] = [(1, abs(value), 0, 0.0, -1) for value in _as_floats(nodes, "")]
+    (rows,) = adds.nonzero()
+    nodes, columns = nodes[rows], (rows, keeps_left[rows], keeps_right[rows])
+    sides = (
+        *(nodes[side].tolist() for side in ("left", "right")),
+        _as_floats(nodes, "left_"),
+        _as_floats(nodes, "right_"),
+    )
+    for row, kept_left, kept_right, left, right, x, y in zip(*(own.tolist() for own in columns), *sides, strict=True):
+        a = sums[left - first] if left >= first else (int(left >= FIRST_INPUT), abs(x), 0, 0.0, -1)
+        b = sums[right - first] if right >= first else (int(right >= FIRST_INPUT), abs(y), 0, 0.0, -1)
+        swallowed, lost, last = a[2] + b[2], a[3] + b[3], max(a[4], b[4])
+        if kept_left != kept_right:
+            small, value = (_Sum(*b), y) if kept_left else (_Sum(*a), x)
             if value and small.inputs:
                 swallowed, lost, last = swallowed + small.inputs - small.swallowed, lost + value, row
-        sums.append(_Sum(a.inputs + b.inputs, a.magnitude + b.magnitude, swallowed, lost, last))
+        sums[row] = a[0] + b[0], a[1] + b[1], swallowed, lost, last
     return sums
+
+
+def _as_floats(nodes: Array, side: str) -> list[float]:
+    values: list[float] = numbers(nodes[f"{side}bits"], nodes[f"{side}type"]).tolist()
+    return values
 
 
 def _note(run: Recording, cell: str, total: _Sum) -> str:

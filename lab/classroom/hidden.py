@@ -170,15 +170,16 @@ class HiddenRuns:
         if share is None:
             return []
         buffers = {name: self._buffer(case, name) for name in self.allowed.values}
-        title, found = f"data that holds {value:.12g}, a number from the kernel itself", []
+        title, found = f"data that holds {value:.12g}, a number from the kernel itself", dict[bytes, _Made]()
         for places, rest, neutral in patterns.placings(value, buffers[key].elements):
             inputs = {
                 buffer.name: np.full(buffer.elements, self.allowed.nearest(name, run, share, neutral))
                 for name, buffer in buffers.items()
             }
             inputs[buffers[key].name] = np.where(places, value, self.allowed.nearest(key, run, share, rest))
-            found.append(_Made(run, _with_inputs(case, title, inputs)))
-        return found
+            if (data := b"".join(own.tobytes() for own in inputs.values())) not in found:
+                found[data] = _Made(run, _with_inputs(case, title, inputs))
+        return list(found.values())
 
     def _cancelling(self) -> Iterator[Failure]:
         """A cell that changes and then changes back fools a compare-and-swap whose new value used another read."""

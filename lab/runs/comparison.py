@@ -69,7 +69,8 @@ def compare(value: Any, expected: Any, tolerance: Tolerance = EXACT) -> Comparis
     if is_float(wanted.dtype):
         allowed = np.where(np.isfinite(wanted), tolerance.usual + tolerance.relative * np.abs(wanted), 0)
     severity, reasons = _severity(got, wanted, error, allowed, tolerance)
-    at, wrong = np.lexsort((error, severity))[-1], np.flatnonzero(severity == 2).tolist()
+    gravest, wrong = np.flatnonzero(severity == severity.max())[::-1], np.flatnonzero(severity == 2).tolist()
+    at = gravest[error[gravest].argmax()]
     reason = next(reason for applies, reason in reasons if applies[at])
     return Comparison(_SEVERITY[severity[at]], reason, value, expected, float(error[at]), float(allowed[at]), wrong)
 

@@ -91,6 +91,11 @@ def skim(plan: Plan, schedule: Schedule, ticks: int | None, selection: Selection
     return simulate(plan, schedule, Sieve(selection), ticks)
 
 
+def survey(plan: Plan, ticks: int | None) -> Recording:
+    """Like `skim`, for the faults and the footprints alone. It says nothing about races."""
+    return simulate(plan, _DEFAULT, Sieve(screening=False), ticks)
+
+
 def simulate(
     plan: Plan,
     schedule: Schedule,

@@ -211,7 +211,9 @@ class _Maker:
 def _without_padding(contents: Contents) -> Storage | None:
     """Zeros after the data, or cells that nothing has written, are no inputs."""
     data, is_guessed, is_garbage, *_ = contents
-    is_data = is_guessed | (~is_garbage & data.view(np.uint8).reshape(len(data), -1).any(axis=1))
+    is_data = is_guessed | (
+        ~is_garbage & data.view(f"u{math.gcd(data.itemsize, 8)}").reshape(len(data), -1).any(axis=1)
+    )
     end = int(np.flatnonzero(is_data if is_data.any() else ~is_garbage)[-1]) + 1
     if end == len(data) or (not is_guessed.any() and end + 1 == len(data) and not is_garbage[-1]):
         return None

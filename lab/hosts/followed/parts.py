@@ -16,9 +16,9 @@ from lab.hosts.followed.contents import Guess, contents_of
 from lab.hosts.followed.steps import Array, Look, Step, Steps
 from lab.plan import Array as Cells
 from lab.plan import Buffer, Plan
-from lab.simulator import Schedule, SourceError
+from lab.simulator import SourceError
 from lab.simulator.footprint import Verb
-from lab.simulator.run import require_room, skim
+from lab.simulator.run import require_room, survey
 
 _NOBODY = -1
 _SCRATCH = 32
@@ -83,7 +83,7 @@ class Trial:
         names, arrays = names_for(step.arrays), step.arrays
         buffers = (Buffer(names[a], a.dtype, self.sizes[a], memory[a], has_footprint=True) for a in arrays)
         ticks = _WORK // (min(math.prod(step.launch.global_size), _WAVE) + _IDLE_LANES) if self._is_optional else None
-        run = skim(Plan(tuple(buffers), (step.on(names),)), Schedule(), ticks)
+        run = survey(Plan(tuple(buffers), (step.on(names),)), ticks)
         if ticks and any(fault.kind == "step-limit" for fault in run.faults):
             raise SourceError("step-limit", "the launch takes too long.")
         self.has_faults |= bool(run.faults)

@@ -76,7 +76,9 @@ def _same_course(first: Recording, second: Recording) -> bool:
 
     def course(run: Recording) -> list[Array]:
         joins, rows = run.nodes[provenance.useful(run)], run.accesses[run.accesses["kind"] != Access.FAILED_SWAP]
-        read = np.unique(rows[["region", "offset"]][rows["region"] < len(run.plan.buffers)])
+        read = np.unique(
+            (rows["region"].astype(np.int64) << 32 | rows["offset"])[rows["region"] < len(run.plan.buffers)]
+        )
         return [np.bincount(joins["symbol"]), read, *(tags >= run.first_node for tags in run.final_tags.values())]
 
     return all(map(np.array_equal, course(first), course(second)))

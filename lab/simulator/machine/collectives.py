@@ -8,7 +8,7 @@ import numpy as np
 
 from lab.plan import Array
 from lab.program import instructions as ir
-from lab.program.elementwise import anywhere, part
+from lab.program.elementwise import anywhere, clamp, part
 from lab.program.ordering import MemoryOrder, Scope, SyncKind, may_chain
 from lab.simulator.machine.atomics import ranks
 from lab.simulator.machine.state import ActiveLanes, ResidentGroups
@@ -128,8 +128,9 @@ def _cuda_source(c: ActiveLanes, i: ir.Sync, own: Array) -> Array:
 
 
 def _shuffle(c: ActiveLanes, i: ir.Sync, leaders: Array, sizes: Array, source: Array, mask: int | None) -> None:
-    found = np.minimum(np.searchsorted(c.lanes, leaders + source), c.count - 1)
-    absent = (source < 0) | (source >= sizes) | (c.lanes[found] != leaders + source)
+    wanted = leaders + source
+    found = clamp(wanted if c.whole else np.searchsorted(c.lanes, wanted), 0, c.count - 1)
+    absent = (source < 0) | (source >= sizes) | (c.lanes[found] != wanted)
     missing = np.flatnonzero(absent if mask is None else absent | (mask >> source & 1 == 0))
     found[missing] = missing
     for register, operand in zip(i.to, i.values, strict=True):

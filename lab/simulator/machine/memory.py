@@ -83,10 +83,11 @@ class Cells:
 
     def fill(self, data: Array, first_tag: int | None = None) -> None:
         self.bytes[: self.size] = np.ascontiguousarray(data).reshape(-1).view(np.uint8)
-        grains = self.size // self.grain
         if len(self.tags):
-            numbered = np.arange(grains, dtype=np.int32) // (self.region.dtype.itemsize // self.grain)
-            self.tags[:grains] = 0 if first_tag is None else first_tag + numbered
+            each = (
+                0 if first_tag is None else np.arange(first_tag, first_tag + self.region.size, dtype=np.int32)[:, None]
+            )
+            self._tags_by_cell()[:] = each
 
     def forget(self, unwritten: Array) -> None:
         """Marks the cells of a mask as never written. They keep their bytes."""
@@ -102,6 +103,8 @@ class Cells:
     def cell_tags(self) -> Array:
         """One tag for each element. A struct's padding is never written, and does not count."""
         grains = self._tags_by_cell()
+        if grains.shape[1] == 1:
+            return grains[:, 0]
         low, high = grains.min(axis=1), grains.max(axis=1)
         return np.where(low < UNWRITTEN, low, high)
 

@@ -53,6 +53,8 @@ class Shadow:
         self.size, self.unit = size, unit
         """In bytes: of the region, and of the narrowest access so far, which is what a cell is."""
         self.stamps: dict[int, Array] = {}
+        self.widely_shared: set[int] = set()
+        """The kinds that several groups have made of one cell, which is no race. Such a stamp can change no more."""
 
     def add(self, kind: int, size: int, positions: Array, stamps: Array) -> Array:
         """Returns the positions of those bytes that are contested. No barrier may lie between these accesses."""
@@ -75,6 +77,9 @@ class Shadow:
             self.stamps[kind] = np.zeros(self.size // self.unit, np.int64)
         held = self.stamps[kind]
         before = held.take(cells)
+        if kind in self.widely_shared:
+            (own,) = (before < _GROUP).nonzero()
+            cells, stamps, before = cells.take(own), stamps.take(own), before.take(own)
         held[cells] = stamps
         clashing = []
         for others in (before, held.take(cells)):
@@ -82,7 +87,9 @@ class Shadow:
                 shared, differences = cells[clash], others[clash] ^ stamps[clash]
                 clashing.append(shared)
                 for field in (_LANE, _WARP, _GROUP):
-                    held[shared[differences >= _one(field)]] |= field
+                    held[several := shared[differences >= _one(field)]] |= field
+                if len(several) and kind not in RIVALS[kind]:
+                    self.widely_shared.add(kind)
         return clashing
 
 
@@ -117,6 +124,9 @@ class Screen:
             entries = self.pending.pop((cells, kind, size))
             space, lanes, positions = cells.region.space, _joined(entries[::2]), _joined(entries[1::2])
             self.count -= len(lanes)
+            if (contested := self.record.contested.get(cells.index)) is not None:  # What is marked stays so.
+                (unmarked,) = (~contested.take(self._places(cells, positions))).nonzero()
+                lanes, positions = lanes.take(unmarked), positions.take(unmarked)
             stamps = self.stamps[space].take(lanes)
             if self.copying is not None:  # Anybody may do a copy, and no barrier ends it.
                 stamps[self.copying[lanes]] |= _GROUP
@@ -133,7 +143,13 @@ class Screen:
         contested, is_local = self.record.contested, cells.region.space == "local"
         if cells.index not in contested:
             contested[cells.index] = np.zeros(self.record.groups if is_local else cells.stride // WORD_BYTES, bool)
-        contested[cells.index][self.groups[positions // cells.stride] if is_local else positions // WORD_BYTES] = True
+        contested[cells.index][self._places(cells, positions)] = True
+
+    def _places(self, cells: Cells, positions: Array) -> Array:
+        """A mark stands for a word of global memory, or for all of a region that one group has in local memory."""
+        is_local = cells.region.space == "local"
+        places: Array = self.groups[positions // cells.stride] if is_local else positions // WORD_BYTES
+        return places
 
     def meet(self, lanes: Array, present: Array, kind: SyncKind, flags: Any, scope: Any, mask: Any) -> None:
         """Teams have met, with so many of these lanes `present` in each. The rest is as in a row of `SYNCS`."""

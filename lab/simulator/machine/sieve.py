@@ -77,8 +77,8 @@ class Sieve(Recorder):
 
     is_whole = False
 
-    def __init__(self, selection: Selection | None = None) -> None:
-        super().__init__(tracing=True, watching=False)
+    def __init__(self, selection: Selection | None = None, screening: bool = True) -> None:
+        super().__init__(tracing=True, watching=False, screening=screening)
         self.selection, self.held, self.wave_start = selection, 0, 0
         self.keeps_rows = selection is not None
         self.origins.spend = _for_free

@@ -69,7 +69,12 @@ def _body(block: ir.Block, running: Running) -> Body:
     if (body := kept.get(key := (first_site, recorder.tracing, recorder.watching))) is None:
         work = dict(enumerate(code[:-1])) if recorder.watching or recorder.is_detailed else _without_copies(block)
         body = [
-            (k, first_site + i.site, recorder.is_detailed or (recorder.tracing and not i.quiet), _bind(i, code[k], running))
+            (
+                k,
+                first_site + i.site,
+                recorder.is_detailed or (recorder.tracing and not i.quiet),
+                _bind(i, code[k], running),
+            )
             for k, i in work.items()
         ]
         if len(kept) < _KEPT_BODIES:

@@ -9,6 +9,7 @@ import numpy as np
 
 from lab.plan import Array
 from lab.program import instructions as ir
+from lab.program.elementwise import everywhere
 from lab.simulator.machine import collectives
 from lab.simulator.machine.state import RUNNING, ActiveLanes, ResidentGroups
 
@@ -49,7 +50,12 @@ def awaited(resident: ResidentGroups, lanes: Array, mask: int) -> Array:
 def meetings(resident: ResidentGroups, parties: list[Party]) -> Iterator[tuple[int, list[Party]]]:
     """Each mask, with the lanes that came with it and wait for nobody else."""
     masks = [masks_of(resident, party) for party in parties]
-    for mask in np.unique(np.concatenate(masks)).tolist():
+    given = np.concatenate(masks)
+    is_one_mask = everywhere(given == given[0])
+    if is_one_mask and len(given) == resident.count:  # All have come, so nobody waits.
+        yield int(given[0]), parties
+        return
+    for mask in (given[:1] if is_one_mask else np.unique(given)).tolist():
         came = [lanes[own == mask] for (_, lanes), own in zip(parties, masks, strict=True)]
         everyone = np.concatenate(came)
         complete = np.zeros(resident.count, bool)
