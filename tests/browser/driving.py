@@ -49,9 +49,9 @@ def free_port():
 
 
 @contextmanager
-def serving(command=PANEL_SERVE, folder=ROOT, port=None, **environment):
+def serving(command=PANEL_SERVE, folder=ROOT, port=None, python=sys.executable, **environment):
     port = port or free_port()
-    words = [sys.executable, "-m", *command, "--address", "127.0.0.1", "--port", str(port)]
+    words = [python, "-m", *command, "--address", "127.0.0.1", "--port", str(port)]
     words += ["--allow-websocket-origin", f"127.0.0.1:{port}"] * (command[0] == "panel")
     environment = {name: value for name, value in os.environ.items() if name != "LAB_ALLOW_NATIVE"} | environment
     with tempfile.TemporaryDirectory() as logs, open(Path(logs, "log"), "wb") as log:
