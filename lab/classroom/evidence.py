@@ -21,7 +21,10 @@ from lab.errors import LabError
 PAGE_DOWNLOAD = "my-work"
 """The name of the archive that the dashboard gives a student."""
 
-_PART = re.compile(r"(week|day|lab|hw|part|task|exercise|ex|problem|question|attempt|version|v)-?\d\d?|exercises-.*")
+_PART = re.compile(
+    r"(week|day|lab|hw|part|task|exercise|ex|problem|question|attempt|version|v)-?\d\d?|exercises-.*"
+    r"|(old|new|final|draft|copy|backup)s?-?\d*"
+)
 
 
 def is_from_canvas(
@@ -113,8 +116,8 @@ def require_one_student_each(
 ) -> None:
     """Refuses plain folders that may be sections of the class, as in `monday/north/` and `monday/south/`.
 
-    A student may have subfolders too. Those with different work would add up to one mark, so they must have names that
-    others use as well. Those with the same work are taken for copies, unless they outnumber the folders beside them.
+    A student may have subfolders too. Those with different work would add up to one mark, so one must have a name that
+    most hand-ins use. Those with the same texts are taken for copies, unless they outnumber the folders beside them.
     """
     ways = {one.student: _ways(one.student, one.work, exercises) for one in submissions if one.work and one.work.begun}
     uses = Counter(name for own in ways.values() for name in {name for way in own for name in way})
@@ -125,13 +128,13 @@ def require_one_student_each(
         if not (branches := _branches(own)) or (roster and roster.owners(student)):
             continue
         answered = Counter(name for finds in branches.values() for name in {find.exercise for find in finds})
-        begun = [{find.exercise for find in finds if find.is_begun} for finds in branches.values()]
+        begun = [{(one.exercise, one.answer.text) for one in finds if one.is_begun} for finds in branches.values()]
         are_alike = max(answered.values()) > 1
         if (
             not may_be_a_student(student.name, exercises)
             or (roster and len({row for name in branches for row in roster.owners(Student(name))}) > 1)
             or (are_alike and set().union(*begun) not in begun)  # Then none of them is a mere backup.
-            or (not are_alike and all(uses[name] == 1 for name in branches))
+            or (not are_alike and all(uses[name] <= max(len(ways) / 2, 1) for name in branches))
         ):
             raise _several(student, list(branches))
         if are_alike:
@@ -163,8 +166,11 @@ def _ways(student: Student, work: HandedIn, exercises: Sequence[Exercise]) -> _W
 
 
 def _branches(ways: _Ways) -> dict[str, list[_Find]]:
-    """The names at which the ways part, each with what lies below it. There are none if an answer lies above."""
-    for depth in range(min(map(len, ways))):
+    """The names at which the ways part, each with what lies below it. An answer above them hides those below."""
+    for depth in range(max(map(len, ways))):
+        above = {find.exercise for way, finds in ways.items() if len(way) == depth for find in finds if find.is_begun}
+        below = {way: [one for one in own if one.exercise not in above] for way, own in ways.items() if way[depth:]}
+        ways = {way: finds for way, finds in below.items() if finds}
         names = {way[depth] for way in ways}
         branches: dict[str, list[_Find]] = {}
         for way, finds in sorted(ways.items(), key=lambda item: item[0]):

@@ -73,6 +73,7 @@ def test_the_roster_bears_out_canvass_names(files, expected, grade, tmp_path):
 SECTIONS = under("monday/north", NORTH) | under("monday/south", SOUTH)
 IN_MOODLE = under("Ada_101_assignsubmission_file", NORTH) | under("Jo_105_assignsubmission_file", SOUTH)
 HAND_OUT = {"EXERCISES.md": "", "dot-product.cl": STARTER}
+OTHERS = {f"{name}/dot-product.cl": DOT for name in "wxyz"}
 REFUSED = {
     "a pattern": (archives("hw_3_1001_north", "hw_3_1002_south"), "--roster"),
     "half unpacked": ({"hw_3_1001_a.zip": zipped(NORTH), **under("hw_3_1002_b", SOUTH)}, "folder of their own"),
@@ -80,6 +81,15 @@ REFUSED = {
     "a section": (SECTIONS, "monday, which may hold the work of several students: north and south"),
     "two sections": (SECTIONS | under("tuesday/east", NORTH), "grade monday by itself"),
     "a small section among students": (SECTIONS | under("x", NORTH) | under("y", NORTH), "north and south"),
+    "one has done more": (
+        under("late/north", {"dot-product.cl": RACE}) | under("late/south", NORTH | SOUTH) | OTHERS,
+        "north and south",
+    ),
+    "a namesake in another section": (SECTIONS | under("tuesday/north", NORTH) | OTHERS, "north and south"),
+    "a section with a loose answer": (
+        under("late", SOUTH) | under("late/north", NORTH) | under("late/south", {"dot-product.cl": RACE}) | OTHERS,
+        "north and south",
+    ),
     "zipped sections": ({"a.zip": zipped(SECTIONS), "b.zip": zipped(under("x", NORTH))}, "north and south"),
     "groups": ({f"{day}/group{k}/dot-product.cl": DOT for day in "ab" for k in (1, 2)}, "group1 and group2"),
     "notebooks": ({"ada.ipynb": notebook(cell(DOT)), "bob.ipynb": notebook(cell(RACE))}, "no student's folder"),
@@ -140,6 +150,9 @@ def test_the_roster_tells_a_section_from_a_student(grade, tmp_path, capsys):
         under("ada/dot-product", NORTH) | under("ada/tree-by-hand", SOUTH),
         under("ada/code", NORTH) | under("ada/sums", SOUTH) | under("bob/code", NORTH),
         under("ada", archives("my-work", "my-work (1)")),
+        under("ada/course", NORTH | SOUTH) | under("ada/laptop", NORTH) | OTHERS,
+        under("ada/final", NORTH | SOUTH) | under("ada/old/first", {"dot-product.cl": RACE}),
+        under("ada", NORTH | SOUTH) | under("ada/tries", {"dot-product.cl": RACE}) | under("ada/laptop", NORTH),
     ],
 )
 def test_a_student_may_have_subfolders(files, grade, tmp_path):
