@@ -88,6 +88,7 @@ def check(own):
 def watch(own):
     (own.folder / "script.py").write_text(SCRIPT, encoding="utf-8")
     own.run("script.py", 1, 1)  # The driver keeps what it has compiled.
+    yield "lab watch, with nothing compiled", 1, own.lab("watch", "script.py", 1000, 1)
     for scale in SCALES:
         yield "lab watch, by inputs", scale, own.lab("watch", "script.py", 10_000 * scale, 1)
         yield "lab watch, by launches", scale, own.lab("watch", "script.py", 1000, 5 * scale)
@@ -121,15 +122,17 @@ def once_idle(server):
 
 
 def tabs(own):
-    """The first visitor of a server opens each in turn."""
+    """The first visitor of a server opens each in turn. Each server starts with no compiled kernels."""
     with launched_chromium() as browser:
         for scale in SCALES:
-            with serving(LAB_SERVE, own.folder, python=own.python, **own.environment) as server:
+            cache = tempfile.mkdtemp(dir=own.folder)
+            with serving(LAB_SERVE, own.folder, python=own.python, REDUCTION_LAB_CACHE=cache) as server:
                 visitors = Visitors(browser, server.url)
                 page = visitors.open(f"strategy=tree&shape={100 * scale}")
                 yield f"the server's start and tab {TABS[0]}", scale, (before := once_idle(server))
                 for tab in TABS[1:]:
                     open_tab(page, tab)
+                    page.wait_for_function("(tab) => new URLSearchParams(location.search).get('tab') === tab", arg=tab)
                     yield f"tab {tab}", scale, -before + (before := once_idle(server))
                 assert not visitors.faults, visitors.faults
                 visitors.close()
