@@ -110,7 +110,7 @@ def test_taking_out_a_barrier_or_a_guard_is_caught(file):
             lab.Trace(record(trusted(plan, file, text), schedule, ticks=50_000), problem)
             for problem, plan, schedule, _ in cases
         )
-        if not any(trace.findings for trace in traces):
+        if not any(trace.seen.findings or trace.findings for trace in traces):  # A hazard needs no replay to count.
             survivors.append(removed)
     assert survivors == list(NOT_NEEDED.get(file, ()))
 

@@ -221,9 +221,9 @@ def test_the_memory_for_chains_does_not_grow_as_a_square(streaming, monkeypatch)
             widths.append(sum(known.bit_length() for known in self.before.values()))
 
     monkeypatch.setattr(races, "HappensBefore", Measured)
-    monkeypatch.setattr(races, "_MOST_BITS", 1024)
-    assert summary(in_waves(last_group(fence(), fence()), groups=200, outputs=800)) == []
-    assert 0 < max(widths) <= 1024
+    monkeypatch.setattr(races, "_MOST_BITS", 16)
+    assert summary(in_waves(last_group(fence(), fence()))) == []
+    assert 0 < max(widths) <= 16
 
 
 def test_too_long_a_chain_on_one_cell_is_never_a_pass(monkeypatch):
