@@ -129,3 +129,24 @@ def test_no_other_name_is_guessed():
     report = lab.check(changed(TREE, (": 0;", ": NOTHING;")), defines={"ITEMS": 32})
     assert summary(report) == [("compile-error", 4)] and "-D" in report.findings[0].message
     assert lab.check(changed(TREE, (": 0;", ": NOTHING;"))).findings[0].kind == "compile-error"
+
+
+def test_a_length_may_be_a_multiple_of_the_group_size():
+    assert lab.check(changed(TREE, ("cells[ITEMS]", "cells[2 * ITEMS + 1]"), ("ITEMS / 2", "get_local_size(0) / 2"))).ok
+
+
+def test_a_scan_that_indexes_local_memory_by_the_global_id_is_for_one_group():
+    text = """kernel void scan(global int *x, local int *cells, int n) {
+        int i = get_global_id(0);
+        cells[i] = i < n ? x[i] : 0;
+        for (int step = 1; step < get_local_size(0); step *= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            int before = get_local_id(0) >= step ? cells[i - step] : 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            cells[i] += before;
+        }
+        if (i < n) x[i] = cells[i];
+    }"""
+    report = lab.check(text)
+    assert report.status == "pass" and "indexed by the global id" in str(report) and max(report.coverage.sizes) == 64
+    assert not lab.check(text, "inclusive-scan").ok

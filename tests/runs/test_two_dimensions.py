@@ -70,3 +70,19 @@ def test_a_launch_in_fewer_dimensions_than_the_kernel_has_says_so():
     }"""
     report = lab.check(text)
     assert report.status == "pass" and "launches in more dimensions" in str(report.coverage)
+
+
+def test_a_group_is_a_column_if_the_kernel_asks_only_about_that():
+    text = """kernel void parts(global const int *a, global int *out, local int *cells) {
+        int me = get_local_id(1), size = get_local_size(1);
+        cells[me] = a[get_global_id(0) * get_global_size(1) + get_global_id(1)];
+        for (int step = size / 2; step; step /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (me < step) cells[me] += cells[me + step];
+        }
+        if (me == 0) out[get_global_id(0) * get_num_groups(1) + get_group_id(1)] = cells[0];
+    }"""
+    report = lab.check(text)
+    assert report.status == "pass" and report.description["launches"][0]["group_size"] == [1, 64]
+    assert lab.check(text, "partials").status == "pass"
+    assert lab.check(changed(text, ("barrier(CLK_LOCAL_MEM_FENCE);", ""))).findings[0].kind == "race"

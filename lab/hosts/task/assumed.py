@@ -30,8 +30,8 @@ def sentence(reading: Reading) -> str:
         clauses.append(f"the kernel is {reading.kernel.name}")
     groups = say("there is one <group> of") if reading.is_one_group else say("<groups> have")
     items = plural(reading.group_size, say("<work-item>"))
-    if reading.group_height > 1:
-        items = say("{} × {} <work-items>".format(*reading.sizes(1).group))
+    if reading.group_width:
+        items = say("{sizes} <work-items>", sizes=" × ".join(map(str, reading.sizes(1).group)))
     clauses.append(groups + " " + items + reading.size_reason)
     if reading.grid_height > 1:
         clauses.append(say("the <groups> lie in two dimensions"))
@@ -40,7 +40,7 @@ def sentence(reading: Reading) -> str:
     if reading.whole_groups_reason or reading.fixed_size:
         clauses.append("it takes " + reading.restriction)
     if reading.is_one_group and reading.group_size > 1:
-        clauses.append(say("a second <group> would only repeat the first one's work"))
+        clauses.append(reading.one_group_reason)
     return join("; ", clauses) + "."
 
 

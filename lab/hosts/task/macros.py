@@ -11,7 +11,7 @@ from lab.hosts.task.task import Task
 from lab.plan import Source
 from lab.simulator import SourceError
 
-_LOCAL_ARRAY = re.compile(r"\b(?:__)?local\b[\w\s]+\[\s*([A-Z][A-Z0-9_]*)\s*\]\s*[;,]")
+_LOCAL_ARRAY = re.compile(r"\b(?:__)?local\b[\w\s]+\[[\d\s*+]*([A-Z][A-Z0-9_]*)[\d\s*+]*\]\s*[;,]")
 
 
 def size_macro(source: Source, task: Task) -> dict[str, str]:

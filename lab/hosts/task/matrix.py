@@ -22,9 +22,9 @@ Shaped = tuple[Reading, int, int]
 
 def whole_rows(reading: Reading, width: int | None, groups: int | None) -> Shaped:
     """Rows that give each work-item two inputs, or else one, unless their length is given."""
-    across = reading.sizes(1).group[0]
+    across = reading.across
     for length in [width] if width else [2 * across, across]:
-        found, trial = _shaped(replace(reading, shape=(5 * reading.group_height, length)), groups)
+        found, trial = _shaped(replace(reading, shape=(5 * reading.group_size // across, length)), groups)
         if _takes(found, trial):
             break
     return found
@@ -34,7 +34,7 @@ def other_shapes(whole: Shaped, groups: int | None) -> Iterator[Shaped]:
     """Short rows, more rows than a group has work-items, and rows that end within a group."""
     reading, n, _ = whole
     assert reading.shape
-    size, width, times = reading.sizes(1).group[0], reading.shape[1], n // _product(reading)
+    size, width, times = reading.across, reading.shape[1], n // _product(reading)
     widest = (len(one.offsets) for one in reading.kernel.instructions if isinstance(one, ir.Load))
     step = max(widest, default=1)
     for height, length in ((5, size // 2 + 4), (min(size, 64) + 6, 12), (3, width + 5)):

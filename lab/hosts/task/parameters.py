@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -44,7 +45,7 @@ def with_numbers(reading: Reading, given: Mapping[str, Any]) -> Reading:
     used = [name for name in whole if is_used(kernel, slots[name])]
     unnamed = [name for name in used if _by_name(name) is None]
     is_a_plane = dimensions(kernel, ["group_id", "global_id"]) > 1
-    rows = -(-2 * _SMALL // reading.group_height) if is_a_plane else 1
+    rows = -(-2 * _SMALL // math.prod(reading.sizes(1).group[1:])) if is_a_plane else 1
     reading, rest = _by_effect(replace(reading, grid_height=rows), unnamed)
     if is_a_plane and not reading.shape:  # One row of groups will do for a count.
         reading = replace(reading, grid_height=1)

@@ -65,12 +65,14 @@ class Reading:
     per_item: int = 1
     shape: tuple[int, int] | None = None
     """The height and the width, if the input is a matrix."""
-    group_height: int = 1
+    group_width: int | None = None
+    """The work-items of a group along the first dimension, if it has a second."""
     grid_height: int = 1
-    """The work-items of a group, and the groups, along the second dimension. Any other `groups` are along the first."""
+    """The groups along the second dimension. Any other `groups` are along the first."""
     loops: bool = False
     """It takes any number of inputs with any number of groups."""
-    is_one_group: bool = False
+    one_group_reason: str = ""
+    """Why it is written for one group, if it is."""
     fixed_size: int | None = None
     """The number of inputs, if it is built in."""
     whole_groups_reason: str = ""
@@ -85,6 +87,15 @@ class Reading:
         return self.per_item * self.group_size
 
     @property
+    def is_one_group(self) -> bool:
+        return bool(self.one_group_reason)
+
+    @property
+    def across(self) -> int:
+        """The work-items along a tile's row. A group that is one line has no shorter side."""
+        return self.group_width if self.group_width and self.group_width > 1 else self.group_size
+
+    @property
     def has_count(self) -> bool:
         return any(role in (Number.COUNT, Number.VECTORS) for role in self.numbers.values())
 
@@ -95,8 +106,10 @@ class Reading:
         return 1 if self.is_one_group else max(-(-n // self.tile), 1)
 
     def sizes(self, groups: int) -> Sizes:
-        width, axes = self.group_size // self.group_height, 1 + (self.group_height * self.grid_height > 1)
-        return Sizes((groups * width, self.grid_height * self.group_height)[:axes], (width, self.group_height)[:axes])
+        width = self.group_width or self.group_size
+        height = self.group_size // width
+        axes = 1 + (height * self.grid_height > 1)
+        return Sizes((groups * width, self.grid_height * height)[:axes], (width, height)[:axes])
 
     def probe(self, n: int, groups: int = PROBED_GROUPS, /, **numbers: Any) -> Probe:
         values, inputs = self.values(n, groups) | numbers, self.inputs or None
@@ -109,7 +122,7 @@ class Reading:
             Number.VECTORS: n // self.components,
             Number.WIDTH: width,
             Number.PITCH: width,
-            Number.GROUP_SIZE: self.group_size // self.group_height,
+            Number.GROUP_SIZE: self.across,
             Number.GROUPS: groups,
             Number.PER_ITEM: self.per_item,
             Number.PER_GROUP: self.tile,

@@ -63,7 +63,8 @@ def more_inputs(reading: Reading, groups: int | None, left_out: set[str]) -> Ite
 
 def other_groups(reading: Reading, left_out: set[str]) -> Iterator[Case]:
     """With the smallest and the largest group that the kernel's text allows."""
-    if reading.kernel.group_shape or reading.stated.group_size or reading.fixed_size or reading.whole_groups_reason:
+    is_fixed = reading.kernel.group_shape or reading.stated.group_size or reading.group_width
+    if is_fixed or reading.fixed_size or reading.whole_groups_reason:
         return
     for sizes in _sizes_to_try(reading):
         if not (other := next(filter(None, (_in_groups_of(size, reading) for size in sizes)), None)):

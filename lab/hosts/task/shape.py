@@ -9,7 +9,7 @@ import numpy as np
 from lab.errors import LabError
 from lab.hosts.task.probe import PROBED_GROUPS, Probe, named, pointers
 from lab.hosts.task.reading import Number, Reading
-from lab.hosts.task.uses import dimensions, is_a_guard, is_used, joins_warps
+from lab.hosts.task.uses import axes_of, dimensions, is_a_guard, is_used, joins_warps
 from lab.plan import Array
 from lab.program.cuda_limits import most_dynamic_bytes, most_threads
 from lab.report import say
@@ -22,16 +22,18 @@ _MANY_AN_ITEM = 31
 
 
 def with_tile(reading: Reading, is_size_open: bool) -> Reading:
-    """A group has a second dimension only if the kernel requires it, or has a local array that such a group fills."""
+    """A group is one row, unless the kernel requires more, asks only about a column, or has a tile that it fills."""
     kernel = reading.kernel
     if kernel.group_shape:
-        return replace(reading, group_height=kernel.group_shape[1])
+        return replace(reading, group_width=kernel.group_shape[0]) if kernel.group_shape[1] > 1 else reading
+    if axes_of(kernel, ["local_id"]) == {1} and not reading.stated.group_size:
+        return replace(reading, group_width=1)
     for array in kernel.arrays if dimensions(kernel, ["local_id"]) == 2 else ():
         if array.space == "local" and array.type.kind == array.type.element.kind == "array":
             height, width = array.type.count, array.type.element.count // 2 * 2  # One more is padding.
             size, reason = height * width, f", like the cells of {array.name}"
             if 0 < size <= most_threads(kernel) and (is_size_open or size == reading.group_size):
-                tiled = replace(reading, group_size=size, group_height=height, size_reason=reason)
+                tiled = replace(reading, group_size=size, group_width=width, size_reason=reason)
                 numbers = {name: 2 * size for name, slot in named(kernel).items() if slot.type.kind != "pointer"}
                 trial = Probe.of(reading.source, kernel, numbers, tiled.sizes(1))
                 if len(trial.written(array.name)) == size and not trial.overflows_local_memory:
@@ -142,7 +144,7 @@ def with_large_built_in_length(reading: Reading, trial: Probe, n: int | None) ->
                 name=name,
             )
         )
-    return replace(reading, fixed_size=n, is_one_group=groups_do_the_same(reading, trial))
+    return replace(reading, fixed_size=n, one_group_reason=_why_one_group(reading, trial))
 
 
 def with_inputs_a_group(reading: Reading) -> Reading:
@@ -157,7 +159,7 @@ def with_inputs_a_group(reading: Reading) -> Reading:
     if reading.has_count and len(trial.consumed(name, 0)) >= offered > 1000 and not len(trial.consumed(name, 1)):
         trial = reading.probe(offered := 4 * offered)  # The first group took them all. It may have a limit beyond.
     first, second, taken = trial.consumed(name, 0), trial.consumed(name, 1), trial.consumed(name)
-    reading = replace(reading, is_one_group=len(first) > 0 and groups_do_the_same(reading, trial))
+    reading = replace(reading, one_group_reason=_why_one_group(reading, trial) if len(first) else "")
     apart = (second[0] - first[0]) / size if len(first) and len(second) else 0
     tiles = apart in (2, 4, 8, 16, 32, 64)
     is_a_tile = (tiles or len(taken) > 2 * offered) and len(first) <= apart * size
@@ -196,6 +198,19 @@ def with_count_of_a_group(reading: Reading) -> Reading:
     if any(len(full.accesses(name)) != len(part.accesses(name)) for name in pointers(reading.kernel)):
         return reading
     return replace(reading, whole_groups_reason=f"{counts[0]} guards no access to a buffer")
+
+
+def _why_one_group(reading: Reading, trial: Probe) -> str:
+    """Empty unless the kernel is written for one. A task may say that it takes the wrong id."""
+    if groups_do_the_same(reading, trial):
+        return say("a second <group> would only repeat the first one's work")
+    knows_no_group = all(query.name not in ("group_id", "num_groups") for query in queries(reading.kernel))
+    if knows_no_group and not reading.task and not trial.has_atomics:
+        for name in pointers(reading.kernel, is_local=True):
+            first, second = trial.written(name, 0), trial.written(name, 1)
+            if len(first) and len(second) and second[-1] >= first[-1] + reading.group_size:
+                return say("a second <group> would not work, as {name} is indexed by the global id", name=name)
+    return ""
 
 
 def groups_do_the_same(reading: Reading, trial: Probe) -> bool:

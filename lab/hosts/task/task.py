@@ -180,10 +180,10 @@ class Task:
         is_size_open = not (self.group_size or kernel.group_shape or reading.stated.group_size)
         if reading.stated.group_size and not self.group_size:
             reading = replace(reading, size_reason=reading.stated.reason)
-        if (reading := shape.with_tile(reading, is_size_open)).group_height > 1:
+        if (reading := shape.with_tile(reading, is_size_open)).across < reading.group_size:
             size, is_size_open = reading.group_size, False
         # A very small group shows too little.
-        is_fixed = kernel.group_shape or reading.stated.group_size or reading.group_height > 1
+        is_fixed = kernel.group_shape or reading.stated.group_size or reading.across < size
         probed = size if is_fixed else max(size, USUAL_GROUP)
         reading = parameters.with_numbers(replace(reading, group_size=probed), self.args)
         trial = reading.probe(PROBED_GROUPS * probed * reading.components)
@@ -213,7 +213,8 @@ class Task:
 
     def _in_groups(self, reading: Reading, is_size_open: bool) -> Reading:
         reading = shape.with_inputs_a_group(reading)
-        reading = replace(reading, is_one_group=reading.is_one_group and self.groups in (None, 1))
+        if self.groups not in (None, 1):
+            reading = replace(reading, one_group_reason="")
         reading = shape.with_count_of_a_group(reading)
         if reading.is_one_group and reading.has_count:  # What else could the only number of such a kernel be?
             reading = replace(reading, unsure=tuple(set(reading.unsure) - set(reading.having(Number.COUNT))))

@@ -48,10 +48,14 @@ def steers(kernel: ir.Kernel, slot: ir.Slot) -> bool:
     return any(isinstance(used, ir.Register) and used in own for some in (*places, *lanes) for used in some)
 
 
-def dimensions(kernel: ir.Kernel, ids: Collection[str] = ("local_id", "group_id", "global_id")) -> int:
-    """Up to the last along which it asks for one of these."""
+def axes_of(kernel: ir.Kernel, ids: Collection[str]) -> set[int]:
+    """Those along which it asks for one of these."""
     asked = (query.dimension for query in queries(kernel) if query.name in ids)
-    axes = {int(axis) for axis in asked if isinstance(axis, np.generic)} - {0}
+    return {int(axis) for axis in asked if isinstance(axis, np.generic)}
+
+
+def dimensions(kernel: ir.Kernel, ids: Collection[str] = ("local_id", "group_id", "global_id")) -> int:
+    axes = axes_of(kernel, ids) - {0}
     if axes == {1, 2} and kernel.language == "cuda":  # As by thread_rank(), for any shape.
         return 1
     return max(axes, default=0) + 1
