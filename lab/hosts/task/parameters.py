@@ -13,7 +13,7 @@ import numpy as np
 from lab.analysis.findings import listing
 from lab.errors import LabError
 from lab.hosts.description.expect import USUAL_EPSILON
-from lab.hosts.task.probe import Probe, named, pointers
+from lab.hosts.task.probe import PROBED_GROUPS, Probe, named, pointers
 from lab.hosts.task.reading import Number, Reading
 from lab.hosts.task.uses import dimensions, is_used, steers
 from lab.plan import Array
@@ -47,8 +47,7 @@ def with_numbers(reading: Reading, given: Mapping[str, Any]) -> Reading:
     is_a_plane = dimensions(kernel, ["group_id", "global_id"]) > 1
     rows = -(-2 * _SMALL // math.prod(reading.sizes(1).group[1:])) if is_a_plane else 1
     reading, rest = _by_effect(replace(reading, grid_height=rows), unnamed)
-    if is_a_plane and not reading.shape:  # One row of groups will do for a count.
-        reading = replace(reading, grid_height=1)
+    reading = replace(reading, grid_height=min(rows, PROBED_GROUPS) if reading.shape else 1)  # A count needs one row.
     for name in (name for name in used if name not in unnamed):
         if not reading.has_count and not reading.shape and (other := _by_effect(reading, [name])[0]).has_count:
             reading = other
