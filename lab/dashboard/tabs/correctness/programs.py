@@ -38,7 +38,6 @@ from lab.views.difference import STYLESHEET, difference
 
 _REVEALED = "programs.revealed"
 _TASK = "The kernel is right, and the mistake is in main."
-_UNSEEN = "It finds nothing here. It follows main without running it, so it misses some of the host's mistakes."
 _COMMAND = f"To see it run, with its timeline, download it and run: lab watch --html timeline.html {NAME}"
 
 
@@ -105,4 +104,6 @@ def _kernel(mistake: HostMistake) -> OwnKernel:
 @cache
 def _checked(mistake: HostMistake) -> str:
     """This runs nothing natively, so every visitor gets it."""
-    return "".join(map(finding_markup, check_kernel(_kernel(mistake)).findings[:1])) or f"<p>{escape(_UNSEEN)}</p>"
+    report = check_kernel(_kernel(mistake))
+    notes = (alert(f"Note: {text}", "doubtful") for text in report.notes)
+    return "".join([*map(finding_markup, report.findings[:1]), *notes])
