@@ -20,6 +20,7 @@ from lab.runs.allowance import Allowance, ticks_of
 from lab.runs.case import Case
 from lab.runs.harm import is_harmless, where_it_hurts
 from lab.runs.kernel import depends_on_width, uses_memory
+from lab.runs.observing import Observed
 from lab.runs.trace import Trace
 from lab.runs.verdict import Coverage
 from lab.simulator import Recording, Schedule, SourceError
@@ -97,15 +98,15 @@ class Search:
             case = replace(
                 case, data=say("{data}, with {schedule}", data=case.data or "the given data", schedule=schedule)
             )
-        trace = self._traced(case, schedule)
+        trace = self._traced(case, schedule, seen.seen)
         if trace.findings:
             return trace
         seen.verdict.coverage = self.coverage
         return seen  # What one run has shown stays a fault, whatever the next one shows.
 
-    def _traced(self, case: Case, schedule: Schedule) -> Trace:
+    def _traced(self, case: Case, schedule: Schedule, seen: Observed | None = None) -> Trace:
         """Its verdict covers all that was tried."""
-        trace = Trace.of_any_size(case, schedule, self.watch, self.ticks)
+        trace = Trace.of_any_size(case, schedule, self.watch, self.ticks, seen)
         self.coverage.skipped |= trace.verdict.coverage.skipped
         trace.verdict.coverage = self.coverage
         return trace

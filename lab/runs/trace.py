@@ -56,18 +56,24 @@ class Trace:
     @classmethod
     def observed(cls, case: Case, schedule: Schedule, ticks: int | None = None, like: Recording | None = None) -> Trace:
         """Good for a verdict alone, since its recording may be abridged."""
-        seen = observe(case.plan, schedule, ticks=ticks)
+        return cls._of_seen(case, observe(case.plan, schedule, ticks=ticks), like)
+
+    @classmethod
+    def _of_seen(cls, case: Case, seen: Observed, like: Recording | None = None) -> Trace:
         trace = cls(seen.run, case.problem, given_case=case, like=like)
         trace.seen = seen
         return trace
 
     @classmethod
-    def of_any_size(cls, case: Case, schedule: Schedule, watch: bool = False, ticks: int | None = None) -> Trace:
-        """With a whole recording, if that fits."""
-        if fits_a_recording(case.plan):
+    def of_any_size(
+        cls, case: Case, schedule: Schedule, watch: bool = False, ticks: int | None = None, seen: Observed | None = None
+    ) -> Trace:
+        """With a whole recording, if that fits. A run that has been `seen` is repeated only to keep more of it."""
+        has_all = seen and seen.run.is_whole and not watch
+        if not has_all and fits_a_recording(case.plan):
             with suppress(TraceTooLong):
                 return cls.of(case, schedule, watch, ticks)
-        return cls.observed(case, schedule, ticks)
+        return cls._of_seen(case, seen or observe(case.plan, schedule, ticks=ticks))
 
     @cached_property
     def seen(self) -> Observed:

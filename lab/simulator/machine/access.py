@@ -11,7 +11,7 @@ from numpy import ndarray
 
 from lab.plan import Array
 from lab.program import instructions as ir
-from lab.program.elementwise import EVERY, anywhere, ordered, part
+from lab.program.elementwise import EVERY, anywhere, everywhere, ordered, part
 from lab.simulator.footprint import Verb
 from lab.simulator.machine import instructions
 from lab.simulator.machine.memory import Cells, region_of, split
@@ -51,7 +51,7 @@ def targets(c: ActiveLanes, pointer: ir.Operand, offset: int, size: int, verb: s
 
 def _by_region(c: ActiveLanes, addresses: Array, size: int, verb: str | None) -> Iterator[Target]:
     regions, offsets = split(addresses)
-    for region in np.unique(regions).tolist():
+    for region in (regions[:1] if everywhere(regions == regions[0]) else np.unique(regions)).tolist():
         cells, which = c.resident.memory.get(region), np.flatnonzero(regions == region)
         bad = cells.misses(offsets[which], size) != 0 if cells else np.ones(len(which), bool)
         if verb and bad.any():
