@@ -104,7 +104,7 @@ def grade(own):
     for scale in SCALES:
         folder = tempfile.mkdtemp(dir=own.folder)
         words = json.loads(own.run("-c", HAND_IN, TESTS / "benchmarks/grading.py", 2 * scale, folder=folder))
-        yield "lab grade, 2 students", scale, own.lab(*words, folder=folder)
+        yield "lab grade, 2 students", scale, own.lab(*words, "--csv", "marks.csv", folder=folder)
 
 
 def once_idle(server):
