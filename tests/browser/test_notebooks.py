@@ -7,10 +7,11 @@ from tests.browser.driving import Visitors
 from tests.browser.jupyter import cell_with, choose_in_menu, jupyterlab, run_all
 
 CELLS = [
-    "%load_ext lab\nimport lab\nfrom lab.notebook import MemoryView, predict",
+    "%load_ext lab\nimport lab\nfrom lab.notebook import MemoryView, listing, predict, table",
     "predict(depth=1025, barriers=3)",
     "run = lab.trace([3, 1, 7, 0], strategy='tree', group_size=4)\nrun",
     "MemoryView(run)",
+    "display(table([dict.fromkeys('abcdefghijkl', 1_234_567_890)]), listing('// ' + 'a long line ' * 20 + '\\n'))",
 ]
 
 
@@ -39,6 +40,9 @@ def test_a_notebook_works_or_says_what_to_run(browser, tmp_path):
         expect(page.get_by_text("It needs scripts").locator("visible=true")).to_have_count(0)
         expect(cell_with(page, "MemoryView(run)").locator(".lab-grid").first).to_be_visible()
         expect(page.locator(".jp-OutputArea :is(img, .lab-still)").locator("visible=true")).to_have_count(0)
+        table, listing = (cell_with(page, "display(table").locator(f".lab-printout {own}") for own in ("td", "pre"))
+        assert table.evaluate_all("(cells) => cells.map((own) => own.scrollWidth <= own.clientWidth)") == [True] * 12
+        expect(listing.locator("visible=true")).to_have_css("white-space", "pre")
 
         choose_in_menu(page, "File", "Save Notebook")
         expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
