@@ -121,21 +121,27 @@ def once_idle(server):
         time.sleep(IDLE_SECONDS)
 
 
+def first_visit(own, browser, scale):
+    """The first visitor of a server opens each tab in turn."""
+    with serving(LAB_SERVE, own.folder, python=own.python, **own.environment) as server:
+        visitors = Visitors(browser, server.url)
+        page = visitors.open(f"strategy=tree&shape={100 * scale}")
+        so_far = [once_idle(server)]
+        yield f"the server's start and tab {TABS[0]}", scale, so_far[0]
+        for tab in TABS[1:]:
+            open_tab(page, tab)
+            page.wait_for_function("(tab) => new URLSearchParams(location.search).get('tab') === tab", arg=tab)
+            so_far.append(once_idle(server))
+            yield f"tab {tab}", scale, so_far[-1] - so_far[-2]
+        assert not visitors.faults, visitors.faults
+        visitors.close()
+
+
 def tabs(own):
-    """The first visitor of a server opens each in turn. Each server starts with no compiled kernels."""
     with launched_chromium() as browser:
+        yield "all of these, with nothing compiled", 1, sum(seconds for *_, seconds in first_visit(own, browser, 1))
         for scale in SCALES:
-            cache = tempfile.mkdtemp(dir=own.folder)
-            with serving(LAB_SERVE, own.folder, python=own.python, REDUCTION_LAB_CACHE=cache) as server:
-                visitors = Visitors(browser, server.url)
-                page = visitors.open(f"strategy=tree&shape={100 * scale}")
-                yield f"the server's start and tab {TABS[0]}", scale, (before := once_idle(server))
-                for tab in TABS[1:]:
-                    open_tab(page, tab)
-                    page.wait_for_function("(tab) => new URLSearchParams(location.search).get('tab') === tab", arg=tab)
-                    yield f"tab {tab}", scale, -before + (before := once_idle(server))
-                assert not visitors.faults, visitors.faults
-                visitors.close()
+            yield from first_visit(own, browser, scale)
 
 
 def notebooks(own):
