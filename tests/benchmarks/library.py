@@ -1,0 +1,280 @@
+"""Every operator, type and form of the library, from NumPy array to result, with the worst ratios first.
+
+python -m tests.benchmarks.library [--only PATTERN] [--seed N]
+
+Each call takes turns with the NumPy that a user would write, and with Numba's parallel sum of as many bytes.
+"""
+
+import argparse
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+from tabulate import tabulate
+
+import lab
+from lab.problem.c_types import TYPE_NAMES
+from lab.timing.peers.compiled import parallel_sum
+from lab.timing.sampling import Budget, seconds_of, take_samples
+
+LARGE_BYTES = 96 * 10**6
+SMALL = 1000
+NUMPY = {
+    "sum": np.sum,
+    "prod": np.prod,
+    "min": np.min,
+    "max": np.max,
+    "minmax": lambda x, **axis: (x.min(**axis), x.max(**axis)),
+    "argmin": np.argmin,
+    "argmax": np.argmax,
+    "any": np.any,
+    "all": np.all,
+    "bitand": partial(np.bitwise_and.reduce, axis=None),
+    "bitor": partial(np.bitwise_or.reduce, axis=None),
+    "bitxor": partial(np.bitwise_xor.reduce, axis=None),
+    ("sum", "max"): lambda x, **axis: (x.sum(**axis), x.max(**axis)),
+    ("argmin", "argmax"): lambda x, **axis: (x.argmin(**axis), x.argmax(**axis)),
+}
+GOALS = {
+    "sum, min, max": (1, 0.95),
+    "minmax": (1, 0.85),
+    "positions": (1.2, 0.85),
+    "tuples": (1.2, 0.85),
+    "any_of": (1.2, 0.85),
+    "axes": (1, 0.85),
+    "positions along axes": (1.2, 0.85),
+    "views": (1.2, 0),
+    "compaction": (3, 0),
+    "segmented scans": (2, 0),
+}
+"""The least speeds against NumPy and against Numba. Any other form must only keep up with NumPy."""
+
+
+@dataclass
+class Work:
+    form: str
+    title: str
+    by_lab: Callable
+    by_numpy: Callable
+    x: np.ndarray
+
+
+@cache
+def numbers(dtype, count, op=None):
+    """Data on which NumPy cannot stop early, and whose product stays a normal number."""
+    rng = np.random.default_rng(0)
+    if op in ("any", "argmax") and dtype == "bool" or op == "any":
+        return np.full(count, 0, dtype)
+    if op in ("all", "prod") or (op in ("min", "argmin", "bitand", "minmax") and dtype == "bool"):
+        return np.full(count, 1, dtype)
+    if dtype == "bool":
+        return np.full(count, 0, dtype) if op in ("max", "bitor") else rng.random(count) < 0.5
+    return rng.random(count, dtype) if dtype.startswith("float") else rng.integers(1, 100, count, dtype)
+
+
+def count_of(dtype, size):
+    return SMALL if size == "small" else LARGE_BYTES // np.dtype(dtype).itemsize
+
+
+def reduction(form, op, x, title, **axis):
+    return Work(form, f"{op} of {title}", partial(lab.reduce, x, op, **axis), partial(NUMPY[op], x, **axis), x)
+
+
+def form_of(op):
+    forms = dict.fromkeys(("sum", "min", "max"), "sum, min, max") | dict.fromkeys(("argmin", "argmax"), "positions")
+    return "tuples" if isinstance(op, tuple) else op if op == "minmax" else forms.get(op, "other operators")
+
+
+def whole(size, rng):
+    for dtype in TYPE_NAMES:
+        for op in NUMPY:
+            if not (dtype.startswith("float") and "bit" in op):
+                special = op if op in ("any", "all", "prod") or dtype == "bool" else None
+                yield reduction(form_of(op), op, numbers(dtype, count_of(dtype, size), special), dtype)
+        numbers.cache_clear()
+
+
+def drawn_shape(rng, count, dimensions):
+    """Each length is as likely to have one digit as four."""
+    lengths = [max(int(count**share), 2) for share in rng.dirichlet([1] * dimensions)[1:]]
+    return tuple(map(int, rng.permutation([*lengths, max(count // math.prod(lengths), 2)])))
+
+
+def axes(size, rng):
+    for dtype in ("float32", "float64", "int32", "uint8"):
+        flat = numbers(dtype, count_of(dtype, size))
+        side = int(flat.size ** (1 / 3))
+        fixed = [(side,) * 3, (flat.size // 100, 100), (flat.size // 4, 4)] if dtype == "float32" else []
+        for shape in (*fixed, *(drawn_shape(rng, flat.size, dimensions) for dimensions in (2, 2, 3))):
+            x = np.resize(flat, shape)
+            for axis in range(x.ndim):
+                for op in ("sum", "max", "argmax"):
+                    form = "positions along axes" if op == "argmax" else "axes"
+                    if shape[axis] < 32:  # The results take a good part of the input's bytes.
+                        form = "axes shorter than 32"
+                    yield reduction(form, op, x, f"{dtype} {shape}, axis {axis}", axis=axis)
+
+
+def views(size, rng):
+    for dtype in ("float32", "int64"):
+        flat = numbers(dtype, 2 * count_of(dtype, size))
+        side = math.isqrt(flat.size)
+        square = flat[: side**2].reshape(side, side)
+        cuts = {
+            "[::2]": flat[::2],
+            "[::3]": flat[::3],
+            "[::-1]": flat[::-1],
+            "[::2, :]": square[::2],
+            "[:, ::2]": square[:, ::2],
+            "[1:-1, 1:-1]": square[1:-1, 1:-1],
+            ".T": square.T,
+            "[:, :3] of 4 columns": flat.reshape(-1, 4)[:, :3],
+        }
+        for name, x in cuts.items():
+            for op in ("sum", "max", "argmax"):
+                yield reduction("views", op, x, f"{dtype} {name}")
+            for axis in range(2) if x.ndim == 2 else ():
+                yield reduction("views", "sum", x, f"{dtype} {name}, axis {axis}", axis=axis)
+        box = np.s_[side // 8 :, 3 : side // 2]
+        yield Work("boxes", f"sum of {dtype}", partial(lab.reduce, square, domain=box), square[box].sum, square[box])
+        even = np.resize(flat, (side // 8 * 8,) * 2)
+        pooled = partial(even.reshape(-1, 8, side // 8, 8).max, (1, 3))
+        yield Work("boxes", f"max of 8 × 8 blocks of {dtype}", partial(lab.reduce, even, "max", factors=(8, 8)), pooled, even)
+
+
+def maps(size, rng):
+    larger = lab.Operator("a > b ? a : b", 0, commutative=True)
+    for dtype in ("float32", "float64", "int32", "uint8"):
+        x = numbers(dtype, count_of(dtype, size))
+        wide = x.sum().dtype
+        bins, index = (x * 16, "x * 16") if x.dtype.kind == "f" else (x // 8, "x / 8")
+        forms = {
+            ("maps", "sum of squares"): (partial(lab.reduce, x, map="x * x"), lambda: np.square(x, dtype=wide).sum()),
+            ("maps", "count"): (partial(lab.reduce, x, map="x > 0.5f", dtype="int64"), lambda: np.count_nonzero(x > 0.5)),
+            ("maps", "argmin of a distance"): (
+                partial(lab.reduce, x, "argmin", map="x > 1 ? x - 1 : 1 - x"),
+                lambda: np.abs(x - 1).argmin(),
+            ),
+            ("own operators", "larger"): (partial(lab.reduce, x, larger), x.max),
+            ("any_of", "no hit"): (partial(lab.any_of, x, "x > 100"), lambda: (x > 100).any()),
+            ("spans", "histogram"): (
+                partial(lab.reduce, x, lab.Span("sum", 16, index), map="1", dtype="int64"),
+                lambda: np.bincount(bins.astype(np.intp), minlength=16),
+            ),
+            ("Reducer", "sum in 4 pieces"): (partial(in_pieces, x), x.sum),
+        }
+        for (form, title), calls in forms.items():
+            yield Work(form, f"{title} of {dtype}", *calls, x)
+
+
+def in_pieces(x):
+    reducer = lab.Reducer()
+    for piece in np.array_split(x, 4):
+        reducer.add(piece)
+    return reducer.value
+
+
+def norms(size, rng):
+    for dtype in ("float32", "float64"):
+        x = numbers(dtype, count_of(dtype, size)).reshape(10, 5, -1)
+        old, error = x[::-1].copy(), x / 2
+
+        def l2(values):
+            return np.sqrt(np.square(values).sum((0, 2)))
+
+        forms = {
+            "l2": (partial(lab.norm, x), lambda: l2(x)),
+            "uniform": (partial(lab.norm, x, "uniform"), lambda: np.abs(x).max((0, 2))),
+            "residual": (partial(lab.residual_norm, x, old, 0.5), lambda: l2((x - old) / 0.5)),
+            "error": (
+                partial(lab.error_norm, error, x, old, atol=0.5, rtol=0.25),
+                lambda: l2(error / (0.5 + 0.25 * np.maximum(np.abs(x), np.abs(old)))),
+            ),
+        }
+        for title, calls in forms.items():
+            yield Work("norms", f"{title} norm of {dtype}", *calls, x)
+
+
+def scans(size, rng):
+    for dtype in ("float32", "float64", "int32", "int64", "uint8"):
+        x = numbers("uint8", min(count_of(dtype, size), 24 * 10**6)).astype(dtype) % 2
+        yield Work("scans", f"sum of {dtype}", partial(lab.scan, x), x.cumsum, x)
+        yield Work("scans", f"max of {dtype}", partial(lab.scan, x, "max"), partial(np.maximum.accumulate, x), x)
+        for share in (0.001, 0.5):
+            heads = rng.random(x.size) < share
+            title = f"{share:.1%} heads of {dtype}, against a plain cumsum"
+            yield Work("segmented scans", title, partial(lab.segmented_scan, x, heads), x.cumsum, x)
+        y = numbers("uint8", x.size).astype(dtype)
+        for limit in (1, 50, 98):
+            title = f"{99 - limit}% of {dtype}"
+            yield Work("compaction", title, partial(lab.compact, y, f"x > {limit}"), lambda: y[y > limit], y)
+
+
+def require_equal(work):
+    got, wanted = work.by_lab(), work.by_numpy()
+    if work.form == "segmented scans":  # Each prefix less the one before its segment.
+        values, heads = work.by_lab.args
+        totals = values.cumsum(dtype=np.int64)
+        wanted = totals - np.maximum.accumulate(np.where(heads, totals - values.astype(np.int64), 0))
+    if work.form == "axes" or work.form == "axes shorter than 32" or work.form == "views":
+        if work.title.startswith("sum") and work.x.dtype == np.float32:  # NumPy's own sum down a column loses digits.
+            wanted = work.by_numpy(dtype=np.float64)
+    np.testing.assert_allclose(np.array(got, float), np.array(wanted, float), 1e-3, err_msg=work.title)
+
+
+def measure(work):
+    """The lab's seconds, and its speed against NumPy and against Numba."""
+    require_equal(work)
+    same_bytes = floats()[: work.x.nbytes // 4]
+    calls = {"lab": work.by_lab, "numpy": work.by_numpy, "numba": partial(parallel_sum, same_bytes)}
+    times = take_samples({name: partial(seconds_of, call) for name, call in calls.items()}, Budget(0.2, least_samples=5))
+    own = times["lab"].median
+    return own, times["numpy"].median / own, times["numba"].median / own
+
+
+@cache
+def floats():
+    return np.ones(LARGE_BYTES // 2, np.float32)
+
+
+def margin(form, ratios):
+    return min(ratio / goal for ratio, goal in zip(ratios, GOALS.get(form, (1, 0)), strict=True) if goal)
+
+
+def spread(values, digits=".2f"):
+    low, middle, high = np.quantile(values, (0, 0.5, 1))
+    return f"{low:{digits}} to {high:{digits}} ({middle:{digits}})"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="a regular expression that `size form: title` must contain")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    parallel_sum(floats())
+    rows = defaultdict(list)
+    for size in ("small", "large"):
+        for family in (whole, axes, views, maps, norms, scans):
+            for work in family(size, np.random.default_rng(arguments.seed)):
+                if re.search(arguments.only, f"{size} {work.form}: {work.title}"):
+                    rows[size].append((work.form, work.title, *measure(work)))
+            numbers.cache_clear()
+
+    large = sorted(rows["large"], key=lambda row: margin(row[0], row[3:]))
+    lines = [(*row[:2], row[2] * 1e3, *row[3:], "missed" * (margin(row[0], row[3:]) < 1)) for row in large]
+    print(tabulate(lines, ("Form", "Work", "ms", "× NumPy", "× Numba", ""), floatfmt=".2f"), end="\n\n")
+    summary = []
+    for form in dict.fromkeys(row[0] for row in (*large, *rows["small"])):
+        own, small = ([row for row in rows[size] if row[0] == form] for size in ("large", "small"))
+        met = sum(margin(form, row[3:]) >= 1 for row in own)
+        ratios = [spread([row[k] for row in own]) if own else "" for k in (3, 4)]
+        summary.append((form, f"{met} of {len(own)}", *ratios, small and spread([row[2] * 1e3 for row in small])))
+    print(tabulate(summary, ("Form", "Met", "× NumPy (median)", "× Numba (median)", f"ms at {SMALL:,}")))
+
+
+if __name__ == "__main__":
+    main()
