@@ -4,16 +4,17 @@
 #include "axes.h"
 #include "vector.h"
 
-#if LANES == 1
-#define load_lanes load_at
-#else
-#define load_lanes load_vector
-#endif
+// LANES inputs of a row, from its input k on.
+vector_t load_lanes(INPUT_ARRAYS, place_t front, axis_t row, long k)
+{
+    const place_t place = front + along(row, k), step = along(row, 1);
+    return gather_vector(in, cell_of(place), cell_of(step), index_of(place), index_of(step));
+}
 
 // The reduced axis runs along memory, and a piece of a row goes into four accumulators. They take vectors in turn,
 // so that the addresses only rise. If LANES is 1, each takes one quarter of the piece, which keeps the order.
 // The pieces of all rows are numbered together, and each group takes `share` of them.
-kernel void along_rows(global const input_t *in, global value_t *out, place_t corner,
+kernel void along_rows(INPUT_ARRAYS, global value_t *out, place_t corner,
                        axis_t rows, axis_t layers, long piece, long pieces, long share)
 {
     const long last = min((long)(get_group_id(0) + 1) * share, rows.length * pieces);
@@ -28,16 +29,16 @@ kernel void along_rows(global const input_t *in, global value_t *out, place_t co
         vector_t a = vector_identity(), b = a, c = a, d = a;
         for (long turn = 0; turn < turns; turn++) {
             const long k = begin + turn * (LANES == 1 ? 1 : 4 * LANES);
-            a = combine_vector(a, load_lanes(in, front + along(layers, k)));
-            b = combine_vector(b, load_lanes(in, front + along(layers, k + apart)));
-            c = combine_vector(c, load_lanes(in, front + along(layers, k + 2 * apart)));
-            d = combine_vector(d, load_lanes(in, front + along(layers, k + 3 * apart)));
+            a = combine_vector(a, load_lanes(in, front, layers, k));
+            b = combine_vector(b, load_lanes(in, front, layers, k + apart));
+            c = combine_vector(c, load_lanes(in, front, layers, k + 2 * apart));
+            d = combine_vector(d, load_lanes(in, front, layers, k + 3 * apart));
         }
         vector_t lanes = combine_vector(combine_vector(a, b), combine_vector(c, d));
 
         long k = begin + turns * 4 * LANES;
         for (; k + LANES <= end; k += LANES)
-            lanes = combine_vector(lanes, load_lanes(in, front + along(layers, k)));
+            lanes = combine_vector(lanes, load_lanes(in, front, layers, k));
         value_t total = fold_lanes(lanes);
         for (; k < end; k++)
             total = combine(total, load_at(in, front + along(layers, k)));
@@ -47,7 +48,7 @@ kernel void along_rows(global const input_t *in, global value_t *out, place_t co
 
 #ifdef SHORT_ROW
 // Rows of a few cells, one after another. Their length is a constant, so the compiler takes many rows at a time.
-kernel void short_rows(global const input_t *restrict in, global value_t *restrict out, place_t corner,
+kernel void short_rows(INPUT_ARRAYS, global value_t *restrict out, place_t corner,
                        long rows, long share)
 {
     const long last = min((long)(get_group_id(0) + 1) * share, rows);
@@ -62,41 +63,60 @@ kernel void short_rows(global const input_t *restrict in, global value_t *restri
 #endif
 
 #ifdef TILE
+// LANES inputs of a layer, from its column j on. Neighbouring columns are CELL_STEP cells and INDEX_STEP indices apart.
+vector_t load_columns(INPUT_ARRAYS, place_t layer, long j)
+{
+    return gather_vector(in, cell_of(layer) + j * CELL_STEP, CELL_STEP, index_of(layer) + j * INDEX_STEP, INDEX_STEP);
+}
+
 // The reduced axis runs across memory: a tile of totals stays in the cache, and four layers are added at a time.
 // Narrow layers are read several to a row, as one wide layer. Then `spare` cells are left after the last.
-kernel void across_columns(global const input_t *in, global value_t *out, place_t corner, axis_t planes,
+// The last tile ends with a whole vector too, which may compute some columns of the one before it again.
+kernel void across_columns(INPUT_ARRAYS, global value_t *out, place_t corner, axis_t planes,
                            axis_t layers, long columns, long spare, long piece, long share)
 {
     const long first = get_group_id(0) * TILE;
-    const long count = min((long)TILE, columns - first);
+    const long count = get_group_id(0) + 1 < get_num_groups(0) ? TILE : columns - first;
+    const long vectors = (count + LANES - 1) / LANES, last_vector = first + count - LANES;
     const long begin = get_group_id(1) * piece;
     const long end = min(begin + piece, layers.length);
     const long last = min((long)(get_group_id(2) + 1) * share, planes.length);
 
-    value_t totals[TILE];
+    vector_t totals[TILE / LANES + 1];
     for (long plane = get_group_id(2) * share; plane < last; plane++) {
-        const place_t front = corner + along(planes, plane) + first;
-        for (long j = 0; j < count; j++)
-            totals[j] = IDENTITY;
+        const place_t front = corner + along(planes, plane);
+        for (long v = 0; v < vectors; v++)
+            totals[v] = vector_identity();
 
         long k = begin;
         for (; k + 4 <= end; k += 4) {
             const place_t a = front + along(layers, k), b = front + along(layers, k + 1);
             const place_t c = front + along(layers, k + 2), d = front + along(layers, k + 3);
-            for (long j = 0; j < count; j++)
-                totals[j] = combine(totals[j], combine(combine(load_at(in, a + j), load_at(in, b + j)),
-                                                       combine(load_at(in, c + j), load_at(in, d + j))));
+            for (long v = 0; v < vectors; v++) {
+                const long j = min(first + v * LANES, last_vector);
+                const vector_t upper = combine_vector(load_columns(in, a, j), load_columns(in, b, j));
+                const vector_t lower = combine_vector(load_columns(in, c, j), load_columns(in, d, j));
+                totals[v] = combine_vector(totals[v], combine_vector(upper, lower));
+            }
         }
         for (; k < end; k++)
-            for (long j = 0; j < count; j++)
-                totals[j] = combine(totals[j], load_at(in, front + along(layers, k) + j));
-        if (end == layers.length)
-            for (long j = 0; j < min(count, spare - first); j++)
-                totals[j] = combine(totals[j], load_at(in, front + along(layers, end) + j));
+            for (long v = 0; v < vectors; v++) {
+                const long j = min(first + v * LANES, last_vector);
+                totals[v] = combine_vector(totals[v], load_columns(in, front + along(layers, k), j));
+            }
 
-        global value_t *row = out + (plane * get_num_groups(1) + get_group_id(1)) * columns + first;
-        for (long j = 0; j < count; j++)
-            row[j] = totals[j];
+        global value_t *row = out + (plane * get_num_groups(1) + get_group_id(1)) * columns;
+        for (long v = 0; v < vectors; v++) {
+            value_t values[LANES];
+            to_values(totals[v], values);
+#pragma unroll
+            for (long lane = 0; lane < LANES; lane++)
+                row[min(first + v * LANES, last_vector) + lane] = values[lane];
+        }
+        const place_t rest = front + along(layers, end);
+        if (end == layers.length)
+            for (long j = first; j < min(first + count, spare); j++)
+                row[j] = combine(row[j], load_as(in, cell_of(rest) + j * CELL_STEP, index_of(rest) + j * INDEX_STEP));
     }
 }
 #endif

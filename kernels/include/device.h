@@ -26,7 +26,7 @@ uint busy_items(ulong n, ulong chunk)
 }
 
 // Adds this work-item's share of the group's chunk to its accumulators.
-void accumulate(value_t *mine, global const input_t *in, ulong n, ulong chunk)
+void accumulate(value_t *mine, INPUT_ARRAYS, ulong n, ulong chunk)
 {
     FOR_EACH_REDUCTION(e)
         mine[e] = IDENTITY;

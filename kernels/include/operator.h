@@ -7,7 +7,7 @@
 //   map_value(x, i)  turns the input x at index i into a value
 //
 // It also states facts for kernels that specialise: OPERATOR_SUM and its like, VALUE_TYPE, VALUE_BYTES,
-// VALUE_IS_FLOAT, INPUT_IS_VALUE, and FOR_EACH_SCALAR, which visits the fields of a struct.
+// VALUE_IS_FLOAT, IS_COMMUTATIVE, INPUT_IS_VALUE, and FOR_EACH_SCALAR, which visits the fields of a struct.
 #ifndef OPERATOR_H
 #define OPERATOR_H
 
@@ -24,7 +24,12 @@
 #define PASTE_EXPANDED(a, b) a##b
 #define PASTE(a, b) PASTE_EXPANDED(a, b)
 
-// A map of the index alone has no array: problem.h then says how to compute input i.
+// The parameter that holds the input. Where each field of a struct has its own array, the lab lists them all here.
+#ifndef INPUT_ARRAYS
+#define INPUT_ARRAYS global const input_t *in
+#endif
+
+// Such an input, or a map of the index alone, has no array `in`: the lab then says how to compute input i.
 #ifdef INPUT_AT
 #define read_input(in, i) INPUT_AT(i)
 #else
@@ -32,10 +37,10 @@
 #endif
 
 // Input i, as a value.
-value_t load(global const input_t *in, ulong i)
+value_t load(INPUT_ARRAYS, ulong i)
 {
 #if INPUT_IS_VALUE
-    return in[i];
+    return read_input(in, i);
 #else
     return map_value(read_input(in, i), i);
 #endif

@@ -11,3 +11,15 @@ kernel void any_of(global const input_t *in, volatile global value_t *found, ulo
             atomic_or(found, hit);
     }
 }
+
+#ifdef RUN
+#include "range.h"
+
+// For a CPU: each group is a single work-item, which tests RUN inputs with vectors before it looks at the flag again.
+kernel void any_in_runs(global const input_t *in, volatile global value_t *found, ulong n)
+{
+    for (ulong i = get_group_id(0) * RUN; i < n && !*found; i += get_num_groups(0) * RUN)
+        if (fold_range(in, i, min(i + RUN, n)))
+            atomic_or(found, 1);
+}
+#endif

@@ -15,4 +15,19 @@ void store(global const input_t *in, global output_t *out, ulong i, value_t pref
         out[prefix] = x;
 }
 
+// A CPU cannot predict that branch, so tuned_cpu_scan takes this in place of its own scan_range. It stores every input,
+// and the next one overwrites any that is not kept. It stops at the last to keep, so it stays within its own outputs.
+#define OUTPUT_SCANS_RANGES
+value_t scan_range(global const input_t *in, global output_t *out, ulong i, ulong end, uint exclusive, value_t prefix)
+{
+    while (end > i && !load(in, end - 1))
+        end--;
+    for (; i < end; i++) {
+        const input_t x = read_input(in, i);
+        out[prefix] = x;
+        prefix += map_value(x, i);
+    }
+    return prefix;
+}
+
 #endif

@@ -6,7 +6,7 @@
 
 // The total of all tiles before `tile`. It finds the nearest known prefix and adds the rest from left to right,
 // so floats round alike in every run, whichever tiles have finished. A tile that publishes nothing is reduced here.
-value_t look_back(global const input_t *in, uint tile, ulong tile_size, uint polls, volatile global uint *status,
+value_t look_back(INPUT_ARRAYS, uint tile, ulong tile_size, uint polls, volatile global uint *status,
                   volatile global value_t *aggregates, volatile global value_t *prefixes)
 {
     uint next = tile;
@@ -22,7 +22,7 @@ value_t look_back(global const input_t *in, uint tile, ulong tile_size, uint pol
     return offset;
 }
 
-kernel void tuned_cpu_scan(global const input_t *in, global output_t *out, ulong n, uint exclusive,
+kernel void tuned_cpu_scan(INPUT_ARRAYS, global output_t *out, ulong n, uint exclusive,
                            global value_t *total, uint polls, volatile global uint *ticket,
                            volatile global uint *status, volatile global value_t *aggregates,
                            volatile global value_t *prefixes, ulong tile_size)
@@ -43,7 +43,7 @@ kernel void tuned_cpu_scan(global const input_t *in, global output_t *out, ulong
 }
 
 // In place, a tile that is being scanned cannot be reduced by another. So this first publishes every aggregate.
-kernel void announce_aggregates(global const input_t *in, volatile global uint *status,
+kernel void announce_aggregates(INPUT_ARRAYS, volatile global uint *status,
                                volatile global value_t *aggregates, ulong tile_size)
 {
     const uint tile = get_group_id(0);

@@ -11,6 +11,7 @@ from lab.devices import Device
 from lab.errors import LabError
 from lab.problem import Problem
 from lab.problem.c_types import TYPE_NAMES, DType
+from lab.problem.fields import Fields
 from lab.problem.inputs import is_device_array
 
 
@@ -74,6 +75,8 @@ def direct_array(out: Any, problem: Problem, dtype: DType, device: Device) -> tu
         return out, is_shared
     flat = np.asarray(out).reshape(-1)
     if not out.flags.aligned:
+        return None, False
+    if isinstance(x, Fields) and any(np.may_share_memory(field, out) for field in x.arrays.values()):
         return None, False
     if not isinstance(x, np.ndarray) or not np.may_share_memory(x, out):
         return flat, False

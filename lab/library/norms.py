@@ -9,9 +9,9 @@ import numpy as np
 from lab.errors import LabError
 from lab.library.destination import delivered
 from lab.library.reductions import reduce
-from lab.plan import Array
 from lab.problem.c_types import DType, c_name, literal
 from lab.problem.domain import as_domain
+from lab.problem.fields import Fields
 from lab.problem.inputs import as_array, as_data
 from lab.problem.layout import all_but_variables
 
@@ -51,20 +51,21 @@ def _real_type(*dtypes: DType) -> DType:
     return common if common.kind == "f" else np.dtype("float64")
 
 
-def _side_by_side(given: dict[str, Any], **broadcast: Any) -> tuple[Array, DType]:
-    """One array of records, so that the operands of an element share a place in any layout."""
+def _side_by_side(given: dict[str, Any], **broadcast: Any) -> tuple[Fields, DType]:
+    """The operands of an element as one struct, so that they share a place in any layout."""
     arrays = {name: as_array(x) for name, x in given.items()}
     shapes = {name: array.shape for name, array in arrays.items()}
     if len(set(shapes.values())) > 1:
         raise LabError(f"The arrays must have one shape, and they have {shapes}.")
-    dtype = _real_type(*(array.dtype for array in arrays.values()))
-    records = np.empty(shapes["current"], [(name, dtype) for name in (*given, *broadcast)])
-    for name, values in (arrays | {name: as_array(x) for name, x in broadcast.items()}).items():
+    shape, dtype = shapes["current"], _real_type(*(array.dtype for array in arrays.values()))
+    fields = {name: array.astype(dtype, copy=False) for name, array in arrays.items()}
+    for name, x in broadcast.items():
+        array = as_array(x)
         try:
-            records[name] = values
+            fields[name] = np.broadcast_to(array.astype(dtype, copy=False), shape if array.ndim else ())
         except (TypeError, ValueError):
-            raise LabError(f"{name} does not fit the shape {records.shape}. Give one number, or an array.") from None
-    return records, dtype
+            raise LabError(f"{name} does not fit the shape {shape}. Give one number, or an array.") from None
+    return Fields(fields, shape), dtype
 
 
 def _norm_of(data: Any, value: str, dtype: DType, kind: str, axis: Any, keywords: dict[str, Any]) -> Any:

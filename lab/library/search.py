@@ -29,7 +29,8 @@ def any_of(
         x, predicate = _over_box(sides, predicate)
         if unknown := {"axis", "keepdims", "domain"} & options.keys():
             raise LabError(f"A box is searched as a whole, so it takes no {min(unknown)}=. Leave that out.")
-    options.setdefault("strategy", "any_of" if options.get("domain") is None else "auto")
+    is_whole = options.get("domain") is None and (not isinstance(x, np.ndarray) or x.flags.forc)
+    options.setdefault("strategy", "any_of" if is_whole else "auto")
     found: np.bool_ = reduce(x, "any", map=predicate, device=device, group_size=group_size, **options)
     return found
 

@@ -93,6 +93,7 @@ def side_by_side(parts: Sequence[Part]) -> Part:
     identity: Array | str = "{" + ", ".join(f"{name}_identity()" for name in names) + "}"
     if not any(isinstance(part.identity, str) for part in parts):
         identity = np.array(tuple(part.identity for part in parts), dtype)
+    lanes = (lane.within(name) for name, part in zip(names, parts, strict=True) for lane in part.lanes)
     return Part(
         "tuple",
         dtype,
@@ -104,6 +105,7 @@ def side_by_side(parts: Sequence[Part]) -> Part:
         idempotent=all(part.idempotent for part in parts),
         helpers="\n".join(_as_functions(part, f"{name}_") for name, part in zip(names, parts, strict=True)),
         members=tuple(parts),
+        lanes=tuple(lanes) if all(part.lanes for part in parts) else (),
     )
 
 

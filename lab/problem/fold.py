@@ -15,6 +15,7 @@ from lab.plan import Array
 from lab.problem.c_types import DType, c_name, declarations, device_dtype, function, function_body, leaves, literal
 from lab.problem.compose import identity_body, one_each, optional, require_small, side_by_side, spread, to_numpy
 from lab.problem.domain import with_coordinates
+from lab.problem.lanes import MOST_NUMBERS, Lane, lane_facts
 from lab.problem.maps import index_function
 from lab.problem.operators import OPERATOR_NAMES, Operator, ProvenOperator, Span, require_code
 from lab.problem.parts import Part, convert, make_part
@@ -88,6 +89,16 @@ class Fold:
         return self.input_dtype == self.value_dtype and self.part.lift == "return x;" and self.progression is None
 
     @cached_property
+    def lanes(self) -> tuple[Lane, ...]:
+        """How vectors carry its values. It is empty if they cannot."""
+        lanes = self.part.lanes if len(self.part.lanes) <= MOST_NUMBERS else ()
+        if self.is_plain:
+            return tuple(lane._replace(origin="VALUES" if lane.path else "INPUT") for lane in lanes)
+        if any(lane.origin == "VALUES" for lane in lanes):  # The input is read in one way for all.
+            return tuple(lane if lane.origin == "INDEX" else lane._replace(origin="VALUES") for lane in lanes)
+        return lanes
+
+    @cached_property
     def of_partials(self) -> Fold:
         """The fold for a later pass, whose inputs are values that must not be mapped again."""
         if self.is_plain:
@@ -146,8 +157,13 @@ class Fold:
             "VALUE_TYPE": c_name(self.value_dtype),
             "VALUE_BYTES": self.value_dtype.itemsize,
             "VALUE_IS_FLOAT": int(self.value_dtype.kind == "f"),
+            "VALUE_IS_STRUCT": int(bool(self.value_dtype.names)),
             "INPUT_IS_VALUE": int(self.is_plain),
+            "IS_COMMUTATIVE": int(self.commutative),
+            **lane_facts(self.value_dtype, self.lanes),
         }
+        if self.lanes and all(lane.origin != "VALUES" for lane in self.lanes):
+            facts["INPUT_LANE"] = c_name(self.input_dtype)
         if self.span:
             facts["SPAN"] = self.span_size
         if self.progression is not None:

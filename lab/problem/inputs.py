@@ -12,6 +12,7 @@ from lab.errors import LabError
 from lab.floats import is_float
 from lab.plan import Array
 from lab.problem.c_types import device_dtype
+from lab.problem.fields import Fields
 
 
 def is_device_array(x: object) -> bool:
@@ -22,6 +23,8 @@ def is_device_array(x: object) -> bool:
 
 def as_data(x: Any, mapped: bool) -> Any:
     """The data of a problem. An array on a device stays there, and a range that is mapped needs no array."""
+    if isinstance(x, Fields):
+        return x
     if isinstance(x, range) and mapped:
         if max(abs(x.start), abs(x.stop), abs(x.step)) >= 2**62:
             raise LabError(f"{x} is too wide for a device's 64-bit indices. Stay within 2**62 of zero.")

@@ -10,6 +10,7 @@ import numpy as np
 
 from lab.errors import LabError
 from lab.problem.c_types import can_end_without_return, device_dtype, function_body
+from lab.problem.lanes import Lane
 
 OPERATOR_NAMES = ("sum", "prod", "min", "max", "minmax", "argmin", "argmax", "any", "all", "bitand", "bitor", "bitxor")
 
@@ -40,8 +41,11 @@ class Operator:
         object.__setattr__(self, "identity", _hashable(self.identity))
 
 
+@dataclass(frozen=True)
 class ProvenOperator(Operator):
     """One of the lab's own, whose laws need no trial."""
+
+    lanes: tuple[Lane, ...] = ()
 
 
 @dataclass(frozen=True)

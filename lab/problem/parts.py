@@ -11,8 +11,9 @@ import numpy as np
 from lab.errors import LabError
 from lab.plan import Array
 from lab.problem.c_types import DType, c_name, device_dtype, each_return, function_body, integers_only
+from lab.problem.lanes import Lane, Origin, plain_lanes, unsigned
 from lab.problem.maps import computing_in
-from lab.problem.operators import OPERATOR_NAMES, Operator
+from lab.problem.operators import OPERATOR_NAMES, Operator, ProvenOperator
 
 BOOL = np.dtype("bool")
 BIT_SIGNS = {"bitand": "&", "bitor": "|", "bitxor": "^"}
@@ -38,6 +39,8 @@ class Part:
     helpers: str = ""
     """C functions that the bodies call."""
     members: tuple[Part, ...] = ()
+    lanes: tuple[Lane, ...] = ()
+    """How vectors carry its values, if they can."""
 
 
 def make_part(op: str | Operator, source: DType, dtype: DType | None, map: str | None, prefix: str) -> Part:
@@ -55,7 +58,13 @@ def make_part(op: str | Operator, source: DType, dtype: DType | None, map: str |
         raise LabError(f"{op} takes integers or bool, not {operand}. Use an integer type, or sum, prod, min or max.")
     helpers, value = _operand(source, operand, map, prefix, guessed=dtype is None and op not in ("any", "all"))
     build = _minmax if op == "minmax" else _position if op.startswith("arg") else _scalar
-    return replace(build(op, operand, value), helpers=helpers)
+    return replace(build(op, operand, value, _origin(source, operand, map)), helpers=helpers)
+
+
+def _origin(source: DType, operand: DType, map: str | None) -> Origin:
+    if map is not None:
+        return "VALUES"
+    return "TRUTH" if BOOL in (source, operand) else "INPUT" if np.can_cast(source, operand) else "VALUES"
 
 
 def _operand_dtype(op: str, source: DType, dtype: DType | None) -> DType:
@@ -102,17 +111,19 @@ def _pick(op: str, dtype: DType, a: str, b: str) -> str:
     return f"{op}({a}, {b})"
 
 
-def _scalar(op: str, operand: DType, value: str) -> Part:
+def _scalar(op: str, operand: DType, value: str, origin: Origin) -> Part:
     if operand == BOOL:
         op = {"sum": "any", "prod": "all", "bitand": "all"}.get(op, op)
-    wide = _widened(operand)
+    wide, lane = _widened(operand), operand
     if op in ("min", "max"):
-        expression, identity = _pick(op, wide, "a", "b"), _extreme(op, operand)
+        combination, identity = _pick(op, wide, "{a}", "{b}"), _extreme(op, operand)
     else:
         sign = {"sum": "+", "prod": "*", "any": "|", "all": "&", **BIT_SIGNS}[op]
-        expression, identity = f"a {sign} b", {"prod": 1, "all": 1, "bitand": -1}.get(op, 0)
-        if sign in "+*" and wide.kind == "i":  # Only unsigned arithmetic is defined to wrap around.
-            expression = f"(value_t)((u{c_name(wide)})a {sign} (u{c_name(wide)})b)"
+        combination, identity = f"{{a}} {sign} {{b}}", {"prod": 1, "all": 1, "bitand": -1}.get(op, 0)
+    expression = combination.format(a="a", b="b")
+    if op in ("sum", "prod") and wide.kind == "i":  # Only unsigned arithmetic is defined to wrap around.
+        lane = unsigned(wide)
+        expression = f"(value_t)({combination.format(a=f'({c_name(lane)})a', b=f'({c_name(lane)})b')})"
     return Part(
         op,
         operand,
@@ -121,13 +132,18 @@ def _scalar(op: str, operand: DType, value: str) -> Part:
         lift=f"return {value};",
         identity=np.array(identity).astype(wide),
         idempotent=op not in ("sum", "prod", "bitxor"),
+        lanes=(Lane("", lane, origin, combination),),
     )
 
 
-def _minmax(op: str, operand: DType, value: str) -> Part:
+def _minmax(op: str, operand: DType, value: str, origin: Origin) -> Part:
     wide = _widened(operand)
     pair = device_dtype([("low", wide), ("high", wide)])
-    low, high = _pick("min", wide, "a.low", "b.low"), _pick("max", wide, "a.high", "b.high")
+    lanes = tuple(
+        Lane("", operand, origin, _pick(pick, wide, "{a}", "{b}")).within(end)
+        for end, pick in (("low", "min"), ("high", "max"))
+    )
+    low, high = (lane.combination.format(a="a", b="b") for lane in lanes)
     return Part(
         op,
         operand,
@@ -136,23 +152,33 @@ def _minmax(op: str, operand: DType, value: str) -> Part:
         lift=f"value_t pair;\n    pair.low = {value};\n    pair.high = pair.low;\n    return pair;",
         identity=np.array((_extreme("min", operand), _extreme("max", operand)), pair),
         idempotent=True,
+        lanes=lanes,
     )
 
 
-def _position(op: str, operand: DType, value: str) -> Part:
-    pair = device_dtype([("value", _widened(operand)), ("index", "int64")])
-    better = f"a.value {'<' if op == 'argmin' else '>'} b.value"
-    tie = "a.value == b.value"
+def _position(op: str, operand: DType, value: str, origin: Origin) -> Part:
+    """In a vector the index is as wide as the value, so that one comparison can choose both."""
+    wide = _widened(operand)
+    pair = device_dtype([("value", wide), ("index", "int64")])
+    better, tie = "{a}.value < {b}.value" if op == "argmin" else "{a}.value > {b}.value", "{a}.value == {b}.value"
     if operand.kind == "f":  # A NaN beats every number.
-        better, tie = f"{better} || a.value != a.value", f"{tie} || (a.value != a.value && b.value != b.value)"
+        better += " || {a}.value != {a}.value"
+        tie += " || ({a}.value != {a}.value && {b}.value != {b}.value)"
+    earlier = "{a}.index < {b}.index"
+    combine = f"if ({tie})\n        return {earlier} ? a : b;\n    return {better} ? a : b;"
+    wins = f"(({tie}) ? {earlier} : {better})"
     return Part(
         op,
         operand,
         pair,
-        combine=f"if ({tie})\n        return a.index < b.index ? a : b;\n    return {better} ? a : b;",
+        combine=combine.format(a="a", b="b"),
         lift=f"value_t pair;\n    pair.value = {value};\n    pair.index = i;\n    return pair;",
         identity=np.array((_extreme(op[3:], operand), np.iinfo(np.int64).max), pair),
         idempotent=True,
+        lanes=(
+            Lane(".value", wide, origin, wins + " ? {a}.value : {b}.value"),
+            Lane(".index", unsigned(wide), "INDEX", wins + " ? {a}.index : {b}.index"),
+        ),
     )
 
 
@@ -174,7 +200,8 @@ def _custom(op: Operator, source: DType, dtype: DType | None, map: str | None, p
     body, lift = function_body(op.combine), f"return {value};"
     if operand == BOOL:  # A device holds it in a byte, in which 256 times true would add up to false.
         body = each_return(body, lambda result: f"return ({result}) != 0;")
-    return Part("custom", operand, operand, body, lift, identity, op.commutative, op.idempotent, helpers)
+    lanes = isinstance(op, ProvenOperator) and op.lanes or plain_lanes(operand)
+    return Part("custom", operand, operand, body, lift, identity, op.commutative, op.idempotent, helpers, lanes=lanes)
 
 
 def _brief(dtype: DType) -> str:

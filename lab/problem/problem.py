@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.stride_tricks import as_strided
 
 from lab.errors import LabError
-from lab.plan import Array, Buffer
+from lab.plan import Array, Buffer, Storage
 from lab.problem.compose import from_numpy, one_each
 from lab.problem.domain import Domain, as_domain, as_factors, shape_within
+from lab.problem.fields import Fields
 from lab.problem.fold import Fold, fill_fold, make_fold
 from lab.problem.inputs import as_data, is_device_array, shape_of
 from lab.problem.layout import Layout, as_layout, dense_storage
@@ -33,7 +36,7 @@ class Problem:
     """Data and an operator. `make_problem` builds one from a user's arguments."""
 
     data: Any
-    """A NumPy array with any strides, a `pyopencl.array.Array`, or the `range` of a map of the index alone."""
+    """A NumPy array with any strides, a `pyopencl.array.Array`, `Fields`, or the `range` of a mapped index."""
     fold: Fold
     initial: Any = None
     """As the user gave it. `initial_value` is what the device takes."""
@@ -111,10 +114,16 @@ class Problem:
     def position_of(self, indices: Array) -> Array:
         """Turns flat indices within the domain into places among the inputs of their own results."""
         shape, axes = self.grouping
-        position = np.zeros_like(indices)
-        for axis in axes if position.size else ():
-            position = position * shape[axis] + indices // math.prod(shape[axis + 1 :]) % shape[axis]
-        return position
+        strides = dense_storage(shape).strides
+        starts = np.ix_(*(np.arange(shape[axis]) * strides[axis] for axis in range(len(shape)) if axis not in axes))
+        rest, position = indices - sum(starts), np.zeros((), np.int64)
+        if not axes or not rest.size:
+            return np.zeros_like(rest)
+        for axis, inner in pairwise(axes):  # NumPy's % is ten times as slow as its //.
+            along = rest // strides[axis]
+            rest, position = rest - along * strides[axis], (position + along) * shape[inner]
+        along = rest // strides[axes[-1]]
+        return position + along if len(axes) > 1 else along
 
     @property
     def array(self) -> Array:
@@ -139,6 +148,8 @@ class Problem:
             return Buffer(name, dtype, 0, np.empty(0, dtype))
         if is_device_array(self.data):
             return Buffer(name, dtype, self.size, is_input=True, resident=self.data)
+        if isinstance(self.data, Fields):  # It only holds their place in a plan.
+            return Buffer(name, dtype, self.size, is_input=True)
         any_order = self.family == "reduce" and self.fold.commutative and not self.fold.uses_index
         flat = self.data.ravel("A" if any_order else "C")
         return Buffer(name, dtype, flat.size, flat, is_input=True)
@@ -151,11 +162,21 @@ class Problem:
             return Buffer("in", dtype, memory.size, memory, is_input=True, storage=self.layout.storage(shape))
         if isinstance(self.data, range):
             return self.input_buffer()
-        if is_device_array(self.data):
+        if not isinstance(self.data, np.ndarray):
             return replace(self.input_buffer(), storage=dense_storage(shape))
         order = _memory_order(self.data) if any_order else None
         memory = self.data.transpose(order or range(len(shape))).ravel()
         return Buffer("in", dtype, memory.size, memory, is_input=True, storage=dense_storage(shape, order))
+
+    def input_in_place(self) -> Buffer:
+        """A view, as all the memory from its lowest cell to its highest."""
+        view = self.data
+        strides = tuple(stride // view.itemsize for stride in view.strides)
+        reaches = [(length - 1) * stride for length, stride in zip(view.shape, strides, strict=True)]
+        rising = view[tuple(slice(None, None, -1 if stride < 0 else 1) for stride in strides)]
+        memory = as_strided(rising, (sum(map(abs, reaches)) + 1,), (view.itemsize,), writeable=False)
+        storage = Storage(view.shape, strides, -sum(reach for reach in reaches if reach < 0))
+        return Buffer("in", self.fold.input_dtype, memory.size, memory, is_input=True, storage=storage)
 
     def require_values(self, count: int) -> None:
         """NumPy's rule for a result that is made of `count` inputs: there is no minimum of nothing."""

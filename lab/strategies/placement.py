@@ -9,12 +9,20 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import TypeVar
 
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
 from lab.devices import Device, DeviceError, DeviceWarning, device_of, list_devices, select_device
 from lab.errors import LabError
 from lab.problem import Problem
 from lab.problem.inputs import is_device_array
 
 Result = TypeVar("Result")
+
+LARGE_INPUT = 2**16
+"""From here on, it pays to compile for an array's shape, or to launch once more, where a copy would do."""
+_MOST_GAPS = 4
+"""Drivers other than PoCL may copy all the memory that a view spans, so that must not be many times its size."""
 
 
 def device_for(problem: Problem, wanted: Device | str | None = None) -> Device:
@@ -27,6 +35,16 @@ def device_for(problem: Problem, wanted: Device | str | None = None) -> Device:
     if not device.is_simulator and device.address != home.address:
         raise LabError(f"The array lies on {home}, not on {device}. Leave device= out, or pass x.get().")
     return device
+
+
+def is_read_in_place(problem: Problem, device: Device) -> bool:
+    """Whether the data is a view with gaps or in another order, which a CPU reads where it lies and does not copy."""
+    data = problem.data
+    if device.kind != "cpu" or type(data) is not np.ndarray or data.size < LARGE_INPUT or data.flags.c_contiguous:
+        return False
+    low, high = byte_bounds(data)
+    fits = high - low <= device.max_buffer_bytes and (device.is_pocl or high - low <= _MOST_GAPS * data.nbytes)
+    return fits and problem.layout is None and not any(stride % data.itemsize for stride in data.strides)
 
 
 def on_able_device(problem: Problem, wanted: Device | str | None, job: Callable[[Device], Result]) -> Result:

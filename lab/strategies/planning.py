@@ -15,6 +15,7 @@ from lab.problem.layout import all_but_variables
 from lab.report import either
 from lab.strategies.catalogue import choose_strategy, get_strategy, list_strategies
 from lab.strategies.duration import require_short_launches
+from lab.strategies.fields import as_taken_by, with_fields
 from lab.strategies.laws import require_laws
 from lab.strategies.placement import device_for, on_able_device
 from lab.strategies.strategy import Job, Strategy
@@ -51,11 +52,13 @@ def make_plan(
     """
     device = device_for(problem, device)
     chosen = choose_strategy(strategy, problem, device, group_size, options)
+    problem = as_taken_by(chosen, problem)
     _require_capacity(problem, device)
     while True:
         _require_able(chosen, problem, device)
         size = _group_size(chosen, problem, device, group_size)
         plan = chosen.build(Job(chosen, problem, device, size, _options(chosen, options), group_size is not None))
+        plan = with_fields(plan, problem)
         if (narrowed := narrowed_for(plan, device)) == device:
             break
         device = narrowed

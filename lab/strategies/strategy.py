@@ -123,6 +123,8 @@ class Strategy:
     """The values that it keeps in local memory for each work-item, which bounds the group size."""
     takes_spans: bool = False
     takes_fills: bool = False
+    takes_fields: bool = False
+    """Its kernels name their input `INPUT_ARRAYS`, so each field of a struct may lie in an array of its own."""
     keeps_variables: bool = False
     """Called without `axis`, it gives one result for each variable."""
     other_families: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ import numpy as np
 from lab.devices import Device, narrowed_for
 from lab.errors import LabError
 from lab.plan import Array, Buffer, Launch, Plan, Source, kernel_text
-from lab.strategies.reduce.tuned import prefetch_defines
+from lab.strategies.vectors import prefetch_defines
 from lab.timing.measure import time_plan
 from lab.timing.results import Roof
 from lab.timing.sampling import Budget

@@ -49,7 +49,7 @@ _ATOMICS = {
     "cmpxchg": "atomicCAS",
 }
 _ATOMIC = rf"\batom(?:ic)?_({'|'.join(_ATOMICS)})"
-_VECTOR_LITERAL = r"\(((?:u?(?:char|short|int|long)|float|double)([234])|vector_t)\)"
+_VECTOR_LITERAL = r"\(((?:u?(?:char|short|int|long)|float|double)([234]))\)"
 
 
 def rewrite_builtins(code: str) -> str:
@@ -57,7 +57,7 @@ def rewrite_builtins(code: str) -> str:
     code = rewrite_calls(code, rf"\b({'|'.join(_CALLS)})", lambda call, args: _CALLS[call[1]].format(", ".join(args)))
     code = rewrite_calls(code, r"\b(?:(?:read_|write_)?mem_fence|atomic_work_item_fence)", _fence)
     code = rewrite_calls(_without_needless_volatile(code), _ATOMIC, _atomic)
-    return _lanes(rewrite_calls(code, _VECTOR_LITERAL, _vector))
+    return rewrite_calls(code, _VECTOR_LITERAL, _vector)
 
 
 def _query(found: re.Match[str]) -> str:
@@ -102,12 +102,5 @@ def _atomic(call: re.Match[str], args: list[str]) -> str:
 
 
 def _vector(literal: re.Match[str], args: list[str]) -> str:
-    name = literal[1].removesuffix("_t").replace("long", "longlong")
-    return f"make_{name}({', '.join(args * int(literal[2]) if literal[2] and len(args) == 1 else args)})"
-
-
-def _lanes(code: str) -> str:
-    """vector.cuh keeps the lanes of a `vector_t` in an array, so `v.s01` is `v.lane[0], v.lane[1]`."""
-    if "vector_t" not in code:
-        return code
-    return re.sub(r"\b(\w+)\.s(\d+)\b", lambda found: ", ".join(f"{found[1]}.lane[{k}]" for k in found[2]), code)
+    name = literal[1].replace("long", "longlong")
+    return f"make_{name}({', '.join(args * int(literal[2]) if len(args) == 1 else args)})"

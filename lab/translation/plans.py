@@ -15,7 +15,7 @@ from lab.translation.conditions import for_language
 from lab.translation.spelling import cuda_types, header_name, to_cuda
 
 LANGUAGES: tuple[Language, ...] = get_args(Language)
-_ONLY_OPENCLS = ("SHUFFLES", "REQUEST_WARP_WIDTH", "STREAM_OUTPUT", "LANE_TYPE", "WRAPPING_TYPE")
+_ONLY_OPENCLS = ("SHUFFLES", "REQUEST_WARP_WIDTH", "STREAM_OUTPUT")
 _SHARED_ALIGNMENT = 8
 _chosen: Language = "opencl"
 

@@ -143,7 +143,9 @@ def views(size, rng):
         yield Work("boxes", f"sum of {dtype}", partial(lab.reduce, square, domain=box), square[box].sum, square[box])
         even = np.resize(flat, (side // 8 * 8,) * 2)
         pooled = partial(even.reshape(-1, 8, side // 8, 8).max, (1, 3))
-        yield Work("boxes", f"max of 8 × 8 blocks of {dtype}", partial(lab.reduce, even, "max", factors=(8, 8)), pooled, even)
+        yield Work(
+            "boxes", f"max of 8 × 8 blocks of {dtype}", partial(lab.reduce, even, "max", factors=(8, 8)), pooled, even
+        )
 
 
 def maps(size, rng):
@@ -154,7 +156,10 @@ def maps(size, rng):
         bins, index = (x * 16, "x * 16") if x.dtype.kind == "f" else (x // 8, "x / 8")
         forms = {
             ("maps", "sum of squares"): (partial(lab.reduce, x, map="x * x"), lambda: np.square(x, dtype=wide).sum()),
-            ("maps", "count"): (partial(lab.reduce, x, map="x > 0.5f", dtype="int64"), lambda: np.count_nonzero(x > 0.5)),
+            ("maps", "count"): (
+                partial(lab.reduce, x, map="x > 0.5f", dtype="int64"),
+                lambda: np.count_nonzero(x > 0.5),
+            ),
             ("maps", "argmin of a distance"): (
                 partial(lab.reduce, x, "argmin", map="x > 1 ? x - 1 : 1 - x"),
                 lambda: np.abs(x - 1).argmin(),
@@ -231,7 +236,9 @@ def measure(work):
     require_equal(work)
     same_bytes = floats()[: work.x.nbytes // 4]
     calls = {"lab": work.by_lab, "numpy": work.by_numpy, "numba": partial(parallel_sum, same_bytes)}
-    times = take_samples({name: partial(seconds_of, call) for name, call in calls.items()}, Budget(0.2, least_samples=5))
+    times = take_samples(
+        {name: partial(seconds_of, call) for name, call in calls.items()}, Budget(0.2, least_samples=5)
+    )
     own = times["lab"].median
     return own, times["numpy"].median / own, times["numba"].median / own
 

@@ -10,10 +10,10 @@
 #include "operator.h"
 
 // The input in a cell, as a value. A map or an argmin sees `index`, which does not depend on the layout.
-value_t load_as(global const input_t *in, long cell, long index)
+value_t load_as(INPUT_ARRAYS, long cell, long index)
 {
 #if INPUT_IS_VALUE
-    return in[cell];
+    return read_input(in, cell);
 #else
     return map_value(read_input(in, cell), index);
 #endif
@@ -75,7 +75,7 @@ place_t along(const axis_t axis, long i)
 }
 #endif
 
-value_t load_at(global const input_t *in, place_t place)
+value_t load_at(INPUT_ARRAYS, place_t place)
 {
     return load_as(in, cell_of(place), index_of(place));
 }

@@ -7,7 +7,7 @@
 #define OUTPUT_IS_VALUE 1
 typedef value_t output_t;
 
-void store(global const input_t *in, global output_t *out, ulong i, value_t prefix)
+void store(INPUT_ARRAYS, global output_t *out, ulong i, value_t prefix)
 {
     out[i] = prefix;
 }

@@ -30,6 +30,11 @@ def compact(
     flag = as_stored(f"({keep.strip().rstrip(';')}\n) != 0")
     problem = make_problem(x, "sum", dtype=np.int64, map=flag, scan=True, exclusive=True)
     scatter = OutputFunction(kernel_text("scan/compact.h"), problem.fold.input_dtype)
-    scattering = with_output(problem, Output(scatter, total=True))
+    kept = np.empty(problem.size, scatter.dtype)  # Pages that are never written take no memory.
+    scattering = with_output(problem, Output(scatter, kept, total=True))
     outputs = plan_and_run(scattering, strategy, device, group_size, **options).outputs
-    return outputs["result"][: outputs["total"][0]].copy()
+    kept = outputs["result"]
+    if not kept.flags.owndata:
+        return kept[: outputs["total"][0]].copy()
+    kept.resize(outputs["total"][0], refcheck=False)
+    return kept

@@ -124,7 +124,7 @@ def _output_function(code: str, fold: Fold, out: Any) -> OutputFunction:
         f"typedef {c_name(dtype)} output_t;",
         computing_in(dtype, signature, body, prefix=fold.value_dtype, x=fold.input_dtype),
         function(
-            "void store(global const input_t *in, global output_t *out, ulong i, value_t prefix)",
+            "void store(INPUT_ARRAYS, global output_t *out, ulong i, value_t prefix)",
             f"{''.join(_wrap_around(fold))}out[i] = user_output(prefix, i{', read_input(in, i)' * uses_input});",
         ),
         "#endif\n",

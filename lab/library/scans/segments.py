@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from lab.library.destination import delivered, type_to_compute_in
 from lab.library.scans.prefixes import scan
 from lab.problem import Operator, make_fold
 from lab.problem.c_types import c_name, literal
+from lab.problem.fields import Fields
 from lab.problem.inputs import as_array
+from lab.problem.lanes import Lane
 from lab.problem.operators import ProvenOperator
 from lab.problem.parts import Part
 
@@ -35,12 +38,25 @@ def segmented(op: str | Operator, dtype: Any) -> Operator:
     expression = re.sub(r"\bvalue_t\b", inner_type, part.combine.removeprefix("return "))
     identity = part.identity if isinstance(part.identity, str) else literal(part.identity)
     identity = re.sub(r"\bvalue_t\b", inner_type, identity)
-    kind = ProvenOperator if isinstance(op, str) else Operator
+    kind = partial(ProvenOperator, lanes=_lanes(part)) if isinstance(op, str) else Operator
     return kind(
         COMBINE.format(type=inner_type, operand=c_name(part.operand_dtype), expression=expression),
         f"{{{identity}, 0}}",
         dtype=[("value", part.value_dtype), ("head", np.int32)],
         name=f"segmented {op if isinstance(op, str) else op.name}",
+    )
+
+
+def _lanes(inner: Part) -> tuple[Lane, ...]:
+    """`COMBINE` for vectors, in which a head is as wide as its value. A narrow sum would have to wrap around."""
+    if inner.operand_dtype.itemsize < 4 and not inner.idempotent:
+        return ()
+    (lane,) = inner.lanes
+    dtype = lane.dtype if lane.dtype.itemsize >= 4 else inner.value_dtype
+    joined = lane.within("value").combination
+    return (
+        Lane(".value", dtype, combination=f"{{b}}.head != 0 ? {{b}}.value : ({joined})"),
+        Lane(".head", np.dtype(f"i{dtype.itemsize}"), combination="{b}.head != 0 ? {b}.head : {a}.head"),
     )
 
 
@@ -64,10 +80,18 @@ def segmented_scan(
         dtype = type_to_compute_in(out, op, values.dtype, None)
     result_dtype = _inner_part(op, values.dtype, dtype).operand_dtype
     operator = segmented(op, result_dtype)
-    pairs = np.empty(values.size, operator.dtype)
-    pairs["value"], pairs["head"] = values.ravel().astype(result_dtype, copy=False), flags.ravel() != 0
-    restart = "x.head ? IDENTITY : prefix" if exclusive else None
-    prefixes = scan(pairs, operator, exclusive=exclusive, output=restart, **how)["value"].astype(result_dtype)
+    if not np.can_cast(values.dtype, result_dtype):
+        values = values.astype(result_dtype)
+    value = "x.value != 0" if values.dtype == bool else "x.value"
+    prefixes = scan(
+        Fields({"value": values, "head": flags}, values.shape),
+        operator,
+        exclusive=exclusive,
+        map=f"const value_t pair = {{{value}, x.head != 0}};\n    return pair;",
+        output="x.head != 0 ? IDENTITY.value : prefix.value" if exclusive else "prefix.value",
+        out=np.empty(values.size, result_dtype),
+        **how,
+    )
     return delivered(prefixes.reshape(values.shape) if getattr(out, "shape", None) == values.shape else prefixes, out)
 
 

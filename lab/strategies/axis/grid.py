@@ -25,6 +25,9 @@ class Place(NamedTuple):
     def times(self, factor: int) -> Place:
         return Place(*(factor * part for part in self))
 
+    def plus(self, other: Place) -> Place:
+        return Place(*(a + b for a, b in zip(self, other, strict=True)))
+
 
 class Side(NamedTuple):
     """One axis of a grid."""
@@ -57,9 +60,9 @@ class Grid:
     """From the slowest to the fastest, in the order of the logical array."""
 
     @classmethod
-    def of(cls, problem: Problem) -> Grid:
+    def of(cls, problem: Problem, in_place: bool = False) -> Grid:
         """The problem's domain within its input, with a side for each axis of `problem.grouping`."""
-        buffer = problem.stored_input(any_order=problem.fill is None)
+        buffer = problem.input_in_place() if in_place else problem.stored_input(any_order=problem.fill is None)
         corner, sides = _domain_in(buffer, problem)
         shape, axes = problem.grouping
         steps = [side.step for side in sides]
@@ -93,6 +96,20 @@ class Grid:
         needs_index = self.fold.uses_index and not self.fold.is_plain
         return any(place.element or (needs_index and place.flat_index != place.cell) for place in places)
 
+    @property
+    def is_blocked(self) -> bool:
+        return any(place.element for place in (self.corner, *(side.step for side in self.sides)))
+
+    def rising(self) -> Grid:
+        """The same cells, with each reduced side walked towards higher addresses."""
+        corner, sides = self.corner, []
+        for side in self.sides:
+            if side.is_reduced and side.step.cell < 0:
+                corner = corner.plus(side.step.times(side.length - 1))
+                side = side._replace(step=side.step.times(-1))
+            sides.append(side)
+        return replace(self, corner=corner, sides=tuple(sides))
+
     def with_sides(self, sides: Iterable[Side]) -> Grid:
         return replace(self, sides=tuple(sides))
 
@@ -123,12 +140,12 @@ def _domain_in(buffer: Buffer, problem: Problem) -> tuple[Place, list[Side]]:
     """A map sees indices within the domain, as it would in a slice. A fill sees those of the whole array."""
     shape, storage = problem.shape, buffer.storage or dense_storage(problem.shape)
     index_steps = iter(dense_storage(problem.domain_shape).strides)
-    corner, sides = Place(), []
+    corner, sides = Place(storage.offset), []
     for axis, (side, length) in enumerate(zip(problem.domain or (slice(None),) * len(shape), shape, strict=True)):
         stride, is_blocked = storage.strides[axis], storage.width is not None and axis == len(shape) - 1
         unit = Place(element=1) if is_blocked else Place(stride, stride * (problem.fill is not None))
         cells = range(length)[side if isinstance(side, slice) else slice(side, side + 1)]
-        corner = Place(*(a + b for a, b in zip(corner, unit.times(cells.start), strict=True)))
+        corner = corner.plus(unit.times(cells.start))
         if isinstance(side, slice):
             step = unit.times(cells.step if len(cells) > 1 else 1)
             if problem.fill is None and problem.fold.uses_index:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from lab.devices import Device
 from lab.plan import Plan
 from lab.report import say
-from lab.strategies.axis.grid import Grid, Place, Side, length_of, merged
+from lab.strategies.axis.grid import Grid, Side, length_of, merged
 from lab.strategies.axis.passes import Pass, in_passes, noted_depth, partials, read_results, result_buffer
 from lab.strategies.building import ceil_div, ceil_log2
-from lab.strategies.reduce.tuned import CPU_CHUNK, cpu_vector_defines
+from lab.strategies.reduce.tuned import CPU_CHUNK
+from lab.strategies.placement import LARGE_INPUT, is_read_in_place
 from lab.strategies.strategy import Experiment, Job, Lesson, Strategy
+from lab.strategies.vectors import cpu_lanes, vector_defines
 
 TILE_BYTES = 16 * 1024
 """Of the totals that stay in the first-level cache."""
@@ -20,15 +21,15 @@ SHORT_ROW = 16
 LONG_ROW = 256
 WIDE_LAYER = 1024
 """Narrower layers are read several at a time, since streams that share a page confuse the processor's prefetcher."""
-LARGE_INPUT = 2**16
-"""From here on, it pays to compile for a row's length, or to launch once more."""
 
 
 def _build(job: Job) -> Plan:
     """The sides are taken in the order of memory, and the result is laid out likewise, as NumPy's is."""
-    grid = Grid.of(job.problem)
+    grid = Grid.of(job.problem, is_read_in_place(job.problem, job.device))
     if 0 in job.problem.domain_shape or not (grid.fold.commutative or len(grid.reduced) == 1):
         return in_passes(job, grid, _next_pass)
+    if grid.fold.commutative and job.problem.size >= LARGE_INPUT:
+        grid = grid.rising()
     order = sorted(range(len(grid.kept)), key=lambda k: -abs(grid.kept[k].step.cell))
     in_memory = sorted(grid.sides, key=lambda side: -abs(side.step.cell))
     return in_passes(job, grid.with_sides(in_memory), _next_pass, result_buffer(job, tuple(order)))
@@ -45,41 +46,53 @@ def _next_pass(job: Job, grid: Grid) -> Pass:
         layers = others.pop(max(reduced, key=lambda k: others[k].length))
 
     is_large = length_of(grid.sides) >= LARGE_INPUT
-    if not grid.is_wide and others and others[-1].step.cell == 1:
-        return _across_columns(grid, others[:-1], layers, others[-1], is_large)
+    if others and _lie_side_by_side(others[-1], layers, grid, is_large):
+        return _across_columns(job, grid, others[:-1], layers, others[-1], is_large)
     is_dense = not grid.is_wide and layers.step.cell == 1 and [side.step.cell for side in others] == [layers.length]
     if is_dense and is_large and layers.length <= SHORT_ROW:
         share = CPU_CHUNK // layers.length
         rows, defines = others[0].length, {"LANES": 1, "SHORT_ROW": layers.length}
         return Pass("short_rows", (ceil_div(rows, share),), (1,), (rows, share), others, layers.length - 1, defines)
-    return _along_rows(grid, others, layers, job.device)
+    return _along_rows(job, grid, others, layers, is_large)
 
 
-def _along_rows(grid: Grid, rows: list[Side], layers: Side, device: Device) -> Pass:
-    defines = cpu_vector_defines(grid.fold, device)
-    if grid.is_wide or layers.step.cell != 1:
-        defines = {"LANES": 1}
-    lanes = int(str(defines["LANES"]))
+def _lie_side_by_side(columns: Side, layers: Side, grid: Grid, is_large: bool) -> bool:
+    """Whether the columns are nearer to each other than the layers are. Their step is compiled in."""
+    if not is_large:
+        return not grid.is_wide and columns.step.cell == 1
+    return not grid.is_blocked and (columns.step.cell == 1 or abs(columns.step.cell) < abs(layers.step.cell))
+
+
+def _along_rows(job: Job, grid: Grid, rows: list[Side], layers: Side, is_large: bool) -> Pass:
+    lanes, is_strided = cpu_lanes(job, grid.fold), layers.step.cell != 1
+    if grid.is_blocked or (layers.length < lanes if is_large else grid.is_wide or is_strided):
+        lanes = 1
     piece = max(min(4 * lanes * ROW_TURNS, layers.length), 1)
     pieces, share = max(ceil_div(layers.length, piece), 1), CPU_CHUNK // piece
     groups = ceil_div(length_of(rows) * pieces, share)
     depth = min(piece // (4 * lanes) + 5 + ceil_log2(lanes) + lanes, piece - 1)
     arguments = (rows, [layers], piece, pieces, share)
+    defines = vector_defines(job, lanes, is_strided)
     return Pass("along_rows", (groups,), (1,), arguments, (*rows, partials(pieces)), depth, defines)
 
 
-def _across_columns(grid: Grid, planes: list[Side], layers: Side, columns: Side, is_large: bool) -> Pass:
+def _across_columns(job: Job, grid: Grid, planes: list[Side], layers: Side, columns: Side, is_large: bool) -> Pass:
     abreast = 1
-    if is_large and grid.fold.commutative and layers.step.cell == columns.length <= WIDE_LAYER // 2:
+    follow_on = layers.step == columns.step.times(columns.length)
+    if is_large and grid.fold.commutative and follow_on and columns.length <= WIDE_LAYER // 2:
         abreast = 1 << ceil_log2(min(WIDE_LAYER // columns.length, layers.length // 64))
-    wide = Side(layers.length // abreast, Place(layers.step.cell * abreast))
+    wide = Side(layers.length // abreast, layers.step.times(abreast))
     width, spare = abreast * columns.length, layers.length % abreast * columns.length
 
-    tile = max(TILE_BYTES // grid.fold.value_dtype.itemsize, 1)
-    tiles, busy = ceil_div(width, tile), min(width, tile)
+    lanes = cpu_lanes(job, grid.fold)
+    if not is_large or width < lanes:
+        lanes = 1
+    tile = max(TILE_BYTES // grid.fold.value_dtype.itemsize // lanes, 1) * lanes
+    tiles, busy = ceil_div(width - lanes + 1, tile), min(width, tile)
     has_enough_groups = tiles * length_of(planes) >= 16
     piece = max(min(MOST_LAYERS, wide.length, MOST_LAYERS if has_enough_groups else max(CPU_CHUNK // busy, 64)), 1)
     pieces, share = max(ceil_div(wide.length, piece), 1), max(CPU_CHUNK // (busy * piece), 1)
+    steps = {"CELL_STEP": columns.step.cell, "INDEX_STEP": columns.step.flat_index}
     return Pass(
         "across_columns",
         (tiles, pieces, ceil_div(length_of(planes), share)),
@@ -87,7 +100,7 @@ def _across_columns(grid: Grid, planes: list[Side], layers: Side, columns: Side,
         (planes, [wide], width, spare, piece, share),
         (*planes, partials(pieces * abreast), columns),
         min(piece // 4 + 5, piece),
-        {"LANES": 1, "TILE": tile},
+        {**vector_defines(job, lanes, columns.step.cell != 1), **steps, "TILE": tile},
     )
 
 
@@ -121,6 +134,7 @@ STRATEGIES = (
         build=_build,
         largest_group=1,
         local_values=0,
+        takes_fields=True,
         other_families=("reduce", "domain"),
         chain=noted_depth,
         read=read_results,

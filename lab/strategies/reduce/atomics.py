@@ -11,6 +11,10 @@ from lab.report import say
 from lab.strategies.building import CAS_NOTE, ceil_div, ceil_log2, kernel_source
 from lab.strategies.reduce.passes import GROUPS, group_count, into_result
 from lab.strategies.strategy import COMMUTATIVE, Experiment, Job, Lesson, Need, Strategy
+from lab.strategies.vectors import cpu_lanes, vector_defines
+
+CPU_RUN = 2**17
+"""The inputs that `any_of` tests on a CPU between two looks at its flag."""
 
 
 def _has_atomics(problem: Problem, device: Device) -> bool:
@@ -58,7 +62,11 @@ def _tree_and_queue(problem: Problem, plan: Plan) -> int:
 
 
 def _any_of(job: Job) -> Plan:
-    count, size = job.problem.size, job.group_size
+    count, size, fold = job.problem.size, job.group_size, job.problem.fold
+    if job.device.kind == "cpu" and not job.group_size_given and not job.device.max_steps:
+        groups = max(min(job.options["groups"] or job.device.compute_units, ceil_div(count, CPU_RUN)), 1)
+        source = kernel_source(job.strategy.file, fold, RUN=CPU_RUN, **vector_defines(job, cpu_lanes(job, fold)))
+        return into_result(job, Launch(source, "any_in_runs", (groups,), (1,), ("in", "result", np.uint64(count))))
     groups = min(job.options["groups"] or ceil_div(count, 4 * size), ceil_div(count, size))
     return into_result(job, _launch(job, "any_of", groups))
 

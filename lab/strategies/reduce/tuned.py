@@ -2,51 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import lru_cache
-
 import numpy as np
 
-from lab.devices import Device, DeviceError
+from lab.devices import DeviceError
 from lab.plan import Buffer, Launch, Local, Plan
-from lab.problem import Fold, Problem
-from lab.problem.c_types import c_name
+from lab.problem import Problem
 from lab.report import say
 from lab.strategies.building import ceil_div, ceil_log2, kernel_source, with_initial
 from lab.strategies.reduce.passes import GROUPS, grid, group_count, loop_and_tree, passes, relaunch
 from lab.strategies.reduce.shuffles import LOCAL_VALUES, relaunch_by_warps, warp_depth
 from lab.strategies.strategy import COMMUTATIVE, Experiment, Job, Lesson, Need, Strategy
+from lab.strategies.vectors import built_in_lanes, cpu_lanes, vector_defines
 
 CPU_CHUNK = 2**18
 """The inputs of one group. It is the same on every CPU, so that floats round alike on all."""
 BLOCK_TURNS = 64
-LINE_BYTES = 64
-PREFETCH_BYTES = 2048
 COMPENSATED_EACH = 16
-VECTOR_OPERATORS = ("sum", "prod", "min", "max", "minmax", "any", "all", "bitand", "bitor", "bitxor")
-
-
-def vector_defines(fold: Fold, lanes: int) -> dict[str, object]:
-    """What kernels/include/extras/vector.h needs."""
-    if fold.part.name not in VECTOR_OPERATORS or (fold.is_plain and fold.value_dtype.names):
-        return {"LANES": 1}
-    lane = fold.value_dtype["low"] if fold.part.name == "minmax" else fold.value_dtype
-    defines = {"LANES": lanes, "LANE_TYPE": c_name(lane), "WRAPPING_TYPE": "u" * (lane.kind == "i") + c_name(lane)}
-    source = fold.input_dtype
-    is_cast = source.kind in "iuf" and np.can_cast(source, fold.part.operand_dtype) and not fold.mapped
-    return {**defines, "INPUT_LANE": c_name(source)} if fold.is_plain or is_cast else defines
-
-
-@lru_cache(maxsize=256)
-def cpu_vector_defines(fold: Fold, device: Device) -> Mapping[str, object]:
-    """A vector fills a cache line."""
-    return {**vector_defines(fold, LINE_BYTES // fold.value_dtype.itemsize), **prefetch_defines(device)}
-
-
-def prefetch_defines(device: Device) -> dict[str, object]:
-    """Prefetching makes a sum a fifth faster on a Xeon, and up to a fifth slower on an EPYC. PoCL names the maker."""
-    pays = device.is_pocl and device.kind == "cpu" and "Intel" in device.name
-    return {"PREFETCH_BYTES": PREFETCH_BYTES} if pays else {}
 
 
 def _tuned_cpu(job: Job) -> Plan:
@@ -57,7 +28,7 @@ def _tuned_cpu(job: Job) -> Plan:
         job,
         lambda count, is_first: groups if is_first else 1,
         scratch=(),
-        defines=lambda fold: {**cpu_vector_defines(fold, job.device), "BLOCK_TURNS": BLOCK_TURNS},
+        defines=lambda fold: {**vector_defines(job, cpu_lanes(job, fold)), "BLOCK_TURNS": BLOCK_TURNS},
     )
 
 
@@ -82,7 +53,7 @@ def _tuned_gpu(job: Job) -> Plan:
         job,
         lambda count, is_first: grid(job, count, 4) if is_first else 1,
         "tuned_gpu",
-        lambda fold: {**vector_defines(fold, 4), **aligned},
+        lambda fold: {"LANES": built_in_lanes(job, fold, 4), **aligned},
     )
 
 
@@ -142,6 +113,7 @@ STRATEGIES = (
         options=(GROUPS,),
         largest_group=1,
         local_values=0,
+        takes_fields=True,
         chain=_cpu_chain,
     ),
     Strategy(

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from lab.plan import Argument, Plan
-from lab.problem import Fold, Problem
+from lab.problem import Problem
 from lab.report import say
 from lab.strategies.building import ceil_log2
-from lab.strategies.reduce.tuned import vector_defines
 from lab.strategies.scan.builder import Builder, run_length
 from lab.strategies.scan.output import output_of
 from lab.strategies.scan.tiled import TILE_SIZE
 from lab.strategies.strategy import Experiment, Job, Lesson, Option, Strategy
+from lab.strategies.vectors import built_in_lanes
 
 CPU_TILE_BYTES = 128 * 1024
 """A tile's input stays in a core's second-level cache between its two readings."""
@@ -67,7 +67,7 @@ def _plan_tuned_cpu(job: Job) -> Plan:
     tiles = level.tiles(tile_size)
     notes = {"tile size": str(tile_size), "status": STATUS_NOTE}
     streaming = {"STREAM_OUTPUT": 1} if _can_stream(job, tile_size) else {}
-    source = level.program(job.strategy.file, **_vector_defines(level.fold), **streaming)
+    source = level.program(job.strategy.file, LANES=built_in_lanes(job, level.fold, 8), **streaming)
     if output_of(job.problem).in_place and tiles > 1:
         arguments = (level.source, "status", "aggregates", np.uint64(tile_size))
         builder.launch(source, "announce_aggregates", tiles - 1, *arguments)
@@ -75,11 +75,6 @@ def _plan_tuned_cpu(job: Job) -> Plan:
     state = _shared_state(builder, tiles)
     builder.launch(source, "tuned_cpu_scan", tiles, *level.arguments, *state, np.uint64(tile_size))
     return builder.plan(notes)
-
-
-def _vector_defines(fold: Fold) -> dict[str, object]:
-    """The network in scan_lanes.h is eight numbers wide."""
-    return {"LANES": 1} if fold.value_dtype.names else vector_defines(fold, 8)
 
 
 def _can_stream(job: Job, tile_size: int) -> bool:
@@ -159,6 +154,7 @@ STRATEGIES = (
         options=(Option("tile_size", "The inputs that one thread scans at a time"), POLLS),
         largest_group=1,
         local_values=0,
+        takes_fields=True,
         chain=_chain_through_lanes,
     ),
 )
