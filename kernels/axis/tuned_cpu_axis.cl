@@ -5,7 +5,7 @@
 #include "vector.h"
 
 // LANES inputs of a row, from its input k on.
-vector_t load_lanes(INPUT_ARRAYS, place_t front, axis_t row, long k)
+INLINE vector_t load_lanes(INPUT_ARRAYS, place_t front, axis_t row, long k)
 {
     const place_t place = front + along(row, k), step = along(row, 1);
     return gather_vector(in, cell_of(place), cell_of(step), index_of(place), index_of(step));
@@ -29,16 +29,21 @@ kernel void along_rows(INPUT_ARRAYS, global value_t *out, place_t corner,
         vector_t a = vector_identity(), b = a, c = a, d = a;
         for (long turn = 0; turn < turns; turn++) {
             const long k = begin + turn * (LANES == 1 ? 1 : 4 * LANES);
-            a = combine_vector(a, load_lanes(in, front, layers, k));
-            b = combine_vector(b, load_lanes(in, front, layers, k + apart));
-            c = combine_vector(c, load_lanes(in, front, layers, k + 2 * apart));
-            d = combine_vector(d, load_lanes(in, front, layers, k + 3 * apart));
+            a = combine_vector_in_order(a, load_lanes(in, front, layers, k));
+            b = combine_vector_in_order(b, load_lanes(in, front, layers, k + apart));
+            c = combine_vector_in_order(c, load_lanes(in, front, layers, k + 2 * apart));
+            d = combine_vector_in_order(d, load_lanes(in, front, layers, k + 3 * apart));
         }
         vector_t lanes = combine_vector(combine_vector(a, b), combine_vector(c, d));
 
         long k = begin + turns * 4 * LANES;
         for (; k + LANES <= end; k += LANES)
             lanes = combine_vector(lanes, load_lanes(in, front, layers, k));
+#ifdef MAY_OVERLAP // The operator may take an input twice, so one more vector covers the last few.
+        if (k < end)
+            lanes = combine_vector(lanes, load_lanes(in, front, layers, end - LANES));
+        k = end;
+#endif
         value_t total = fold_lanes(lanes);
         for (; k < end; k++)
             total = combine(total, load_at(in, front + along(layers, k)));
@@ -64,7 +69,7 @@ kernel void short_rows(INPUT_ARRAYS, global value_t *restrict out, place_t corne
 
 #ifdef TILE
 // LANES inputs of a layer, from its column j on. Neighbouring columns are CELL_STEP cells and INDEX_STEP indices apart.
-vector_t load_columns(INPUT_ARRAYS, place_t layer, long j)
+INLINE vector_t load_columns(INPUT_ARRAYS, place_t layer, long j)
 {
     return gather_vector(in, cell_of(layer) + j * CELL_STEP, CELL_STEP, index_of(layer) + j * INDEX_STEP, INDEX_STEP);
 }
@@ -94,15 +99,15 @@ kernel void across_columns(INPUT_ARRAYS, global value_t *out, place_t corner, ax
             const place_t c = front + along(layers, k + 2), d = front + along(layers, k + 3);
             for (long v = 0; v < vectors; v++) {
                 const long j = min(first + v * LANES, last_vector);
-                const vector_t upper = combine_vector(load_columns(in, a, j), load_columns(in, b, j));
-                const vector_t lower = combine_vector(load_columns(in, c, j), load_columns(in, d, j));
-                totals[v] = combine_vector(totals[v], combine_vector(upper, lower));
+                const vector_t upper = combine_vector_in_order(load_columns(in, a, j), load_columns(in, b, j));
+                const vector_t lower = combine_vector_in_order(load_columns(in, c, j), load_columns(in, d, j));
+                totals[v] = combine_vector_in_order(totals[v], combine_vector_in_order(upper, lower));
             }
         }
         for (; k < end; k++)
             for (long v = 0; v < vectors; v++) {
                 const long j = min(first + v * LANES, last_vector);
-                totals[v] = combine_vector(totals[v], load_columns(in, front + along(layers, k), j));
+                totals[v] = combine_vector_in_order(totals[v], load_columns(in, front + along(layers, k), j));
             }
 
         global value_t *row = out + (plane * get_num_groups(1) + get_group_id(1)) * columns;

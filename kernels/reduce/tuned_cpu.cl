@@ -20,10 +20,10 @@ kernel void tuned_cpu(INPUT_ARRAYS, global value_t *partials, ulong n)
         vector_t a = none, b = none, c = none, d = none;
         for (ulong turn = block; turn < block_end; turn++) {
             const ulong i = begin + turn * (LANES == 1 ? 1 : 4 * LANES);
-            a = combine_vector(a, load_vector(in, i));
-            b = combine_vector(b, load_vector(in, i + apart));
-            c = combine_vector(c, load_vector(in, i + 2 * apart));
-            d = combine_vector(d, load_vector(in, i + 3 * apart));
+            a = combine_vector_in_order(a, load_vector(in, i));
+            b = combine_vector_in_order(b, load_vector(in, i + apart));
+            c = combine_vector_in_order(c, load_vector(in, i + 2 * apart));
+            d = combine_vector_in_order(d, load_vector(in, i + 3 * apart));
         }
         total_a = combine_vector(total_a, a);
         total_b = combine_vector(total_b, b);

@@ -106,13 +106,15 @@ class Run:
 
     def read(self) -> dict[str, Array]:
         """Waits for the launches, and returns the output buffers by name."""
-        self.wait()
         wanted = [buffer for buffer in self.plan.buffers if buffer.is_output]
         outputs = {b.name: np.empty(b.size, b.dtype) if b.target is None else b.target for b in wanted}
         with self._driver_errors("copy the result"):
-            for name, array in outputs.items():
-                if array.size:
-                    self._await_copy(cl.enqueue_copy(self.queue, _bytes(array), self.memory[name]))
+            filled = [(_bytes(array), self.memory[name]) for name, array in outputs.items() if array.size]
+            copies = [cl.enqueue_copy(self.queue, *pair, is_blocking=False) for pair in filled]
+            failures = [failure for copy in reversed(copies) if (failure := _failure_of(copy))]  # It sleeps only once.
+        self.wait()
+        if failures:
+            raise self._give_up(failed_call(self.device, "copy the result", failures[-1]))
         return outputs
 
     def _require_fit(self, launch: Launch, compiled: CompiledKernel) -> None:

@@ -39,7 +39,7 @@ def error_norm(
     records, dtype = _side_by_side({"error": error, "current": current, "old": old})
     if not all(isinstance(tolerance, int | float | np.integer | np.floating) for tolerance in (atol, rtol)):
         raise LabError(f"atol and rtol must be numbers, not {atol!r} and {rtol!r}.")
-    larger = "isnan(x.old) || fabs(x.old) > fabs(x.current) ? fabs(x.old) : fabs(x.current)"
+    larger = "x.old != x.old || fabs(x.old) > fabs(x.current) ? fabs(x.old) : fabs(x.current)"
     ratio = f"x.error / ({literal(dtype.type(atol))} + {literal(dtype.type(rtol))} * ({larger}))"
     return _norm_of(records, ratio, dtype, kind, axis, keywords)
 

@@ -83,6 +83,7 @@ def spread(part: Part, span: Span, prefix: str) -> Part:
         identity=identity,
         helpers=_as_functions(part, one) + index_function(f"{one}index", span.index),
         members=(part,),
+        lanes=(),
     )
 
 
@@ -109,7 +110,7 @@ def side_by_side(parts: Sequence[Part]) -> Part:
     )
 
 
-def to_numpy(part: Part, values: Array, position: Callable[[Array], Array] = np.asarray) -> Any:
+def to_numpy(part: Part, values: Array, position: Callable[[Array], Array] = np.array) -> Any:
     """What the user gets for the device's values: a scalar for a 0-d array, and a tuple for several results."""
     match part.name:
         case "tuple":
@@ -123,7 +124,7 @@ def to_numpy(part: Part, values: Array, position: Callable[[Array], Array] = np.
         case "minmax":
             return values["low"].astype(part.operand_dtype)[()], values["high"].astype(part.operand_dtype)[()]
         case "argmin" | "argmax":
-            return np.asarray(position(values["index"])).astype(np.intp)[()]
+            return position(values["index"]).astype(np.intp, copy=False)[()]
         case _:
             return values.astype(part.operand_dtype, copy=False)[()]
 

@@ -92,10 +92,8 @@ class Fold:
     def lanes(self) -> tuple[Lane, ...]:
         """How vectors carry its values. It is empty if they cannot."""
         lanes = self.part.lanes if len(self.part.lanes) <= MOST_NUMBERS else ()
-        if self.is_plain:
-            return tuple(lane._replace(origin="VALUES" if lane.path else "INPUT") for lane in lanes)
-        if any(lane.origin == "VALUES" for lane in lanes):  # The input is read in one way for all.
-            return tuple(lane if lane.origin == "INDEX" else lane._replace(origin="VALUES") for lane in lanes)
+        if self.is_plain:  # Partial results bring their own indices, in any order.
+            return tuple(lane._replace(origin="MAP" if lane.path else "INPUT", in_order="") for lane in lanes)
         return lanes
 
     @cached_property
@@ -106,7 +104,7 @@ class Fold:
         part = replace(self.part, lift="return x;")
         return replace(self, part=part, progression=None, input_dtype=self.value_dtype, claims=())
 
-    def to_numpy(self, values: Array, position: Callable[[Array], Array] = np.asarray) -> Any:
+    def to_numpy(self, values: Array, position: Callable[[Array], Array] = np.array) -> Any:
         """The user's result for an array of device values. `position` converts the flat indices that they hold."""
         return to_numpy(self.part, values, position)
 
@@ -162,7 +160,7 @@ class Fold:
             "IS_COMMUTATIVE": int(self.commutative),
             **lane_facts(self.value_dtype, self.lanes),
         }
-        if self.lanes and all(lane.origin != "VALUES" for lane in self.lanes):
+        if not self.input_dtype.names and self.progression is None:
             facts["INPUT_LANE"] = c_name(self.input_dtype)
         if self.span:
             facts["SPAN"] = self.span_size

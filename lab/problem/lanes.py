@@ -12,7 +12,7 @@ from lab.problem.c_types import DType, c_name, leaves
 MOST_NUMBERS = 8
 """The vectors of a larger value would not fit in the registers."""
 
-Origin = Literal["INPUT", "TRUTH", "INDEX", "VALUES"]
+Origin = Literal["INPUT", "TRUTH", "INDEX", "MAP"]
 """A lane starts as the input, as whether that is not zero, as its index, or as what `map_value` gives."""
 
 
@@ -23,14 +23,20 @@ class Lane(NamedTuple):
     """What selects it, such as `.index`."""
     dtype: DType
     """What a lane holds. It may be narrower than the number, if the user's result is the same."""
-    origin: Origin = "VALUES"
+    origin: Origin = "MAP"
     combination: str = ""
     """An expression in the values `{a}` and `{b}` that is valid for vectors. A user's operator has none."""
+    in_order: str = ""
+    """A quicker one, if there is any, for when the inputs of `{b}` come after those of `{a}`."""
 
     def within(self, member: str) -> Lane:
         """The same, once its value is a member of a larger one."""
-        combination = self.combination.format(a=f"{{a}}.{member}", b=f"{{b}}.{member}")
-        return self._replace(path=f".{member}{self.path}", combination=combination)
+        texts = (text.format(a=f"{{a}}.{member}", b=f"{{b}}.{member}") for text in (self.combination, self.in_order))
+        return Lane(f".{member}{self.path}", self.dtype, self.origin, *texts)
+
+    def __str__(self) -> str:
+        texts = (f"({text.format(a='a', b='b')})" for text in (self.combination, self.in_order or self.combination))
+        return f"DO({c_name(self.dtype)}, {self.path}, FROM_{self.origin}, {', '.join(texts)})"
 
 
 def plain_lanes(dtype: DType) -> tuple[Lane, ...]:
@@ -47,13 +53,10 @@ def lane_facts(dtype: DType, lanes: Sequence[Lane]) -> dict[str, object]:
     """The macros that vector.h builds on."""
     if not lanes:
         return {}
-    fields = (
-        f"DO({c_name(lane.dtype)}, {lane.path}, FROM_{lane.origin}, ({lane.combination.format(a='a', b='b')}))"
-        for lane in lanes
-    )
     return {
         "VECTOR_TYPE": _vector_type(dtype, {lane.path: lane.dtype for lane in lanes}, ""),
-        "FOR_EACH_VECTOR(DO)": " ".join(fields),
+        "FOR_EACH_VECTOR(DO)": " ".join(map(str, lanes)),
+        "MAPS_EACH_LANE": int(any(lane.origin == "MAP" for lane in lanes)),
         "COMBINES_VECTORS": int(all(lane.combination for lane in lanes)),
     }
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
+from numpy.lib.stride_tricks import as_strided
 
 from lab import limits
 from lab.errors import LabError
@@ -120,6 +122,15 @@ def view_of(memory: Array, storage: Storage) -> Array:
     if 0 in storage.shape:
         return np.empty(storage.shape, memory.dtype)
     return np.ndarray(storage.shape, memory.dtype, memory, storage.offset * memory.itemsize, strides)
+
+
+def memory_under(view: Array) -> Array:
+    """All the cells from the lowest of an array to its highest, gaps included."""
+    if view.flags.c_contiguous:
+        return view.ravel()
+    low, high = byte_bounds(view)
+    rising = view[tuple(slice(None, None, -1 if stride < 0 else 1) for stride in view.strides)]
+    return as_strided(rising, ((high - low) // view.itemsize,), (view.itemsize,), writeable=False)
 
 
 def _pack_blocks(memory: Array, storage: Storage, width: int, array: Array) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lab.errors import LabError
 from lab.plan import Array
-from lab.problem.c_types import DType, c_name, device_dtype, each_return, function_body, integers_only
+from lab.problem.c_types import DType, c_name, device_dtype, each_return, function_body, integers_only, literal
 from lab.problem.lanes import Lane, Origin, plain_lanes, unsigned
 from lab.problem.maps import computing_in
 from lab.problem.operators import OPERATOR_NAMES, Operator, ProvenOperator
@@ -63,8 +63,8 @@ def make_part(op: str | Operator, source: DType, dtype: DType | None, map: str |
 
 def _origin(source: DType, operand: DType, map: str | None) -> Origin:
     if map is not None:
-        return "VALUES"
-    return "TRUTH" if BOOL in (source, operand) else "INPUT" if np.can_cast(source, operand) else "VALUES"
+        return "MAP"
+    return "TRUTH" if BOOL in (source, operand) else "INPUT" if np.can_cast(source, operand) else "MAP"
 
 
 def _operand_dtype(op: str, source: DType, dtype: DType | None) -> DType:
@@ -158,27 +158,31 @@ def _minmax(op: str, operand: DType, value: str, origin: Origin) -> Part:
 
 def _position(op: str, operand: DType, value: str, origin: Origin) -> Part:
     """In a vector the index is as wide as the value, so that one comparison can choose both."""
-    wide = _widened(operand)
-    pair = device_dtype([("value", wide), ("index", "int64")])
-    better, tie = "{a}.value < {b}.value" if op == "argmin" else "{a}.value > {b}.value", "{a}.value == {b}.value"
+    wide, sign = _widened(operand), "<" if op == "argmin" else ">"
+    pair, index = device_dtype([("value", wide), ("index", "int64")]), unsigned(wide)
+    identity = np.array((_extreme(op[3:], wide), np.iinfo(np.int64).max), pair)
+    better, no_worse = (f"{{a}}.value {comparison} {{b}}.value" for comparison in (sign, f"{sign}="))
+    tie, earlier = "{a}.value == {b}.value", "{a}.index < {b}.index"
     if operand.kind == "f":  # A NaN beats every number.
-        better += " || {a}.value != {a}.value"
+        better, no_worse = (test + " || {a}.value != {a}.value" for test in (better, no_worse))
         tie += " || ({a}.value != {a}.value && {b}.value != {b}.value)"
-    earlier = "{a}.index < {b}.index"
+    if wide == operand:  # An input may equal the identity, and must then win.
+        no_worse = f"({no_worse}) && {{a}}.index != {literal(identity['index'].astype(index))}"
+    choices = (f"(({tie}) ? {earlier} : {better})", f"({no_worse})")
     combine = f"if ({tie})\n        return {earlier} ? a : b;\n    return {better} ? a : b;"
-    wins = f"(({tie}) ? {earlier} : {better})"
+
+    def chosen(path: str) -> list[str]:
+        return [f"{choice} ? {{a}}{path} : {{b}}{path}" for choice in choices]
+
     return Part(
         op,
         operand,
         pair,
         combine=combine.format(a="a", b="b"),
         lift=f"value_t pair;\n    pair.value = {value};\n    pair.index = i;\n    return pair;",
-        identity=np.array((_extreme(op[3:], operand), np.iinfo(np.int64).max), pair),
+        identity=identity,
         idempotent=True,
-        lanes=(
-            Lane(".value", wide, origin, wins + " ? {a}.value : {b}.value"),
-            Lane(".index", unsigned(wide), "INDEX", wins + " ? {a}.index : {b}.index"),
-        ),
+        lanes=(Lane(".value", wide, origin, *chosen(".value")), Lane(".index", index, "INDEX", *chosen(".index"))),
     )
 
 

@@ -5,12 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
-from numpy.lib.stride_tricks import as_strided
 
 from lab.errors import LabError
 from lab.plan import Array, Buffer, Storage
@@ -19,7 +17,7 @@ from lab.problem.domain import Domain, as_domain, as_factors, shape_within
 from lab.problem.fields import Fields
 from lab.problem.fold import Fold, fill_fold, make_fold
 from lab.problem.inputs import as_data, is_device_array, shape_of
-from lab.problem.layout import Layout, as_layout, dense_storage
+from lab.problem.layout import Layout, as_layout, dense_storage, memory_under
 
 NEED_A_VALUE = ("min", "max", "minmax", "argmin", "argmax", "optional")
 
@@ -115,15 +113,19 @@ class Problem:
         """Turns flat indices within the domain into places among the inputs of their own results."""
         shape, axes = self.grouping
         strides = dense_storage(shape).strides
-        starts = np.ix_(*(np.arange(shape[axis]) * strides[axis] for axis in range(len(shape)) if axis not in axes))
-        rest, position = indices - sum(starts), np.zeros((), np.int64)
-        if not axes or not rest.size:
-            return np.zeros_like(rest)
-        for axis, inner in pairwise(axes):  # NumPy's % is ten times as slow as its //.
-            along = rest // strides[axis]
-            rest, position = rest - along * strides[axis], (position + along) * shape[inner]
-        along = rest // strides[axes[-1]]
-        return position + along if len(axes) > 1 else along
+        if not axes or not indices.size:
+            return np.zeros_like(indices)
+        kept = [axis for axis in range(len(shape)) if axis not in axes]
+        rest = np.array(indices)  # The distance from its result's first input. NumPy's % would take ten times as long.
+        for start in np.ix_(*(np.arange(0, shape[axis] * strides[axis], strides[axis]) for axis in kept)):
+            rest -= start
+        if len(axes) == 1:
+            rest //= strides[axes[0]]
+            return rest
+        position = np.zeros_like(rest)
+        for axis in axes:
+            position = position * shape[axis] + rest // strides[axis] % shape[axis]
+        return np.asarray(position)
 
     @property
     def array(self) -> Array:
@@ -172,10 +174,8 @@ class Problem:
         """A view, as all the memory from its lowest cell to its highest."""
         view = self.data
         strides = tuple(stride // view.itemsize for stride in view.strides)
-        reaches = [(length - 1) * stride for length, stride in zip(view.shape, strides, strict=True)]
-        rising = view[tuple(slice(None, None, -1 if stride < 0 else 1) for stride in strides)]
-        memory = as_strided(rising, (sum(map(abs, reaches)) + 1,), (view.itemsize,), writeable=False)
-        storage = Storage(view.shape, strides, -sum(reach for reach in reaches if reach < 0))
+        offset = sum((1 - length) * stride for length, stride in zip(view.shape, strides, strict=True) if stride < 0)
+        memory, storage = memory_under(view), Storage(view.shape, strides, offset)
         return Buffer("in", self.fold.input_dtype, memory.size, memory, is_input=True, storage=storage)
 
     def require_values(self, count: int) -> None:

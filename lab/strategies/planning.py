@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from lab.devices import SIMULATOR, Device, DeviceError, execute, list_devices, narrowed_for
@@ -18,6 +19,7 @@ from lab.strategies.duration import require_short_launches
 from lab.strategies.fields import as_taken_by, with_fields
 from lab.strategies.laws import require_laws
 from lab.strategies.placement import device_for, on_able_device
+from lab.strategies.reuse import planned_once
 from lab.strategies.strategy import Job, Strategy
 
 
@@ -87,7 +89,9 @@ def plan_and_run(
     """Runs on the device that is named. Where none is, another stands in if the default one cannot do the job."""
 
     def on(device: Device) -> Execution:
-        plan = make_plan(problem, strategy, device, group_size, **options)
+        make = partial(make_plan, problem, strategy, device, group_size, **options)
+        is_default = isinstance(strategy, str) and group_size is None and not options
+        plan = planned_once(problem, (strategy, device), make) if is_default else make()
         return Execution(device, plan, execute(plan, device))
 
     return on_able_device(problem, device, on)

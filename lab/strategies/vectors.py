@@ -25,7 +25,8 @@ def cpu_lanes(job: Job, fold: Fold) -> int:
 
 
 def vector_defines(job: Job, lanes: int, is_strided: bool = False) -> dict[str, object]:
-    return {"LANES": lanes, **({"STRIDED": 1} if is_strided else prefetch_defines(job.device))}
+    """For a CPU's kernel."""
+    return {"LANES": lanes, "VECTORIZE": 1, **({"STRIDED": 1} if is_strided else prefetch_defines(job.device))}
 
 
 def prefetch_defines(device: Device) -> dict[str, object]:

@@ -3,23 +3,12 @@
 #define RANGE_H
 #include "vector.h"
 
-// Two vectors as one, whose lanes have the same total. If the operator does not commute, it joins only neighbours.
-vector_t merge_vectors(vector_t a, vector_t b)
-{
-#if IS_COMMUTATIVE || LANES == 1
-    return combine_vector(a, b);
+// Two vectors as one, whose lanes have the same total.
+#if IS_COMMUTATIVE
+#define merge_vectors combine_vector
 #else
-    value_t both[2 * LANES], even[LANES], odd[LANES];
-    to_values(a, both);
-    to_values(b, both + LANES);
-#pragma unroll
-    for (int k = 0; k < LANES; k++) {
-        even[k] = both[2 * k];
-        odd[k] = both[2 * k + 1];
-    }
-    return combine_vector(vector_of(even), vector_of(odd));
+#define merge_vectors merge_neighbours
 #endif
-}
 
 // The total of inputs `i` to `end - 1`. Of the four combinations in an iteration, only one waits for the last iteration.
 value_t fold_range(INPUT_ARRAYS, ulong i, ulong end)

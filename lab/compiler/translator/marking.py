@@ -51,17 +51,23 @@ def call(b: Builder, function: Function, args: list[Value], symbol: str, inline:
     marked = [ir.Register(operand.dtype) for operand in made]
     if symbol == "map":
         b.emit(ir.Mark(tuple(marked), tuple(made), tuple(part for side in sides for part in side), (), symbol))
-    elif returned.kind == "vector":
-        for to, lane, left, right in zip(marked, made, *sides, strict=True):
-            b.emit(ir.Mark((to,), (lane,), (left,), (right,), symbol))
     else:
-        b.emit(ir.Mark(tuple(marked), tuple(made), tuple(sides[0]), tuple(sides[1]), symbol))
+        lanes = _lanes(returned) if returned.kind == "vector" or "combine_vector" in function.symbol else 1
+        for k in range(lanes):
+            lane, left, right = (tuple(parts[k::lanes]) for parts in (made, *sides))
+            b.emit(ir.Mark(tuple(marked[k::lanes]), lane, left, right, symbol))
     result = [None if part is None else marked.pop(0) for part in result]
     if has_place:
         places.write(
             b, operands.as_pointer(args[0][0]), returned.leaves, result, function.parameters[0].attributes["align"]
         )
     return [] if has_place else result
+
+
+def _lanes(type_: CType) -> int:
+    """How many values lie side by side in a vector, or in a struct of vectors of one length."""
+    counts = {_lanes(field.type) for field in type_.fields}
+    return type_.count if type_.kind == "vector" else counts.pop() if len(counts) == 1 else 1
 
 
 def _temporary(b: Builder, function: Function, name: str, type_: CType, value: Value) -> Pointer:

@@ -48,15 +48,14 @@ def segmented(op: str | Operator, dtype: Any) -> Operator:
 
 
 def _lanes(inner: Part) -> tuple[Lane, ...]:
-    """`COMBINE` for vectors, in which a head is as wide as its value. A narrow sum would have to wrap around."""
+    """`COMBINE` for vectors. A narrow sum would have to wrap around, so it has none."""
     if inner.operand_dtype.itemsize < 4 and not inner.idempotent:
         return ()
-    (lane,) = inner.lanes
-    dtype = lane.dtype if lane.dtype.itemsize >= 4 else inner.value_dtype
-    joined = lane.within("value").combination
+    value = inner.lanes[0].within("value")
+    restarts = f"CONVERT({c_name(np.dtype(f'i{value.dtype.itemsize}'))}, {{b}}.head != 0)"
     return (
-        Lane(".value", dtype, combination=f"{{b}}.head != 0 ? {{b}}.value : ({joined})"),
-        Lane(".head", np.dtype(f"i{dtype.itemsize}"), combination="{b}.head != 0 ? {b}.head : {a}.head"),
+        value._replace(origin="MAP", combination=f"{restarts} ? {{b}}.value : ({value.combination})"),
+        Lane(".head", np.dtype(np.int32), combination="{b}.head != 0 ? {b}.head : {a}.head"),
     )
 
 
@@ -84,11 +83,11 @@ def segmented_scan(
         values = values.astype(result_dtype)
     value = "x.value != 0" if values.dtype == bool else "x.value"
     prefixes = scan(
-        Fields({"value": values, "head": flags}, values.shape),
+        Fields({"value": values, "head": flags.astype(bool, copy=False)}, values.shape),
         operator,
         exclusive=exclusive,
-        map=f"const value_t pair = {{{value}, x.head != 0}};\n    return pair;",
-        output="x.head != 0 ? IDENTITY.value : prefix.value" if exclusive else "prefix.value",
+        map=f"const value_t pair = {{{value}, x.head}};\n    return pair;",
+        output="x.head ? IDENTITY.value : prefix.value" if exclusive else "prefix.value",
         out=np.empty(values.size, result_dtype),
         **how,
     )

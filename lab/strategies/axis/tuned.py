@@ -28,7 +28,7 @@ def _build(job: Job) -> Plan:
     grid = Grid.of(job.problem, is_read_in_place(job.problem, job.device))
     if 0 in job.problem.domain_shape or not (grid.fold.commutative or len(grid.reduced) == 1):
         return in_passes(job, grid, _next_pass)
-    if grid.fold.commutative and job.problem.size >= LARGE_INPUT:
+    if grid.fold.commutative and not grid.fold.finds_position and job.problem.size >= LARGE_INPUT:
         grid = grid.rising()
     order = sorted(range(len(grid.kept)), key=lambda k: -abs(grid.kept[k].step.cell))
     in_memory = sorted(grid.sides, key=lambda side: -abs(side.step.cell))
@@ -73,6 +73,8 @@ def _along_rows(job: Job, grid: Grid, rows: list[Side], layers: Side, is_large: 
     depth = min(piece // (4 * lanes) + 5 + ceil_log2(lanes) + lanes, piece - 1)
     arguments = (rows, [layers], piece, pieces, share)
     defines = vector_defines(job, lanes, is_strided)
+    if is_large and grid.fold.idempotent:
+        defines["MAY_OVERLAP"] = 1
     return Pass("along_rows", (groups,), (1,), arguments, (*rows, partials(pieces)), depth, defines)
 
 

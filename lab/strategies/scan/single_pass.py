@@ -67,7 +67,7 @@ def _plan_tuned_cpu(job: Job) -> Plan:
     tiles = level.tiles(tile_size)
     notes = {"tile size": str(tile_size), "status": STATUS_NOTE}
     streaming = {"STREAM_OUTPUT": 1} if _can_stream(job, tile_size) else {}
-    source = level.program(job.strategy.file, LANES=built_in_lanes(job, level.fold, 8), **streaming)
+    source = level.program(job.strategy.file, LANES=built_in_lanes(job, level.fold, 8), VECTORIZE=1, **streaming)
     if output_of(job.problem).in_place and tiles > 1:
         arguments = (level.source, "status", "aggregates", np.uint64(tile_size))
         builder.launch(source, "announce_aggregates", tiles - 1, *arguments)
