@@ -8,6 +8,7 @@
 INLINE vector_t load_lanes(INPUT_ARRAYS, place_t front, axis_t row, long k)
 {
     const place_t place = front + along(row, k), step = along(row, 1);
+    prefetch_after(in, cell_of(place));
     return gather_vector(in, cell_of(place), cell_of(step), index_of(place), index_of(step));
 }
 
@@ -51,27 +52,44 @@ kernel void along_rows(INPUT_ARRAYS, global value_t *out, place_t corner,
     }
 }
 
-#ifdef SHORT_ROW
-// Rows of a few cells, one after another. Their length is a constant, so the compiler takes many rows at a time.
-kernel void short_rows(INPUT_ARRAYS, global value_t *restrict out, place_t corner,
-                       long rows, long share)
+// Writes the lanes of a vector to consecutive cells.
+INLINE void store_lanes(global value_t *out, vector_t v)
 {
-    const long last = min((long)(get_group_id(0) + 1) * share, rows);
-    for (long row = get_group_id(0) * share; row < last; row++) {
-        value_t total = load_at(in, corner + row * SHORT_ROW);
+    value_t values[LANES];
+    to_values(v, values);
 #pragma unroll
-        for (long k = 1; k < SHORT_ROW; k++)
-            total = combine(total, load_at(in, corner + row * SHORT_ROW + k));
-        out[row] = total;
+    for (int lane = 0; lane < LANES; lane++)
+        out[lane] = values[lane];
+}
+
+#ifdef SHORT_ROW
+// Rows of a few cells, one after another: each lane takes one row. The last vector may compute some rows again.
+kernel void short_rows(INPUT_ARRAYS, global value_t *out, place_t corner, long rows, long share)
+{
+    const long first = get_group_id(0) * share;
+    const long last = get_group_id(0) + 1 < get_num_groups(0) ? first + share : rows;
+    for (long next = first; next < last; next += LANES) {
+        const long row = min(next, last - LANES);
+        const place_t front = corner + row * SHORT_ROW;
+        vector_t totals = gather_vector(in, front, SHORT_ROW, front, SHORT_ROW);
+        prefetch_after(in, front);
+        for (long k = 1; k < SHORT_ROW; k++) {
+            prefetch_after(in, front + k * LANES);
+            totals = combine_vector_in_order(totals, gather_vector(in, front + k, SHORT_ROW, front + k, SHORT_ROW));
+        }
+        store_lanes(out + row, totals);
     }
 }
 #endif
 
 #ifdef TILE
 // LANES inputs of a layer, from its column j on. Neighbouring columns are CELL_STEP cells and INDEX_STEP indices apart.
-INLINE vector_t load_columns(INPUT_ARRAYS, place_t layer, long j)
+// The same columns of a later layer, which lie `ahead` cells further on, are prefetched.
+INLINE vector_t load_columns(INPUT_ARRAYS, place_t layer, long j, long ahead)
 {
-    return gather_vector(in, cell_of(layer) + j * CELL_STEP, CELL_STEP, index_of(layer) + j * INDEX_STEP, INDEX_STEP);
+    const long cell = cell_of(layer) + j * CELL_STEP;
+    prefetch_input(in, cell + ahead);
+    return gather_vector(in, cell, CELL_STEP, index_of(layer) + j * INDEX_STEP, INDEX_STEP);
 }
 
 // The reduced axis runs across memory: a tile of totals stays in the cache, and four layers are added at a time.
@@ -86,6 +104,7 @@ kernel void across_columns(INPUT_ARRAYS, global value_t *out, place_t corner, ax
     const long begin = get_group_id(1) * piece;
     const long end = min(begin + piece, layers.length);
     const long last = min((long)(get_group_id(2) + 1) * share, planes.length);
+    const long ahead = cell_of(along(layers, 4));
 
     vector_t totals[TILE / LANES + 1];
     for (long plane = get_group_id(2) * share; plane < last; plane++) {
@@ -99,25 +118,21 @@ kernel void across_columns(INPUT_ARRAYS, global value_t *out, place_t corner, ax
             const place_t c = front + along(layers, k + 2), d = front + along(layers, k + 3);
             for (long v = 0; v < vectors; v++) {
                 const long j = min(first + v * LANES, last_vector);
-                const vector_t upper = combine_vector_in_order(load_columns(in, a, j), load_columns(in, b, j));
-                const vector_t lower = combine_vector_in_order(load_columns(in, c, j), load_columns(in, d, j));
+                const vector_t w = load_columns(in, a, j, ahead), x = load_columns(in, b, j, ahead);
+                const vector_t y = load_columns(in, c, j, ahead), z = load_columns(in, d, j, ahead);
+                const vector_t upper = combine_vector_in_order(w, x), lower = combine_vector_in_order(y, z);
                 totals[v] = combine_vector_in_order(totals[v], combine_vector_in_order(upper, lower));
             }
         }
         for (; k < end; k++)
             for (long v = 0; v < vectors; v++) {
                 const long j = min(first + v * LANES, last_vector);
-                totals[v] = combine_vector_in_order(totals[v], load_columns(in, front + along(layers, k), j));
+                totals[v] = combine_vector_in_order(totals[v], load_columns(in, front + along(layers, k), j, ahead));
             }
 
         global value_t *row = out + (plane * get_num_groups(1) + get_group_id(1)) * columns;
-        for (long v = 0; v < vectors; v++) {
-            value_t values[LANES];
-            to_values(totals[v], values);
-#pragma unroll
-            for (long lane = 0; lane < LANES; lane++)
-                row[min(first + v * LANES, last_vector) + lane] = values[lane];
-        }
+        for (long v = 0; v < vectors; v++)
+            store_lanes(row + min(first + v * LANES, last_vector), totals[v]);
         const place_t rest = front + along(layers, end);
         if (end == layers.length)
             for (long j = first; j < min(first + count, spare); j++)

@@ -22,6 +22,7 @@ value_t scan_range(global const input_t *in, global output_t *out, ulong i, ulon
 {
     while (end > i && !load(in, end - 1))
         end--;
+#pragma unroll 8
     for (; i < end; i++) {
         const input_t x = read_input(in, i);
         out[prefix] = x;

@@ -31,6 +31,7 @@ def with_fields(plan: Plan, problem: Problem) -> Plan:
     defines = (
         ("INPUT_ARRAYS", ", ".join(f"global const {c_name(array.dtype)} *{name}" for name, array in arrays.items())),
         ("in", ", ".join(arrays)),
+        ("FOR_EACH_ARRAY(DO, i)", " ".join(f"DO({name}, i)" for name, array in arrays.items() if array.ndim)),
         ("INPUT_AT(i)", f"((input_t){{{', '.join(reads)}}})"),
     )
 

@@ -7,6 +7,7 @@ import pytest
 
 import lab
 from lab.devices import execute
+from lab.devices.device import POCL
 from lab.problem import make_problem, reference, sample
 from lab.runs.comparison import compare_with_problem
 from lab.runs.tolerance import Depth
@@ -130,11 +131,11 @@ def test_a_compensated_sum_recovers_what_a_tree_loses(device):
     assert lab.reduce(np.float32([]), **settings("compensated", device)) == 0
 
 
-@pytest.mark.parametrize(("processor", "prefetches"), [("Intel(R) Xeon(R)", True), ("AMD EPYC", False)])
-def test_only_a_processor_that_gains_by_it_is_asked_to_prefetch(opencl, processor, prefetches):
-    """The plan is made for the named processor, and runs on this one."""
-    x, named = np.arange(5000, dtype="int32"), replace(opencl, name=f"cpu-{processor}")
+@pytest.mark.parametrize(("platform", "prefetches"), [(POCL, True), ("Another driver", False)])
+def test_only_a_compiler_that_takes_it_is_asked_to_prefetch(opencl, platform, prefetches):
+    """The plan is made for the named driver, and runs on this one."""
+    x, named = np.arange(5000, dtype="int32"), replace(opencl, platform=platform)
     plan = make_plan(make_problem(x), "tuned_cpu", named)
-    is_cpu_of_pocl = opencl.is_pocl and opencl.kind == "cpu"
-    assert ("PREFETCH_BYTES" in dict(plan.launches[0].source.defines)) == (prefetches and is_cpu_of_pocl)
-    assert execute(plan, opencl)["result"][0] == x.sum()
+    assert ("PREFETCH_BYTES" in dict(plan.launches[0].source.defines)) == (prefetches and opencl.kind == "cpu")
+    if opencl.is_pocl:
+        assert execute(plan, opencl)["result"][0] == x.sum()

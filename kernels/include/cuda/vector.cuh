@@ -15,6 +15,8 @@
 #include "operator.cuh"
 
 #define INLINE inline
+#define prefetch_input(in, i)
+#define prefetch_after(in, i)
 #define combine_vector_in_order combine_vector
 
 #if LANES == 1

@@ -10,17 +10,19 @@
 #define merge_vectors merge_neighbours
 #endif
 
-// The total of inputs `i` to `end - 1`. Of the four combinations in an iteration, only one waits for the last iteration.
+// The total of inputs `i` to `end - 1`. Each quarter has its own accumulator, so that no addition waits for another.
 value_t fold_range(INPUT_ARRAYS, ulong i, ulong end)
 {
-    vector_t lanes = vector_identity();
-    for (; i + 4 * LANES <= end; i += 4 * LANES) {
-        const vector_t front = merge_vectors(load_vector(in, i), load_vector(in, i + LANES));
-        const vector_t back = merge_vectors(load_vector(in, i + 2 * LANES), load_vector(in, i + 3 * LANES));
-        lanes = merge_vectors(lanes, merge_vectors(front, back));
+    const ulong quarter = (end - i) / (4 * LANES) * LANES;
+    vector_t a = vector_identity(), b = a, c = a, d = a;
+    for (ulong k = i; k < i + quarter; k += LANES) {
+        a = merge_vectors(a, load_vector(in, k));
+        b = merge_vectors(b, load_vector(in, k + quarter));
+        c = merge_vectors(c, load_vector(in, k + 2 * quarter));
+        d = merge_vectors(d, load_vector(in, k + 3 * quarter));
     }
-    value_t total = fold_lanes(lanes);
-    for (; i < end; i++)
+    value_t total = fold_lanes(merge_vectors(merge_vectors(a, b), merge_vectors(c, d)));
+    for (i += 4 * quarter; i < end; i++)
         total = combine(total, load(in, i));
     return total;
 }

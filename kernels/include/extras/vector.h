@@ -22,9 +22,15 @@
 
 // A processor's own prefetcher stops at the end of each page. PoCL ignores OpenCL's prefetch(), so this uses Clang's.
 // A prefetch reads nothing, and may point past the buffer.
-#if defined(PREFETCH_BYTES) && defined(INPUT_LANE)
-#define prefetch_after(in, i) __builtin_prefetch((const void *)((size_t)((in) + (i)) + PREFETCH_BYTES))
+#if !defined(FOR_EACH_ARRAY) && !defined(INPUT_AT)
+#define FOR_EACH_ARRAY(DO, i) DO(in, i)
+#endif
+#if defined(PREFETCH_BYTES) && defined(FOR_EACH_ARRAY) && LANES > 1
+#define PREFETCH(array, i) __builtin_prefetch((const void *)((size_t)array + (i) * sizeof(*array)));
+#define prefetch_input(in, i) FOR_EACH_ARRAY(PREFETCH, i)
+#define prefetch_after(in, i) FOR_EACH_ARRAY(PREFETCH, (i) + PREFETCH_BYTES / sizeof(input_t))
 #else
+#define prefetch_input(in, i)
 #define prefetch_after(in, i)
 #endif
 
@@ -145,7 +151,6 @@ INLINE inputs_t load_inputs(global const input_t *in, long cell, long step)
 #elif defined(ALIGNED_INPUT)
     return *(global const inputs_t *)(in + cell);
 #else // This is what vload does, but PoCL would split that into small loads.
-    prefetch_after(in, cell);
     return *(global const unaligned_inputs_t *)(in + cell);
 #endif
 }
@@ -182,7 +187,11 @@ INLINE vector_t gather_vector(INPUT_ARRAYS, long cell, long step, long index, lo
 #endif
 }
 
-#define load_vector(in, i) gather_vector(in, i, 1, i, 1)
+INLINE vector_t load_vector(INPUT_ARRAYS, ulong i)
+{
+    prefetch_after(in, i);
+    return gather_vector(in, i, 1, i, 1);
+}
 #endif
 
 #endif

@@ -12,14 +12,19 @@ from lab.strategies.placement import LARGE_INPUT, is_read_in_place
 from lab.strategies.strategy import Experiment, Job, Lesson, Strategy
 from lab.strategies.vectors import cpu_lanes, vector_defines
 
-TILE_BYTES = 16 * 1024
-"""Of the totals that stay in the first-level cache."""
+RUN_BYTES = 4096
+"""Of the part of a layer that one group reads."""
+TILE_BYTES = 64 * 1024
+"""The most that its totals may take."""
 ROW_TURNS = 128
 MOST_LAYERS = 1024
 """Of one piece, which bounds a float's chain of roundings."""
-SHORT_ROW = 16
+SHRINKAGE = 128
+"""A piece has at least this many times the bytes of its partial results."""
+SHORT_ROW, SHORT_POSITIONS = 16, 256
+"""Up to this length, a tree over the lanes would take longer than the row. For a position it takes much longer."""
 LONG_ROW = 256
-WIDE_LAYER = 1024
+WIDE_BYTES = 2048
 """Narrower layers are read several at a time, since streams that share a page confuse the processor's prefetcher."""
 
 
@@ -49,10 +54,8 @@ def _next_pass(job: Job, grid: Grid) -> Pass:
     if others and _lie_side_by_side(others[-1], layers, grid, is_large):
         return _across_columns(job, grid, others[:-1], layers, others[-1], is_large)
     is_dense = not grid.is_wide and layers.step.cell == 1 and [side.step.cell for side in others] == [layers.length]
-    if is_dense and is_large and layers.length <= SHORT_ROW:
-        share = CPU_CHUNK // layers.length
-        rows, defines = others[0].length, {"LANES": 1, "SHORT_ROW": layers.length}
-        return Pass("short_rows", (ceil_div(rows, share),), (1,), (rows, share), others, layers.length - 1, defines)
+    if is_dense and is_large and layers.length <= (SHORT_POSITIONS if grid.fold.finds_position else SHORT_ROW):
+        return _short_rows(job, grid, others[0], layers.length)
     return _along_rows(job, grid, others, layers, is_large)
 
 
@@ -61,6 +64,13 @@ def _lie_side_by_side(columns: Side, layers: Side, grid: Grid, is_large: bool) -
     if not is_large:
         return not grid.is_wide and columns.step.cell == 1
     return not grid.is_blocked and (columns.step.cell == 1 or abs(columns.step.cell) < abs(layers.step.cell))
+
+
+def _short_rows(job: Job, grid: Grid, rows: Side, length: int) -> Pass:
+    share, lanes = CPU_CHUNK // length, cpu_lanes(job, grid.fold)
+    defines = {**vector_defines(job, lanes, is_strided=True), "SHORT_ROW": length}
+    groups = ceil_div(rows.length - lanes + 1, share)
+    return Pass("short_rows", (groups,), (1,), (rows.length, share), (rows,), length - 1, defines)
 
 
 def _along_rows(job: Job, grid: Grid, rows: list[Side], layers: Side, is_large: bool) -> Pass:
@@ -79,20 +89,21 @@ def _along_rows(job: Job, grid: Grid, rows: list[Side], layers: Side, is_large: 
 
 
 def _across_columns(job: Job, grid: Grid, planes: list[Side], layers: Side, columns: Side, is_large: bool) -> Pass:
-    abreast = 1
+    abreast, itemsize = 1, grid.fold.input_dtype.itemsize
+    fewest = max(SHRINKAGE * grid.fold.value_dtype.itemsize // itemsize, SHRINKAGE)
     follow_on = layers.step == columns.step.times(columns.length)
-    if is_large and grid.fold.commutative and follow_on and columns.length <= WIDE_LAYER // 2:
-        abreast = 1 << ceil_log2(min(WIDE_LAYER // columns.length, layers.length // 64))
+    if is_large and grid.fold.commutative and follow_on:
+        abreast = 1 << ceil_log2(min(WIDE_BYTES // (columns.length * itemsize), layers.length // fewest))
     wide = Side(layers.length // abreast, layers.step.times(abreast))
     width, spare = abreast * columns.length, layers.length % abreast * columns.length
 
     lanes = cpu_lanes(job, grid.fold)
     if not is_large or width < lanes:
         lanes = 1
-    tile = max(TILE_BYTES // grid.fold.value_dtype.itemsize // lanes, 1) * lanes
+    tile = max(min(TILE_BYTES // grid.fold.value_dtype.itemsize, RUN_BYTES // itemsize) // lanes, 1) * lanes
     tiles, busy = ceil_div(width - lanes + 1, tile), min(width, tile)
     has_enough_groups = tiles * length_of(planes) >= 16
-    piece = max(min(MOST_LAYERS, wide.length, MOST_LAYERS if has_enough_groups else max(CPU_CHUNK // busy, 64)), 1)
+    piece = max(min(MOST_LAYERS, wide.length, MOST_LAYERS if has_enough_groups else max(CPU_CHUNK // busy, fewest)), 1)
     pieces, share = max(ceil_div(wide.length, piece), 1), max(CPU_CHUNK // (busy * piece), 1)
     steps = {"CELL_STEP": columns.step.cell, "INDEX_STEP": columns.step.flat_index}
     return Pass(

@@ -15,6 +15,8 @@ from lab.strategies.vectors import cpu_lanes, vector_defines
 
 CPU_RUN = 2**17
 """The inputs that `any_of` tests on a CPU between two looks at its flag."""
+CPU_GROUPS = 2**12
+"""Even after a hit, each group has to start."""
 
 
 def _has_atomics(problem: Problem, device: Device) -> bool:
@@ -64,7 +66,7 @@ def _tree_and_queue(problem: Problem, plan: Plan) -> int:
 def _any_of(job: Job) -> Plan:
     count, size, fold = job.problem.size, job.group_size, job.problem.fold
     if job.device.kind == "cpu" and not job.group_size_given and not job.device.max_steps:
-        groups = max(min(job.options["groups"] or job.device.compute_units, ceil_div(count, CPU_RUN)), 1)
+        groups = max(min(job.options["groups"] or CPU_GROUPS, ceil_div(count, CPU_RUN)), 1)
         source = kernel_source(job.strategy.file, fold, RUN=CPU_RUN, **vector_defines(job, cpu_lanes(job, fold)))
         return into_result(job, Launch(source, "any_in_runs", (groups,), (1,), ("in", "result", np.uint64(count))))
     groups = min(job.options["groups"] or ceil_div(count, 4 * size), ceil_div(count, size))

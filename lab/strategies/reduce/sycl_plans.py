@@ -10,6 +10,7 @@ from lab.errors import LabError
 from lab.plan import Argument, Buffer, Launch, Local, Plan
 from lab.problem import Problem
 from lab.strategies.building import ceil_div, ceil_log2, kernel_source
+from lab.strategies.placement import LARGE_INPUT
 from lab.strategies.reduce import sycl_rules
 from lab.strategies.reduce.atomics import atomics_note
 from lab.strategies.reduce.passes import group_count, into_result, passes
@@ -22,6 +23,9 @@ ENTRY = Option(
     choices=("nd_range", "range"),
 )
 FOLLOW_UP_GROUP = Option("follow_up_group", "The largest group of the later launches. By default SYCL's rule sets it.")
+SPAN_CHUNK = 2**14
+"""The lab's own rule for a large span on a CPU, whose work-items would each pass over the whole of a group's chunk:
+a group is one work-item, with this many inputs."""
 
 
 def entry_of(job: Job) -> str:
@@ -42,6 +46,9 @@ class _FirstLaunch:
         count, size = job.problem.size, job.group_size
         if entry_of(job) == "nd_range":
             return cls(job, max(ceil_div(count, size), 1), size, size)
+        if job.problem.fold.span and job.device.kind == "cpu" and count >= LARGE_INPUT and not job.group_size_given:
+            groups = ceil_div(count, SPAN_CHUNK)
+            return cls(job, groups, 1, count // groups)
         if not job.group_size_given:
             size = min(size, sycl_rules.preferred_group(job.problem.fold, job.device))
         size = max(min(size, count), 1)

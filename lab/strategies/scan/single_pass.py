@@ -14,7 +14,7 @@ from lab.strategies.scan.builder import Builder, run_length
 from lab.strategies.scan.output import output_of
 from lab.strategies.scan.tiled import TILE_SIZE
 from lab.strategies.strategy import Experiment, Job, Lesson, Option, Strategy
-from lab.strategies.vectors import built_in_lanes
+from lab.strategies.vectors import built_in_lanes, vector_defines
 
 CPU_TILE_BYTES = 128 * 1024
 """A tile's input stays in a core's second-level cache between its two readings."""
@@ -67,7 +67,7 @@ def _plan_tuned_cpu(job: Job) -> Plan:
     tiles = level.tiles(tile_size)
     notes = {"tile size": str(tile_size), "status": STATUS_NOTE}
     streaming = {"STREAM_OUTPUT": 1} if _can_stream(job, tile_size) else {}
-    source = level.program(job.strategy.file, LANES=built_in_lanes(job, level.fold, 8), VECTORIZE=1, **streaming)
+    source = level.program(job.strategy.file, **vector_defines(job, built_in_lanes(job, level.fold, 8)), **streaming)
     if output_of(job.problem).in_place and tiles > 1:
         arguments = (level.source, "status", "aggregates", np.uint64(tile_size))
         builder.launch(source, "announce_aggregates", tiles - 1, *arguments)
