@@ -204,7 +204,7 @@ def _custom(op: Operator, source: DType, dtype: DType | None, map: str | None, p
     body, lift = function_body(op.combine), f"return {value};"
     if operand == BOOL:  # A device holds it in a byte, in which 256 times true would add up to false.
         body = each_return(body, lambda result: f"return ({result}) != 0;")
-    lanes = isinstance(op, ProvenOperator) and op.lanes or plain_lanes(operand)
+    lanes = (isinstance(op, ProvenOperator) and op.lanes) or plain_lanes(operand)
     return Part("custom", operand, operand, body, lift, identity, op.commutative, op.idempotent, helpers, lanes=lanes)
 
 

@@ -67,12 +67,12 @@ class Work:
 def numbers(dtype, count, op=None):
     """Data on which NumPy cannot stop early, and whose product stays a normal number."""
     rng = np.random.default_rng(0)
-    if op in ("any", "argmax") and dtype == "bool" or op == "any":
+    if op == "any" or (op in ("max", "argmax", "bitor") and dtype == "bool"):
         return np.full(count, 0, dtype)
     if op in ("all", "prod") or (op in ("min", "argmin", "bitand", "minmax") and dtype == "bool"):
         return np.full(count, 1, dtype)
     if dtype == "bool":
-        return np.full(count, 0, dtype) if op in ("max", "bitor") else rng.random(count) < 0.5
+        return rng.random(count) < 0.5
     return rng.random(count, dtype) if dtype.startswith("float") else rng.integers(1, 100, count, dtype)
 
 
@@ -92,7 +92,8 @@ def form_of(op):
 def whole(size, rng):
     for dtype in TYPE_NAMES:
         for op in NUMPY:
-            if not (dtype.startswith("float") and "bit" in op):
+            # On bool, one of NumPy's argmin and argmax would stop at the first value or two.
+            if not (dtype.startswith("float") and "bit" in op) and (dtype, op) != ("bool", ("argmin", "argmax")):
                 special = op if op in ("any", "all", "prod") or dtype == "bool" else None
                 yield reduction(form_of(op), op, numbers(dtype, count_of(dtype, size), special), dtype)
         numbers.cache_clear()
@@ -148,32 +149,22 @@ def views(size, rng):
         )
 
 
-def maps(size, rng):
+def maps(x):
+    bins, index = (x * 16, "x * 16") if x.dtype.kind == "f" else (x // 8, "x / 8")
+    span, wide = lab.Span("sum", 16, index), x.sum().dtype
     larger = lab.Operator("a > b ? a : b", 0, commutative=True)
-    for dtype in ("float32", "float64", "int32", "uint8"):
-        x = numbers(dtype, count_of(dtype, size))
-        wide = x.sum().dtype
-        bins, index = (x * 16, "x * 16") if x.dtype.kind == "f" else (x // 8, "x / 8")
-        forms = {
-            ("maps", "sum of squares"): (partial(lab.reduce, x, map="x * x"), lambda: np.square(x, dtype=wide).sum()),
-            ("maps", "count"): (
-                partial(lab.reduce, x, map="x > 0.5f", dtype="int64"),
-                lambda: np.count_nonzero(x > 0.5),
-            ),
-            ("maps", "argmin of a distance"): (
-                partial(lab.reduce, x, "argmin", map="x > 1 ? x - 1 : 1 - x"),
-                lambda: np.abs(x - 1).argmin(),
-            ),
-            ("own operators", "larger"): (partial(lab.reduce, x, larger), x.max),
-            ("any_of", "no hit"): (partial(lab.any_of, x, "x > 100"), lambda: (x > 100).any()),
-            ("spans", "histogram"): (
-                partial(lab.reduce, x, lab.Span("sum", 16, index), map="1", dtype="int64"),
-                lambda: np.bincount(bins.astype(np.intp), minlength=16),
-            ),
-            ("Reducer", "sum in 4 pieces"): (partial(in_pieces, x), x.sum),
-        }
-        for (form, title), calls in forms.items():
-            yield Work(form, f"{title} of {dtype}", *calls, x)
+    yield "maps", "sum of squares", lambda: lab.reduce(x, map="x * x"), lambda: np.square(x, dtype=wide).sum()
+    yield "maps", "count", lambda: lab.reduce(x, map="x > 0.5f", dtype=int), lambda: np.count_nonzero(x > 0.5)
+    yield "maps", "nearest", lambda: lab.reduce(x, "argmin", map="x > 1 ? x - 1 : 1 - x"), lambda: abs(x - 1).argmin()
+    yield "own operators", "larger", lambda: lab.reduce(x, larger), x.max
+    yield "any_of", "no hit", lambda: lab.any_of(x, "x > 100"), lambda: (x > 100).any()
+    yield (
+        "spans",
+        "histogram",
+        lambda: lab.reduce(x, span, map="1", dtype=int),
+        lambda: np.bincount(bins.astype(int, copy=False), minlength=16),
+    )
+    yield "Reducer", "sum in 4 pieces", lambda: in_pieces(x), x.sum
 
 
 def in_pieces(x):
@@ -183,40 +174,43 @@ def in_pieces(x):
     return reducer.value
 
 
-def norms(size, rng):
-    for dtype in ("float32", "float64"):
-        x = numbers(dtype, count_of(dtype, size)).reshape(10, 5, -1)
-        old, error = x[::-1].copy(), x / 2
+def norms(flat):
+    x = flat.reshape(10, 5, -1)
+    old, error = x[::-1].copy(), x / 2
 
-        def l2(values):
-            return np.sqrt(np.square(values).sum((0, 2)))
+    def l2(values):
+        return np.sqrt(np.square(values).sum((0, 2)))
 
-        forms = {
-            "l2": (partial(lab.norm, x), lambda: l2(x)),
-            "uniform": (partial(lab.norm, x, "uniform"), lambda: np.abs(x).max((0, 2))),
-            "residual": (partial(lab.residual_norm, x, old, 0.5), lambda: l2((x - old) / 0.5)),
-            "error": (
-                partial(lab.error_norm, error, x, old, atol=0.5, rtol=0.25),
-                lambda: l2(error / (0.5 + 0.25 * np.maximum(np.abs(x), np.abs(old)))),
-            ),
-        }
-        for title, calls in forms.items():
-            yield Work("norms", f"{title} norm of {dtype}", *calls, x)
+    yield "norms", "l2 norm", lambda: lab.norm(x), lambda: l2(x)
+    yield "norms", "uniform norm", lambda: lab.norm(x, "uniform"), lambda: abs(x).max((0, 2))
+    yield "norms", "residual norm", lambda: lab.residual_norm(x, old, 0.5), lambda: l2((x - old) / 0.5)
+    yield (
+        "norms",
+        "error norm",
+        lambda: lab.error_norm(error, x, old, atol=0.5, rtol=0.25),
+        lambda: l2(error / (0.5 + 0.25 * np.maximum(abs(x), abs(old)))),
+    )
 
 
-def scans(size, rng):
-    for dtype in ("float32", "float64", "int32", "int64", "uint8"):
-        x = numbers("uint8", min(count_of(dtype, size), 24 * 10**6)).astype(dtype) % 2
-        yield Work("scans", f"sum of {dtype}", partial(lab.scan, x), x.cumsum, x)
-        yield Work("scans", f"max of {dtype}", partial(lab.scan, x, "max"), partial(np.maximum.accumulate, x), x)
-        for share in (0.001, 0.5):
-            heads = rng.random(x.size) < share
-            title = f"{share:.1%} heads of {dtype}, against a plain cumsum"
-            yield Work("segmented scans", title, partial(lab.segmented_scan, x, heads), x.cumsum, x)
-        y = numbers("uint8", x.size).astype(dtype)
-        for limit in (1, 50, 98):
-            title = f"{99 - limit}% of {dtype}"
-            yield Work("compaction", title, partial(lab.compact, y, f"x > {limit}"), lambda: y[y > limit], y)
+def scans(x):
+    """A segmented scan is set against a plain cumsum. The sums are of zeros and ones, so that floats stay exact."""
+    y = numbers("uint8", min(x.size, 24 * 10**6)).astype(x.dtype)
+    bits = y % 2
+    yield "scans", "sum", partial(lab.scan, bits), bits.cumsum
+    yield "scans", "max", partial(lab.scan, y, "max"), partial(np.maximum.accumulate, y)
+    for share in (0.001, 0.5):
+        heads = np.random.default_rng(0).random(y.size) < share
+        yield "segmented scans", f"{share:.1%} heads", partial(lab.segmented_scan, bits, heads), bits.cumsum
+    for limit in (1, 50, 98):
+        yield "compaction", f"{99 - limit}%", partial(lab.compact, y, f"x > {limit}"), lambda limit=limit: y[y > limit]
+
+
+def others(size, rng):
+    floats_only, more = ("float32", "float64"), ("int32", "int64", "uint8")
+    for forms, dtypes in {maps: floats_only + more, norms: floats_only, scans: floats_only + more}.items():
+        for dtype in dtypes:
+            x = numbers(dtype, count_of(dtype, size))
+            yield from (Work(form, f"{title} of {dtype}", *calls, x) for form, title, *calls in forms(x))
 
 
 def require_equal(work):
@@ -225,9 +219,8 @@ def require_equal(work):
         values, heads = work.by_lab.args
         totals = values.cumsum(dtype=np.int64)
         wanted = totals - np.maximum.accumulate(np.where(heads, totals - values.astype(np.int64), 0))
-    if work.form == "axes" or work.form == "axes shorter than 32" or work.form == "views":
-        if work.title.startswith("sum") and work.x.dtype == np.float32:  # NumPy's own sum down a column loses digits.
-            wanted = work.by_numpy(dtype=np.float64)
+    if getattr(work.by_numpy, "func", None) is np.sum and work.x.dtype == np.float32:
+        wanted = work.by_numpy(dtype=np.float64)  # NumPy's own sum down a column loses digits.
     np.testing.assert_allclose(np.array(got, float), np.array(wanted, float), 1e-3, err_msg=work.title)
 
 
@@ -265,7 +258,7 @@ def main():
     parallel_sum(floats())
     rows = defaultdict(list)
     for size in ("small", "large"):
-        for family in (whole, axes, views, maps, norms, scans):
+        for family in (whole, axes, views, others):
             for work in family(size, np.random.default_rng(arguments.seed)):
                 if re.search(arguments.only, f"{size} {work.form}: {work.title}"):
                     rows[size].append((work.form, work.title, *measure(work)))
@@ -279,7 +272,9 @@ def main():
         own, small = ([row for row in rows[size] if row[0] == form] for size in ("large", "small"))
         met = sum(margin(form, row[3:]) >= 1 for row in own)
         ratios = [spread([row[k] for row in own]) if own else "" for k in (3, 4)]
-        summary.append((form, f"{met} of {len(own)}", *ratios, small and spread([row[2] * 1e3 for row in small])))
+        summary.append(
+            (form, f"{met} of {len(own)}", *ratios, spread([row[2] * 1e3 for row in small]) if small else "")
+        )
     print(tabulate(summary, ("Form", "Met", "× NumPy (median)", "× Numba (median)", f"ms at {SMALL:,}")))
 
 

@@ -7,8 +7,8 @@ from lab.report import say
 from lab.strategies.axis.grid import Grid, Side, length_of, merged
 from lab.strategies.axis.passes import Pass, in_passes, noted_depth, partials, read_results, result_buffer
 from lab.strategies.building import ceil_div, ceil_log2
-from lab.strategies.reduce.tuned import CPU_CHUNK
 from lab.strategies.placement import LARGE_INPUT, is_read_in_place
+from lab.strategies.reduce.tuned import CPU_CHUNK
 from lab.strategies.strategy import Experiment, Job, Lesson, Strategy
 from lab.strategies.vectors import cpu_lanes, vector_defines
 
@@ -61,6 +61,8 @@ def _next_pass(job: Job, grid: Grid) -> Pass:
 
 def _lie_side_by_side(columns: Side, layers: Side, grid: Grid, is_large: bool) -> bool:
     """Whether the columns are nearer to each other than the layers are. Their step is compiled in."""
+    if columns.is_reduced and not grid.fold.commutative:  # Its partial results would come out in the wrong order.
+        return False
     if not is_large:
         return not grid.is_wide and columns.step.cell == 1
     return not grid.is_blocked and (columns.step.cell == 1 or abs(columns.step.cell) < abs(layers.step.cell))
