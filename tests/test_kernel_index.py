@@ -107,7 +107,7 @@ def test_each_level_is_built_on_the_last():
 
 @pytest.mark.parametrize("header", RELEASED)
 def test_a_released_header_still_defines_its_names(header):
-    defined = re.findall(r"^(?:#define (\w+)|\w+ (\w+)\()", reach(header), re.M)
+    defined = re.findall(r"^(?:#define (\w+)|(?:\w+ )+(\w+)\()", reach(header), re.M)
     assert set(RELEASED[header].split()) <= {macro or function for macro, function in defined}
     assert kernel_text(f"include/{header}") == lab_headers()[header]
 

@@ -33,8 +33,8 @@ LAST_NOT_ZERO = lab.Operator("b != 0 ? b : a", 0)
 def awkward_values(rng, dtype, count):
     """Many ties. Sometimes all values are an end of the type's range, as an identity is, or a few are NaN."""
     dtype = np.dtype(dtype)
-    x = rng.integers(0, 2 if dtype == bool else rng.choice([3, 100]), count).astype(dtype)
-    ends = (-np.inf, np.inf) if dtype.kind == "f" else (0, 1) if dtype == bool else (np.iinfo(dtype).min, -1)
+    x = rng.integers(0, 2 if dtype.kind == "b" else rng.choice([3, 100]), count).astype(dtype)
+    ends = (-np.inf, np.inf) if dtype.kind == "f" else (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, -1)
     match rng.integers(4):
         case 0:
             x[:] = np.array(ends[rng.integers(2)]).astype(dtype)

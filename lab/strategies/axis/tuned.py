@@ -14,7 +14,7 @@ from lab.strategies.vectors import cpu_lanes, vector_defines
 
 RUN_BYTES = 4096
 """Of the part of a layer that one group reads."""
-TILE_BYTES = 64 * 1024
+TILE_BYTES = 32 * 1024
 """The most that its totals may take."""
 ROW_TURNS = 128
 MOST_LAYERS = 1024
