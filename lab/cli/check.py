@@ -7,7 +7,6 @@ import json
 import math
 import sys
 from pathlib import Path
-from typing import Any
 
 from lab.analysis.counts import Counts
 from lab.analysis.findings import who
@@ -45,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     task.add_argument("--n", type=options.whole_number, help="the number of inputs; awkward ones are swept by default")
     task.add_argument("--group-size", type=options.whole_number, help="the kernel's own, or else 64")
     task.add_argument("--groups", type=options.whole_number, help="enough for the inputs by default")
-    add_parameter_options(task)
+    options.add_parameter_options(task)
     task.add_argument(
         "--describe", action="store_true", default=None, help="prints the launch as a description to edit"
     )
@@ -55,23 +54,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--counts", action="store_true", help="also shows what the kernel costs")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also writes the stepper, as one file")
     parser.add_argument("--json", action="store_true", help="prints the report as JSON")
-
-
-def add_parameter_options(task: argparse._ArgumentGroup) -> None:
-    """What cannot always be worked out from the kernel."""
-    task.add_argument("--scratch", type=options.whole_number, help="the elements of each local argument")
-    task.add_argument("--kernel", help="which of several kernels; `lab check` takes them all by default")
-    task.add_argument("--input", metavar="NAME", help="the parameter that is the input, if the kernel reads several")
-    task.add_argument("--output", metavar="NAME", help="the parameter that gets the result, if several could")
-    task.add_argument("--arg", dest="args", action="append", type=_argument, metavar="NAME=VALUE", help="sets a number")
-
-
-def _argument(text: str) -> tuple[str, Any]:
-    name, _, value = text.partition("=")
-    try:
-        return name.strip(), json.loads(value)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like offset=0 or scale=0.5") from None
 
 
 def run(arguments: argparse.Namespace) -> int:

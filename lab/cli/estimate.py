@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from lab.cli import SUCCESS, options
-from lab.cli.check import add_parameter_options
 from lab.cli.data import given_data, sample_data
 from lab.cli.run import add_strategy_options, problem_keywords, strategy_options
 from lab.errors import LabError
@@ -37,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_strategy_options(parser)
     task = parser.add_argument_group("a task for your own kernel, as in lab check")
     task.add_argument("--task", choices=TASKS)
-    add_parameter_options(task)
+    options.add_parameter_options(task)
 
 
 def run(arguments: argparse.Namespace) -> int:

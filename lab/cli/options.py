@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import re
 from collections.abc import Mapping
 from itertools import combinations
@@ -113,3 +114,20 @@ def require_no_file(*names: str) -> None:
     for name in names:
         if name.endswith(".cl"):
             raise LabError(f"To run the file {name}, describe its buffers and launches with --launch description.json.")
+
+
+def add_parameter_options(task: argparse._ArgumentGroup) -> None:
+    """What cannot always be worked out from the kernel."""
+    task.add_argument("--scratch", type=whole_number, help="the elements of each local argument")
+    task.add_argument("--kernel", help="which of several kernels; `lab check` takes them all by default")
+    task.add_argument("--input", metavar="NAME", help="the parameter that is the input, if the kernel reads several")
+    task.add_argument("--output", metavar="NAME", help="the parameter that gets the result, if several could")
+    task.add_argument("--arg", dest="args", action="append", type=_argument, metavar="NAME=VALUE", help="sets a number")
+
+
+def _argument(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip(), json.loads(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like offset=0 or scale=0.5") from None

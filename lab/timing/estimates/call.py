@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from lab.checker import as_description
 from lab.errors import LabError
 from lab.gpus import DEFAULT_GPU, Gpu, get_gpu
 from lab.hosts.task.task import Task
@@ -49,6 +48,8 @@ def is_name(what: str) -> bool:
 
 
 def _kernel_run(kernel: PathLike | Source | list[PathLike], given: dict[str, Any]) -> KernelRun:
+    from lab.checker import as_description  # A strategy's estimate need not wait for this import.
+
     source = load_source(kernel, **{name: given.pop(name) for name in _SOURCE_KEYWORDS if name in given})
     allowed = ["launch"] if "launch" in given else _TASK_KEYWORDS
     if unknown := [name for name in given if name not in allowed]:
