@@ -22,7 +22,7 @@ from lab.runs.harm import is_harmless, where_it_hurts
 from lab.runs.kernel import depends_on_width, uses_memory
 from lab.runs.observing import Observed
 from lab.runs.trace import Trace
-from lab.runs.verdict import Coverage
+from lab.runs.verdict import Comparison, Coverage
 from lab.simulator import Recording, Schedule, SourceError
 from lab.simulator.run import require_room
 from lab.simulator.schedule import ORDERS
@@ -79,6 +79,7 @@ class Search:
             _add_to_first(trace, say(" The smallest launch tried that fails is {title}.", title=title))
         if _shows_nothing(trace):
             trace.findings.append(Finding("unsupported", None, _DID_NOTHING, file=trace.plan.launches[0].source.name))
+        trace.verdict.comparison = _of_all(trace, failed)
         trace.verdict.coverage = self.coverage
         return trace
 
@@ -208,6 +209,20 @@ def _most_telling(failed: list[Trace]) -> Trace:
     if shown.verdict.outcome == "finding":
         shown.findings[0] = shown.findings[0].only(shown.case.condition)
     return shown
+
+
+def _of_all(shown: Trace, failed: list[Trace]) -> Comparison:
+    """The run that shows a hazard best may have the right result, although another run of the coverage has not."""
+    own, others = shown.verdict.comparison, sorted(failed, key=lambda trace: trace.result != "wrong")
+    other = next((trace for trace in others if trace.result in ("wrong", "not checked")), None)
+    if other is None or own.result in ("wrong", "not checked"):
+        return own
+    reason = say(
+        "That is at {title}, and not in the run that is shown. {reason}",
+        title=other.case.title or "another size",
+        reason=other.verdict.comparison.reason,
+    )
+    return replace(own, result=other.result, reason=worded(reason, shown.plan.language))
 
 
 def _group_size(case: Case) -> int:

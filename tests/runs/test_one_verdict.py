@@ -140,3 +140,18 @@ def test_a_timed_kernel_with_a_hazard_is_not_called_right(opencl):
     ]
     rows = benchmark(sweeps, Stopwatch(opencl, Budget(0.001))).measurements
     assert len(rows) == 2 and all(row.check != "right" and "hazard: race" in row.note for row in rows)
+
+
+def test_the_result_is_that_of_all_runs_and_not_of_the_one_that_shows_the_hazard():
+    racy = """kernel void sum(global const float *in, global float *out, int n, local float *scratch) {
+        const int lid = get_local_id(0), i = get_global_id(0);
+        scratch[lid] = i < n ? in[i] : 0;
+        for (int stride = get_local_size(0) / 2; stride > 0; stride /= 2) {
+            if (lid < stride) scratch[lid] += scratch[lid + stride];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        if (lid == 0) out[get_group_id(0)] = scratch[0];
+    }"""
+    as_sum, as_max = (lab.check(racy, "partials", op=op, repair_seconds=0) for op in ("sum", "max"))
+    assert summary(as_sum) == summary(as_max) == [("race", 5)]
+    assert (as_sum.result, as_max.result) == ("right", "wrong") and "n = 64" in as_max.parts["Result"]
