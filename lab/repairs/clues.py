@@ -124,8 +124,13 @@ class Clues:
 
     def unwritten(self, kind: Undefined) -> list[int]:
         """The variables or the regions whose garbage arises on the finding's line."""
-        origins = self.run.origins[self.run.origins["kind"] == kind][["site", "where"]].tolist()
-        return sorted({where for site, where in origins if self.run.sites[site].main_line == self.finding.line})
+        origins = self.run.origins[self.run.origins["kind"] == kind][["site", "step", "where"]].tolist()
+        # The finding may have been moved to the host's line. Its step is still the kernel's.
+        lines = {
+            self.finding.line,
+            *(self.run.sites[s].main_line for s, step, _ in origins if step == self.finding.step),
+        }
+        return sorted({where for site, _, where in origins if self.run.sites[site].main_line in lines})
 
     @property
     def uncleared(self) -> list[str]:

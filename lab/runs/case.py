@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -106,6 +106,8 @@ class Case:
     stretch: Stretch | None = None
     condition: str = ""
     """Nothing promises that the kernel is used so. If only such cases fail, the finding begins with these words."""
+    blame: Callable[[Finding, Recording], Finding] | None = None
+    """Moves a finding to the host's line that causes it, if there is one."""
 
     def value(self, outputs: Outputs) -> Any:
         """A strategy's result. Of any other plan: the output in its logical shape, or a dict of them."""

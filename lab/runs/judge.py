@@ -43,6 +43,8 @@ def judge_observed(case: Case, seen: Observed, like: Recording | None = None) ->
         if case.data:
             finding = replace(finding, message=say("on {data}, {message}", data=case.data, message=finding.message))
         findings = [finding]
+    if case.blame:
+        findings = [case.blame(finding, run) for finding in findings]
     coverage = Coverage().add(case.plan, case.data, str(run.schedule), run.schedule.warp_width)
     if case.assumed:
         if findings:

@@ -2,6 +2,7 @@
 
 import pytest
 
+import lab
 from lab.lessons.programs import host_mistakes
 from lab.notebook import run_cuda
 
@@ -24,3 +25,26 @@ def test_the_mistake_is_named_at_one_of_its_lines(mistake):
     assert report.outcome != "incomplete"
     lines = [finding.line for finding in report.hazards] or [place.line for place in report.unmeant]
     assert lines and lines[0] in mistake.lines
+
+
+@pytest.mark.parametrize(
+    ("number", "kind", "words"),
+    [
+        (1, "uninitialised-read", "the copy covers 4,096 bytes, but d_a has 4,096 elements"),
+        (3, "missed-input", "no kernel reads dx[4864..4999], which the host copies on line 23. This launch has 4,864"),
+        (6, "missed-input", "launch 10 (scanStep, line 28), which is in dev_in. The host reads what launch 9"),
+    ],
+)
+def test_a_check_blames_the_host_as_the_watch_does(number, kind, words):
+    mistake = host_mistakes()[number - 1]
+    (checked,), watched = lab.check(mistake.broken).findings, run_cuda(mistake.broken).report
+    line, said = next(iter([(own.line, own.message) for own in watched.findings] or watched.unmeant.items()))
+    assert (checked.kind, checked.line) == (kind, getattr(line, "line", line))
+    assert words in checked.message and words in said
+    assert lab.check(mistake.fixed).status == "pass"
+
+
+@pytest.mark.parametrize("guard", ["i < n - 1", "i < n - 8"])
+def test_a_kernel_that_stops_short_is_blamed_itself(guard):
+    (finding,) = lab.check(host_mistakes()[2].fixed.replace("i < n)", f"{guard})")).findings
+    assert (finding.kind, finding.line) == ("missed-input", 9)

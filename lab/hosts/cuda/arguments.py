@@ -41,7 +41,7 @@ class Arguments:
     reached: dict[Allocation, Reached] = field(default_factory=dict)
 
     def read(self, launched: Launched, host: Host) -> Arguments:
-        """A buffer is named like its variable, or else like the first parameter or member that points into it."""
+        """A buffer is named like the host's variable, or else like the first parameter or member that points to it."""
         slots = launched.kernel.parameters
         addresses = host.read(launched.arguments, 8 * len(slots)).view(np.int64).tolist()
         for array in launched.kernel.arrays:
@@ -67,6 +67,7 @@ class Arguments:
 
     def _reach(self, name: str, allocation: Allocation, element: CType) -> Reached:
         if allocation not in self.reached:
+            name = allocation.name if not allocation.is_variable and self.memory.is_named_alone(allocation) else name
             while any(other.name == name for other in self.reached.values()):
                 name += "'"
             own = self.reached[allocation] = Reached(name, allocation, element, len(self.reached))

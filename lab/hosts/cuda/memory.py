@@ -80,6 +80,11 @@ class Memory:
         insort(self.allocations, allocation, key=_ADDRESS)
         return allocation
 
+    def is_named_alone(self, allocation: Allocation) -> bool:
+        """A function that allocates for its callers gives all its allocations the name of its own variable."""
+        others = (own.name for own in self.allocations if own is not allocation and not own.freed_at)
+        return bool(allocation.name) and allocation.name not in others
+
     def find(self, address: int, may_be_past: bool = True) -> Allocation | None:
         """A kernel may be given a pointer to the end of an array, as a bound."""
         slack = _APART if FIRST_DEVICE_ADDRESS <= address < self._next else 0

@@ -10,7 +10,7 @@ the lab's CUDA runtime.
 3. Note (`course.py`, `recorder.py`). The runtime checks each call, and a device that runs nothing notes it.
 4. Guess (`numbers.py`, `contents.py`). Only an unknown that decides a launch gets a number, and an unknown array data.
 5. Plan (`steps.py`, `parts.py`, `cases.py`). One trial run shows what each launch reads and writes. That gives the
-   parts that stand alone, with their inputs and outputs.
+   parts that stand alone, with their inputs and outputs, and the host's lines behind their faults (`blame.py`).
 6. Vary (`sweep.py`, `scaling.py`). A count is swept. A large constant size is made smaller in a copy of the text.
 """
 

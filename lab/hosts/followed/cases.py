@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.compiler import compile_kernel
+from lab.hosts.followed.blame import Blame
 from lab.hosts.followed.commands import Allocation
 from lab.hosts.followed.contents import Contents, Guess, contents_of
 from lab.hosts.followed.parts import Part, Trial, names_for
@@ -129,7 +130,8 @@ class _Maker:
                 buffers.append(self._taken_from(array, storage))
         is_guessed = any(self.contents[array].is_guessed.any() for array in inputs)
         data = "" if not is_guessed else None if len(free) == len(inputs) else "the lab's own data"
-        return Case(Plan(tuple(buffers), tuple(step.on(self.names) for step in self.steps)), data=data, free=free)
+        plan = Plan(tuple(buffers), tuple(step.on(self.names) for step in self.steps))
+        return Case(plan, data=data, free=free, blame=Blame.of(self.trial, self.part, self.names, self.contents))
 
     def _taken_from(self, array: Array, cells: Storage) -> Buffer:
         """A few results that lie among the inputs are copied to an array of their own."""

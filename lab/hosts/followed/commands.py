@@ -16,6 +16,9 @@ class Allocation:
     size: int | None
     """None for what the caller of a function has allocated."""
     is_symbol: bool = False
+    site: Site | None = None
+    """Of the call that allocates it."""
+    is_managed: bool = False
 
 
 class At(NamedTuple):

@@ -70,6 +70,8 @@ class Recorder:
 
     def allocate(self, allocation: runtime.Allocation, contents: bytes = b"") -> None:
         own = self.allocations[allocation] = Allocation(allocation.name, allocation.size, allocation.is_variable)
+        if not allocation.is_variable:
+            own.site, own.is_managed = self._site, allocation.kind != Kind.DEVICE
         if contents and allocation.kind == Kind.MANAGED:
             self._machine.memory.write(allocation.address, contents)
         elif contents:

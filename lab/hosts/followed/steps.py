@@ -101,6 +101,7 @@ class Look(NamedTuple):
     stop: int
     too_early: Site | None = None
     """Where it does so without having waited."""
+    site: Site | None = None
 
 
 class Fold(NamedTuple):
@@ -213,7 +214,7 @@ class Steps:
     def _download(self, download: Download) -> None:
         array, start = self._place(download.source)
         self._downloads[download.number] = array
-        self.all.append(Look(array, start, start + download.size, download.too_early))
+        self.all.append(Look(array, start, start + download.size, download.too_early, download.site))
         for value, name, site in () if self._is_stated else self._folds:
             if value.download == download.number and self._are_partials(array, value):
                 total = Array(Allocation("", 0), name or "result")

@@ -109,7 +109,7 @@ class Sweep:
             if fill and fill.odd_value is not None and array.dtype.itemsize > 1 and trial.is_read_first(array):
                 note = fills.note(array.name, fill.odd_value)
                 self.notes[fill.site] = say("On line {line}, {note}", line=fill.site.main_line, note=note)
-        for array, _, _, site in trial.too_early[:1]:
+        for array, _, _, site, _ in trial.too_early[:1]:
             message = say(
                 "the host reads {name} while the kernel that writes it may still run. A launch returns at once, and "
                 "nothing here waits for it, as cudaDeviceSynchronize() would.", name=array.name,

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from lab.hosts.cuda import causes
 from lab.hosts.cuda.arguments import Arguments, Reached
 from lab.hosts.cuda.device import Launched
 from lab.hosts.cuda.memory import Allocation, Kind
-from lab.hosts.native.ledger import Account, in_elements
+from lab.hosts.native.ledger import Account
 from lab.hosts.native.report import host_finding
 from lab.hosts.watch.calls import Place
-from lab.hosts.watch.ranges import Ranges
 from lab.hosts.watch.replay import Cell, Overrun
 from lab.hosts.watch.report import HostFinding, WatchedFinding
 from lab.hosts.watch.shadow import UNWRITTEN
@@ -42,41 +42,14 @@ class Blame:
         return finding
 
     def _unwritten(self, finding: WatchedFinding, own: Reached, cell: int) -> WatchedFinding:
-        account, itemsize = self._accounts[own.allocation], own.element.size
+        account = self._accounts[own.allocation]
         unwritten = account.shadow.marks.ranges_of(UNWRITTEN)
-        fact = say(
-            "{kernel} uses {name}[{cell}] on line {line}, and nobody has written {cells}",
-            kernel=finding.kernel, name=own.name, cell=cell, line=finding.line, cells=account.name_cells(unwritten),
-        )  # fmt: skip
         if account.writers.values.any() or not unwritten.size:
             return _with_launch(finding)
-        if not account.given:
-            how = "Set it" if own.allocation.kind == Kind.MANAGED else "Clear it with cudaMemset, or copy to it,"
-            message = say(
-                "{name} is allocated here, and never cleared or filled. {fact}. New memory holds whatever was there "
-                "before, though that is often 0. {how} before the launch on line {launch}.",
-                name=own.allocation.title, fact=fact, how=how, launch=finding.script.line,
-            )  # fmt: skip
-            return _at(own.allocation.place, finding, message)
-        last = account.given[-1]
-        if account.counts_elements(last) or (last.noun != "host" and self._is_a_count(last.where.size, itemsize)):
-            message = (
-                in_elements(account, last) if account.counts_elements(last) else _is_in_bytes(last.noun, last.where)
-            )
-            return _at(last.place, finding, say("{message} {fact}.", message=message, fact=fact))
-        if last.noun == "host":
-            message = say("{fact}. The host sets only {cells}.", fact=fact, cells=account.name_cells(last.where))
-            return _at(finding.script, finding, message)
-        message = say(
-            "the {noun} covers only {bytes:,} of the {size:,} bytes of {name}. {fact}. Cover all that the kernel "
-            "reads, or give the kernel a smaller count.",
-            noun=last.noun, bytes=last.where.size, size=own.allocation.size, name=own.allocation.title, fact=fact,
-        )  # fmt: skip
-        return _at(last.place, finding, message)
-
-    def _is_a_count(self, size: int, itemsize: int) -> bool:
-        """Whether the kernel is given these bytes as a number, so that they are most likely its elements."""
-        return itemsize > 1 and any(isinstance(value, np.integer) and value == size for value in self._arguments.values)
+        last, launch = account.given[-1] if account.given else None, (finding.kernel or "", finding.script)
+        stored = account.stored._replace(name=own.name, itemsize=own.element.size)
+        cause = causes.of_garbage(stored, unwritten, last, (cell, finding.line), launch, self._arguments.values)
+        return _at(cause.place, finding, cause.message)
 
     def _shared_bytes(self, finding: WatchedFinding, overrun: Overrun) -> WatchedFinding:
         assert overrun.region
@@ -112,10 +85,11 @@ class Blame:
                 name=allocation.title, freed=allocation.freed_at.line, use=use,
             )  # fmt: skip
             return _at(finding.script, finding, message, "invalid-access", allocation.freed_at)
-        if not allocation.is_variable and self._is_a_count(allocation.size, itemsize):
+        stored = self._accounts[allocation].stored._replace(itemsize=itemsize)
+        if not allocation.is_variable and stored.is_a_count(allocation.size, self._arguments.values):
             message = say(
                 "{reason} {kernel} {verb} past its end on line {line}.",
-                reason=_is_in_bytes("allocation", Ranges.one(0, allocation.size)),
+                reason=causes.in_bytes("allocation", allocation.size),
                 kernel=finding.kernel, verb=overrun.verb, line=finding.line,
             )  # fmt: skip
             return _at(allocation.place, finding, message)
@@ -125,14 +99,6 @@ class Blame:
             " It is allocated on line {line}, with {size:,} bytes.", line=allocation.place.line, size=allocation.size
         )
         return _with_launch(replace(finding, message=finding.message + more), allocation.place)
-
-
-def _is_in_bytes(noun: str, where: Ranges) -> str:
-    return say(
-        "the {noun} covers {size:,} bytes, and the kernel is given {size:,} as a number. If that counts elements, "
-        "multiply it by sizeof here.",
-        noun=noun, size=where.size,
-    )  # fmt: skip
 
 
 def _with_launch(finding: WatchedFinding, *places: Place) -> WatchedFinding:

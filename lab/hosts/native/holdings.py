@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.analysis.findings import listing
-from lab.hosts.native.ledger import Account, Ledger, name_spans
+from lab.hosts.cuda.causes import name_spans
+from lab.hosts.native.ledger import Account, Ledger
 from lab.hosts.watch.calls import Place
 from lab.hosts.watch.lineage import Lineage, name_inputs
 from lab.hosts.watch.ranges import Ranges, Runs
@@ -33,9 +34,9 @@ def holding(read: Read, lineage: Lineage, ledger: Ledger) -> str:
     start = say("On line {line}, the host reads {cells}", line=read.place.line, cells=cells)
     launch = ledger.launches[read.writers[-1]]
     sources = [
-        say("{cells}, of {count:,}", cells=account.name_cells(where, name), count=account.cells)
-        for account, (name, where) in launch.read.items()
-        if account.cells > 1
+        say("{cells}, of {count:,}", cells=account.stored.name_cells(where), count=account.stored.cells)
+        for account, where in launch.read.items()
+        if account.stored.cells > 1
     ]
     reads = say("reads {inputs}", inputs=listing(sources)) if sources else "reads no array"
     if count == 1 and (held := _held(read.marks, lineage, is_alone=True)):
@@ -48,7 +49,9 @@ def holding(read: Read, lineage: Lineage, ledger: Ledger) -> str:
             if (held := _held(read.marks.gather(Ranges.one(k, 1)), lineage, is_alone=False))
         ]
         return say("{start}: {parts}. Together they hold {all}.", start=start, parts=join("; ", parts), all=together)
-    return say("{start}. That comes from {launch}, which {reads}.", start=start, launch=launch, reads=reads)
+    return say(
+        "{start}. That comes from {launch}, which {reads}.", start=start, launch=str(launch.started), reads=reads
+    )
 
 
 def _held(mark: Runs, lineage: Lineage, is_alone: bool) -> str:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from lab.analysis.findings import listing
-from lab.hosts.cuda import fills
+from lab.hosts.cuda import causes, fills
+from lab.hosts.cuda.causes import Started, Stored, Transfer
 from lab.hosts.cuda.memory import Allocation, Kind
 from lab.hosts.watch.calls import Place
 from lab.hosts.watch.ranges import Ranges, Runs
@@ -18,14 +18,6 @@ from lab.plan import Array
 from lab.report import say
 
 _WIDEST_NUMBER = 8
-
-
-class Transfer(NamedTuple):
-    """A copy or a fill."""
-
-    noun: str
-    place: Place
-    where: Ranges
 
 
 @dataclass(eq=False)
@@ -48,52 +40,21 @@ class Account:
         return View(self.index, Span(self.shadow, 0, self.allocation.size))
 
     @property
-    def name(self) -> str:
-        return self.shadow.name or self.allocation.title
-
-    @property
-    def cells(self) -> int:
-        return self.allocation.size // self.shadow.itemsize
-
-    def name_cells(self, where: Ranges, name: str = "") -> str:
-        return name_spans(name or self.name, where, self.shadow.itemsize)
-
-    def counts_elements(self, transfer: Transfer) -> bool:
-        """Whether it has one byte for each element, from the start."""
-        return self.shadow.itemsize > 1 and transfer.where.equals(Ranges.one(0, self.cells))
+    def stored(self) -> Stored:
+        own, name = self.allocation, self.shadow.name or self.allocation.title
+        return Stored(name, own.size, self.shadow.itemsize, own.place, own.kind == Kind.MANAGED)
 
 
 @dataclass(eq=False)
 class Launch:
-    number: int
-    kernel: str
-    place: Place
-    threads: int
-    read: dict[Account, tuple[str, Ranges]] = field(default_factory=dict)
-    written: dict[Account, str] = field(default_factory=dict)
-    """With the names that the kernel has for them."""
+    started: Started
+    read: dict[Account, Ranges] = field(default_factory=dict)
+    written: list[Account] = field(default_factory=list)
     is_read: bool = False
 
-    def __str__(self) -> str:
-        return f"launch {self.number} ({self.kernel}, line {self.place.line})"
-
-
-def name_spans(name: str, where: Ranges, itemsize: int) -> str:
-    """`x[0..7], x[16] and 40 more`."""
-    firsts, lasts = where.starts // itemsize, (where.stops - 1) // itemsize
-    names = [
-        f"{name}[{a}{f'..{b}' if b > a else ''}]" for a, b in zip(firsts[:3].tolist(), lasts.tolist(), strict=False)
-    ]
-    rest = int((lasts - firsts + 1)[3:].sum())
-    return listing(names + ([f"{rest:,} more"] if rest else []))
-
-
-def in_elements(account: Account, transfer: Transfer) -> str:
-    return say(
-        "the {noun} covers {bytes:,} bytes, but {name} has {bytes:,} elements of {itemsize} bytes each. Its count is "
-        "in bytes: multiply the number of elements by sizeof.",
-        noun=transfer.noun, bytes=transfer.where.size, name=account.name, itemsize=account.shadow.itemsize,
-    )  # fmt: skip
+    @property
+    def names_written(self) -> list[str]:
+        return [account.stored.name for account in self.written]
 
 
 class Ledger:
@@ -134,7 +95,7 @@ class Ledger:
 
     def writes(self, account: Account, where: Ranges, by: Launch) -> None:
         self._touch(account, where)
-        account.writers = account.writers.scatter(where, Runs.uniform(by.number, where.size))
+        account.writers = account.writers.scatter(where, Runs.uniform(by.started.number, where.size))
         self._last = by
 
     def _touch(self, account: Account, where: Ranges) -> None:
@@ -192,10 +153,11 @@ class Ledger:
 
     def _short_copies(self) -> Iterator[tuple[Place, str]]:
         for account in self.accounts.values():
-            may_be_one_number = account.cells <= _WIDEST_NUMBER and not account.cells % account.shadow.itemsize
+            stored = account.stored
+            may_be_one_number = stored.cells <= _WIDEST_NUMBER and not stored.cells % stored.itemsize
             for transfers in (account.fetched, [own for own in account.given if own.noun == "copy"]):
-                if transfers and all(map(account.counts_elements, transfers)) and not may_be_one_number:
-                    yield transfers[0].place, in_elements(account, transfers[0])
+                if transfers and all(map(stored.counts_elements, transfers)) and not may_be_one_number:
+                    yield transfers[0].place, causes.in_elements(stored, transfers[0])
 
     def _unread_inputs(self) -> Iterator[tuple[Place, str]]:
         for account in self.accounts.values():
@@ -211,43 +173,25 @@ class Ledger:
             return bool(account.writers.values.any())
         size = account.shadow.itemsize
         results = (
-            own.writers.ranges_of(one.number).size // own.shadow.itemsize for one in readers for own in one.written
+            own.writers.ranges_of(one.started.number).size // own.shadow.itemsize
+            for one in readers
+            for own in one.written
         )
-        return where.equals(Ranges.one(account.allocation.size - size, size)) and account.cells in results
+        return where.equals(Ranges.one(account.allocation.size - size, size)) and account.stored.cells in results
 
     def _unread_input(self, account: Account, given: Transfer, where: Ranges) -> tuple[Place, str]:
-        facts = {"cells": account.name_cells(where), "line": given.place.line}
-        readers = [launch for launch in self.launches.values() if account in launch.read]
-        if not readers:
-            return given.place, say("{name} gets data here, but no kernel reads it.", name=account.allocation.title)
-        how = "writes" if given.noun == "host" else say("copies on line {line}", **facts)
-        note = say("no kernel reads {cells}, which the host {how}. ", how=how, **facts)
-        launch = readers[0]
-        is_a_short_end = where.stops[0] == given.where.stops[-1] and 2 * where.size <= given.where.size
-        if is_a_short_end and launch.threads < account.cells:
-            note += say(
-                "This launch has {threads:,} threads for {count:,} elements. A division of integers rounds down, also "
-                "inside ceil(), and (n + size - 1) / size rounds up.",
-                threads=launch.threads, count=account.cells,
-            )  # fmt: skip
-        else:
-            note += say("Unless they are left out on purpose, check this launch's size and count, and the index.")
-        return launch.place, note
+        if reader := next((launch for launch in self.launches.values() if account in launch.read), None):
+            return causes.of_unread_inputs(account.stored, given, where, reader.started)
+        return given.place, say("{name} gets data here, but no kernel reads it.", name=account.allocation.title)
 
     def _unread_results(self) -> Iterator[tuple[Place, str]]:
         told = set()
         for place, (launch, account, writer) in self._passed_over.items():
             if not launch.is_read and launch not in told and account not in launch.written:
                 told.add(launch)
-                author = say("what {launch} wrote", launch=self.launches[writer]) if writer else "what no kernel wrote"
-                note = say(
-                    "nobody reads the result of the last launch, {launch}, which is in {names}. The host reads "
-                    "{author}, in another buffer. If the host swaps its pointers after each launch, it does so after "
-                    "the last too: copy from the other one.",
-                    launch=launch, names=listing(list(launch.written.values())), author=author,
-                )  # fmt: skip
-                yield place, note
-        heard = {launch.kernel for launch in self.launches.values() if launch.is_read}
-        if (last := self._last) and last.kernel not in heard and last not in told:
-            names = listing(list(last.written.values()))
-            yield last.place, say("nobody reads what {kernel} writes to {names}.", kernel=last.kernel, names=names)
+                author = self.launches[writer].started if writer else None
+                yield causes.of_unread_result(place, launch.started, launch.names_written, author)
+        heard = {launch.started.kernel for launch in self.launches.values() if launch.is_read}
+        if (last := self._last) and last.started.kernel not in heard and last not in told:
+            kernel, names = last.started.kernel, listing(last.names_written)
+            yield last.started.place, say("nobody reads what {kernel} writes to {names}.", kernel=kernel, names=names)

@@ -12,6 +12,7 @@ import numpy as np
 from lab import limits
 from lab.errors import LabError
 from lab.hosts.cuda.arguments import Arguments, Reached
+from lab.hosts.cuda.causes import Started, Transfer
 from lab.hosts.cuda.device import Launched, sizes_of
 from lab.hosts.cuda.errors import Code
 from lab.hosts.cuda.host import Stop
@@ -21,7 +22,7 @@ from lab.hosts.native import sharing
 from lab.hosts.native.blame import Blame, short_block
 from lab.hosts.native.clock import Clock
 from lab.hosts.native.holdings import Read
-from lab.hosts.native.ledger import Account, Launch, Ledger, Transfer
+from lab.hosts.native.ledger import Account, Launch, Ledger
 from lab.hosts.native.process import Block, Process
 from lab.hosts.native.sharing import Shared
 from lab.hosts.native.timeline import Held, Step, StepKind, Timeline, Touched
@@ -244,7 +245,8 @@ class SimulatedDevice:
             raise Stop
         with suppress(LabError):
             step.seconds, step.bound = self._clock.launch(result.plan)
-        self._take(result, arguments, step, Launch(step.launch, kernel, place, math.prod(whole)))
+        started = Started(step.launch, kernel, place, math.prod(whole), math.prod(launched.grid))
+        self._take(result, arguments, step, Launch(started))
         return None
 
     def _argument(self, own: Reached) -> GlobalArgument:
@@ -256,16 +258,17 @@ class SimulatedDevice:
         )
 
     def _take(self, result: Replay, arguments: Arguments, step: Step, launch: Launch) -> None:
-        self.ledger.launches[launch.number] = launch
+        self.ledger.launches[launch.started.number] = launch
         accounts = {own: self.ledger.accounts[own.allocation] for own in arguments.reached.values() if own.is_usable}
         for own, account in accounts.items():
             if read := [where for verb, _, where in result.touches[own.name] if verb != "writes"]:
-                launch.read[account] = own.name, (where := Ranges.union(read))
+                launch.read[account] = where = Ranges.union(read)
                 self.ledger.reads(account, where, launch)
                 step.touched.append(_touched("reads", account, where))
         for own, account in accounts.items():
             if own.name in result.changed:
-                launch.written[account], (where, _) = own.name, result.changed[own.name]
+                where, _ = result.changed[own.name]
+                launch.written.append(account)
                 account.data[:] = arguments.for_the_host(own, result.memory[own.name].view(np.uint8))
                 self.ledger.writes(account, where, launch)
                 step.touched.append(_touched("writes", account, where))

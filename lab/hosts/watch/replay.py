@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.analysis.findings import Finding
+from lab.analysis.hazards import final_tag, read_from
 from lab.hosts.watch.ranges import Ranges, Runs
 from lab.hosts.watch.shadow import CONSTANT, UNTRACED, mark_of
 from lab.plan import Array, Buffer, Plan
@@ -98,7 +99,7 @@ def replay(
     if any(fault.kind == "step-limit" and not fault.details["repeats"] for fault in run.faults):
         result.findings = [finding for finding in findings if finding.kind not in ("step-limit", "deadlock")]
         result.is_cut_short = True
-    result.read_from = {finding: cell for finding in verdict.hazards if (cell := _read_from(run, finding, "global"))}
+    result.read_from = {finding: cell for finding in verdict.hazards if (cell := read_from(run, finding, "global"))}
     result.overruns = dict(_overruns(run, findings))
     result.suspects = _suspects(run, verdict.hazards[0]) if verdict.hazards else ()
     result.touches = {name: _touches(footprint) for name, footprint in run.footprints.items()}
@@ -135,7 +136,7 @@ def _with_liberties(verdict: Verdict, run: Recording) -> tuple[Verdict, Recordin
         verdict, run = _verdict(replace(run.plan, launches=(replace(launch, source=source),)), run.schedule)
         if raced - {finding.line for finding in verdict.findings}:
             liberties.append("relies on a barrier without CLK_GLOBAL_MEM_FENCE to order global memory")
-    if tested := [found for found in verdict.findings if not found.output and _read_from(run, found, "local")]:
+    if tested := [found for found in verdict.findings if not found.output and read_from(run, found, "local")]:
         verdict.findings = [finding for finding in verdict.findings if finding not in tested]
         liberties.append("tests local memory that nobody has written")
     verdict.notes += [say("pyopencl's own code {does}. That is no fault of your program.", does=it) for it in liberties]
@@ -146,7 +147,7 @@ def _suspects(run: Recording, finding: Finding) -> tuple[int, ...]:
     items = run.accesses["item"][list(finding.accesses)].tolist()
     items = items or [fault.item for fault in run.faults if run.sites[fault.site].main_line == finding.line][:1]
     if finding.output and finding.kind == "uninitialised-read":
-        items = run.origins["item"][-_final_tag(run, finding) - 1].tolist()
+        items = run.origins["item"][-final_tag(run, finding) - 1].tolist()
     return tuple(map(int, items))
 
 
@@ -173,21 +174,6 @@ def _overruns(run: Recording, findings: list[Finding]) -> Iterator[tuple[Finding
             yield finding, Overrun(None if index is None else run.regions[index], *access)
 
 
-def _read_from(run: Recording, finding: Finding, space: str) -> Cell | None:
-    """The unwritten cell that a finding is about, if it lies in that address space."""
-    if finding.kind != "uninitialised-read":
-        return None
-    if finding.output:
-        origins = run.origins[-_final_tag(run, finding) - 1]
-    else:
-        origins = run.origins[[-fault.details["tag"] - 1 for fault in run.faults if fault.kind == "undefined"]]
-        origins = origins[[run.sites[site].main_line == finding.line for site in origins["site"]]]
-    for origin in origins[origins["kind"] == Undefined.MEMORY][:1]:
-        if (region := run.regions[origin["where"]]).space == space:
-            return region.name, int(origin["offset"]) // region.dtype.itemsize
-    return None
-
-
 def _changed(run: Recording, buffer: Buffer, garbage: list[Finding], number: int) -> tuple[Ranges, Runs]:
     footprint, itemsize = run.footprints[buffer.name], buffer.dtype.itemsize
     written = np.logical_or.reduce([lines > 0 for verb, lines in footprint.lines.items() if verb != "reads"])
@@ -199,14 +185,8 @@ def _changed(run: Recording, buffer: Buffer, garbage: list[Finding], number: int
     spoilt = np.flatnonzero(tags < 0)
     causes = _causes(run, tags[spoilt])
     for index, finding in enumerate(garbage if buffer.dtype.names is None else []):
-        marks[spoilt[causes == _causes(run, _final_tag(run, finding))]] = -mark_of(number, index)
+        marks[spoilt[causes == _causes(run, final_tag(run, finding))]] = -mark_of(number, index)
     return Ranges.where(written, itemsize), Runs.of(marks, itemsize)
-
-
-def _final_tag(run: Recording, finding: Finding) -> Array:
-    assert finding.output
-    name, cell = finding.output
-    return run.final_tags[name][[cell]]
 
 
 def _causes(run: Recording, tags: Array) -> Array:

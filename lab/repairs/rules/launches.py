@@ -16,6 +16,8 @@ from lab.repairs.code import Edit, Span
 from lab.report import say
 from lab.simulator.recording import Access, Recording
 
+_QUOTIENT = r"(?:(?:std::)?ceilf?\s*\(\s*)?([\w.]+)\s*/\s*([\w.]+|\([^()]*\))(?:\s*\))?"
+
 
 def _configurations(c: Clues) -> list[list[Span]]:
     """What stands between `<<<` and `>>>` in each launch of the kernels that ran."""
@@ -36,7 +38,7 @@ def _definition(c: Clues, value: Span) -> Span:
 
 def grid_rounded_up(c: Clues) -> Iterator[Candidate]:
     for grid, *_ in _configurations(c):
-        if found := c.code.match(r"([\w.]+)\s*/\s*([\w.]+|\([^()]*\))", c.code.split(_definition(c, grid))[0]):
+        if found := c.code.match(_QUOTIENT, c.code.split(_definition(c, grid))[0]):
             edit = swap(found, f"({found[1]} + {found[2]} - 1)", 1)
             yield Candidate("round the number of blocks up", [edit], is_in_host=True)
 
