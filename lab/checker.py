@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -218,6 +219,35 @@ def check_job(source: Source, job: Job, search: Search, repair_seconds: float = 
 
 
 def _check_file(source: Source, job: Job, search: Search, repair_seconds: float) -> Report:
+    report = _check_subjects(source, job, search, repair_seconds)
+    if all(finding.kind != "compile-error" for finding in report.findings):
+        return report
+    from lab.compiler.missing import missing_macros
+
+    missing = missing_macros(source, job.kernel if isinstance(job, Task) else None)
+    return _lacking(report, missing).worded(source.language) if missing else report
+
+
+def _lacking(report: Report, missing: dict[str, str]) -> Report:
+    """A file that lacks nothing but its host's macros is valid. The lab only cannot run it."""
+    options = " ".join(f"-D {shlex.quote(f'{name}={kind}')}" for name, kind in missing.items())
+    lines = listing([f"`#define {name} {kind}`" for name, kind in missing.items()], most=len(missing))
+    message = say(
+        "the file uses {names}, and does not define {them}. If your host gives {them} to the compiler, {how}, with the "
+        "host's own {values}. If it does not, the file will not compile.",
+        names=listing([name.partition("(")[0] for name in missing]),
+        them="them" if len(missing) > 1 else "it",
+        values="values" if len(missing) > 1 else "value",
+        how=either(f"check again with {options}", page=f"put {lines} above the kernel"),
+    )
+    findings = [
+        replace(own, kind="unsupported", message=message) if own.kind == "compile-error" else own
+        for own in report.findings
+    ]
+    return replace(report, findings=findings, checks=[_lacking(own, missing) for own in report.checks])
+
+
+def _check_subjects(source: Source, job: Job, search: Search, repair_seconds: float) -> Report:
     if not isinstance(job, Task):
         return check_job(source, job, search, repair_seconds)
     try:

@@ -37,7 +37,7 @@ _DIAGNOSTIC = re.compile(
     r"(?: \[(?P<option>-W[^]]*)\])?)$",
     re.MULTILINE,
 )
-_LIKE_A_MACRO = re.compile(r"(?:use of undeclared identifier|unknown type name) '[A-Z][A-Z0-9_]*'")
+_LIKE_A_MACRO = re.compile(r"(?:use of undeclared identifier|unknown type name) '([A-Z][A-Z0-9_]*)'")
 _PAST_A_LIMIT = re.compile(r"nesting level|nested too deeply|exceeded maximum|maximum step limit|is too large")
 
 
@@ -56,8 +56,13 @@ class Diagnostic(NamedTuple):
         return "step-limit" if _PAST_A_LIMIT.search(self.message) else "compile-error"
 
     @property
+    def macro(self) -> str:
+        """The name that is not declared, if it is written like a macro's."""
+        return found[1] if (found := _LIKE_A_MACRO.fullmatch(self.message)) else ""
+
+    @property
     def sentence(self) -> str:
-        if not _LIKE_A_MACRO.fullmatch(self.message):
+        if not self.macro:
             return f"{self.message}."
         how = either("-D", page="#define")
         return self.message + say(

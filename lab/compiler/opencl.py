@@ -67,7 +67,7 @@ def _language(source: Source) -> list[str]:
 
 
 @cache
-def _macros(std: str) -> dict[str, str]:
+def macros(std: str) -> dict[str, str]:
     """Each with its replacement."""
     table = dict.fromkeys(f"{_EXTENSIONS} {_FEATURES_OF_3_0 if std == 'CL3.0' else ''}".split(), "1")
     table |= {"__OPENCL_VERSION__": f"{std[2]}{std[4]}0", "CLK_IMAGE_MEM_FENCE": "4"}
@@ -100,7 +100,7 @@ def _declarations() -> str:
 
 def preprocess(source: Source, leaves_out_missing: bool = False) -> Expanded:
     flags = [*_language(source), "-cl-ext=-all", *(f"-U{name}" for name in _NOT_A_DEVICES.split())]
-    return expand(source, flags, _macros(source.std or _DEFAULT_STD), (lambda _: False) if leaves_out_missing else None)
+    return expand(source, flags, macros(source.std or _DEFAULT_STD), (lambda _: False) if leaves_out_missing else None)
 
 
 class OpenClFile:
@@ -119,7 +119,8 @@ class OpenClFile:
             if missing := _OTHER_EXTENSIONS.search(refused.error.message):
                 message = f"the simulator does not run `{missing[1]}`. Use sub_group_shuffle or sub_group_reduce_*."
                 raise SourceError("unsupported", message, refused.site) from None
-            raise SourceError(refused.error.kind, refused.error.sentence, refused.site) from None
+            error = refused.error
+            raise SourceError(error.kind, error.sentence, refused.site, error.macro) from None
         functions = self._module.functions.values()
         self.kernels = {self._module.debug.name(f.metadata["!dbg"]): f for f in functions if " spir_kernel " in f.head}
 

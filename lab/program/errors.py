@@ -26,9 +26,10 @@ class CompilerWarning(NamedTuple):
 class SourceError(LabError):
     """A source that cannot be run. `kind` is `compile-error`, `unsupported`, `invalid-launch` or `step-limit`."""
 
-    def __init__(self, kind: str, message: str, site: Site | None = None) -> None:
-        super().__init__(kind, message, site)
-        self.kind, self.message, self.site = kind, message, site
+    def __init__(self, kind: str, message: str, site: Site | None = None, undeclared: str = "") -> None:
+        """`undeclared` is the name that the error is about, if it may be a macro that a host gives."""
+        super().__init__(kind, message, site, undeclared)
+        self.kind, self.message, self.site, self.undeclared = kind, message, site, undeclared
         self.is_incomplete = kind in ("unsupported", "step-limit")
 
     @property

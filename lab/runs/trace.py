@@ -101,6 +101,19 @@ class Trace:
         return self.case.value(self.recording.outputs)
 
     @cached_property
+    def shown_value(self) -> Any:
+        """The same for a reader, with "?" wherever garbage has a say."""
+        run = self.recording
+        garbage = {name: run.final_tags[name] < 0 for name in run.outputs}
+        if not any(flags.any() for flags in garbage.values()):
+            return self.value
+        filled = (
+            {name: np.where(garbage[name], fill((), data.dtype), data) for name, data in run.outputs.items()}
+            for fill in (np.zeros, np.ones)
+        )
+        return _where_alike(*map(self.case.value, filled))
+
+    @cached_property
     def counts(self) -> Counts:
         return Counts(self.recording)
 
@@ -130,14 +143,25 @@ class Trace:
         return self.verdict.result
 
     def __repr__(self) -> str:
-        return f"Trace({self.strategy or self.plan.launches[0].kernel}, value={_brief(self.value)})"
+        return f"Trace({self.strategy or self.plan.launches[0].kernel}, value={_brief(self.shown_value)})"
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         return resolve_name("lab.views.trace_view:show")(self)._repr_mimebundle_(include, exclude)
 
 
+def _where_alike(one: Any, other: Any) -> Any:
+    if isinstance(one, dict):
+        return {name: _where_alike(part, other[name]) for name, part in one.items()}
+    if isinstance(one, tuple):
+        return tuple(map(_where_alike, one, other))
+    texts = [a if a == b else "?" for a, b in zip(*(map(str, np.ravel(own)) for own in (one, other)), strict=True)]
+    return np.array(texts, object).reshape(np.shape(one))[()]
+
+
 def _brief(value: Any) -> str:
-    return np.array2string(value, threshold=8, edgeitems=3) if isinstance(value, np.ndarray) else str(value)
+    if not isinstance(value, np.ndarray):
+        return str(value)
+    return np.array2string(value, threshold=8, edgeitems=3, formatter={"object": str})
 
 
 def trace(

@@ -48,3 +48,8 @@ def test_a_check_blames_the_host_as_the_watch_does(number, kind, words):
 def test_a_kernel_that_stops_short_is_blamed_itself(guard):
     (finding,) = lab.check(host_mistakes()[2].fixed.replace("i < n)", f"{guard})")).findings
     assert (finding.kind, finding.line) == ("missed-input", 9)
+
+
+def test_the_hosts_loop_over_the_partial_sums_is_no_launch():
+    report = lab.check(host_mistakes()[0].fixed)
+    assert len(report.trace.plan.launches) == 2 and report.coverage.group_sizes == {256}

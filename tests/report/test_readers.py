@@ -109,7 +109,7 @@ def test_a_mark_keeps_a_users_name_and_has_cudas_words():
 @pytest.mark.parametrize(
     ("source", "advice"),
     [
-        ("kernel void k(global int *a) { a[0] = BLOCK_SIZE; }", "define it with #define."),
+        ("kernel void k(global int *a) { a[0] = BLOCK_SIZE; }", "put `#define BLOCK_SIZE NUMBER` above the kernel"),
         ('#include "mine.h"\nkernel void k(global int *a) { a[0] = 1; }', "Paste its text in place of the #include."),
         ("int f(int); kernel void k(global int *a) { a[0] = f(1); }", "paste that definition above the kernel."),
         ('#include "mine.h"\n__global__ void k(int *a) { a[0] = mine; }', "or define the name with #define."),

@@ -155,3 +155,14 @@ def test_the_result_is_that_of_all_runs_and_not_of_the_one_that_shows_the_hazard
     as_sum, as_max = (lab.check(racy, "partials", op=op, repair_seconds=0) for op in ("sum", "max"))
     assert summary(as_sum) == summary(as_max) == [("race", 5)]
     assert (as_sum.result, as_max.result) == ("right", "wrong") and "n = 64" in as_max.parts["Result"]
+
+
+def test_the_headline_shows_garbage_as_the_picture_does():
+    state = State()
+    state.run_edit(changed(SHIPPED, ("if (lid == 0)", "if (lid == 0 && n == 0)")))
+    assert "Result <b>?</b>" in headline(state)
+    half = "kernel void k(global int *out) { int v; out[0] = 7; out[1] = v; }"
+    launch = {"kernel": "k", "global_size": 1, "group_size": 1, "args": ["out"]}
+    buffers = {"out": {"role": "output", "dtype": "int32", "shape": [2]}}
+    trace = lab.check(half, launch={"version": 1, "buffers": buffers, "launches": [launch]}).trace
+    assert repr(trace) == "Trace(k, value=[7 ?])"

@@ -127,8 +127,8 @@ def test_a_finding_says_that_it_rests_on_that_length():
 
 def test_no_other_name_is_guessed():
     report = lab.check(changed(TREE, (": 0;", ": NOTHING;")), defines={"ITEMS": 32})
-    assert summary(report) == [("compile-error", 4)] and "-D" in report.findings[0].message
-    assert lab.check(changed(TREE, (": 0;", ": NOTHING;"))).findings[0].kind == "compile-error"
+    assert summary(report) == [("unsupported", 4)] and "-D NOTHING=" in report.findings[0].message
+    assert lab.check(changed(TREE, (": 0;", ": NOTHING;"))).outcome == "incomplete"
 
 
 def test_a_length_may_be_a_multiple_of_the_group_size():

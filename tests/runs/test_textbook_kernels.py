@@ -240,5 +240,21 @@ def test_a_fault_in_a_header_names_its_line_there(tmp_path):
 
 @pytest.mark.parametrize("head", ["kernel void k(global int *a)", "__global__ void k(int *a)"])
 def test_only_a_name_in_capitals_is_taken_for_a_macro_of_the_host(head):
-    assert "define it with -D" in lab.check(head + " { a[0] = BLOCK_SIZE; }").findings[0].message
+    assert "-D BLOCK_SIZE=NUMBER" in lab.check(head + " { a[0] = BLOCK_SIZE; }").findings[0].message
     assert "-D" not in lab.check(head + " { a[0] = block_size; }").findings[0].message
+
+
+@pytest.mark.parametrize("head", ["kernel void k(global T *a, int n)", "__global__ void k(T *a, int n)"])
+def test_a_file_that_lacks_only_its_hosts_macros_is_incomplete(head):
+    text = head + " { T sum = 0; for (int i = 0; i < TILE; i++) sum = OP(sum, a[i]); if (n < 0) a[0] = sum; }"
+    (finding,) = (report := lab.check(text)).findings
+    assert report.outcome == "incomplete" and not report.hazards
+    assert "-D T=TYPE -D TILE=NUMBER -D 'OP(...)=EXPRESSION'" in finding.message
+    assert lab.check(text, defines={"T": "int", "TILE": 4, "OP(a,b)": "a+b"}).outcome != "incomplete"
+
+
+@pytest.mark.parametrize("head", ["kernel void k(global int *a, int n)", "__global__ void k(int *a, int n)"])
+@pytest.mark.parametrize("body", ["a[0] = BLOCK_SZIE;", "a[0] = N;", "a[0] = INT_MAXX;", "a[0] = TILE; a[1] = m;"])
+def test_a_slip_stays_a_compile_error(head, body):
+    report = lab.check(f"#define BLOCK_SIZE 64\n{head} {{ {body} }}")
+    assert [finding.kind for finding in report.findings] == ["compile-error"]

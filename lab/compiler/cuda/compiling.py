@@ -150,5 +150,5 @@ def _refusal(file: CudaFile, refused: Refused, site: Site, parts: list[toolkit.P
             page="paste its text in place of the #include, or define the name with #define.",
         )
     else:
-        message = refused.error.sentence
+        return SourceError("compile-error", refused.error.sentence, site, refused.error.macro)
     return SourceError("compile-error", message, site)

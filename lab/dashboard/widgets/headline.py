@@ -97,5 +97,5 @@ def described(settings: Settings) -> str:
 
 def _answer(state: State) -> str:
     trace, report = state.trace, state.report
-    value = f"Result <b>{escape(brief(trace.value))}</b> " if trace and trace.recording.finished else ""
+    value = f"Result <b>{escape(brief(trace.shown_value))}</b> " if trace and trace.recording.finished else ""
     return "" if state.error else value + verdict_badge(report)
