@@ -17,8 +17,6 @@ from lab.errors import LabError
 from lab.plan import Source
 from lab.program.errors import SourceError
 
-_STAND_INS = (("", "64", "NUMBER"), ("", "float", "TYPE"), ("", "int", "TYPE"), ("(...)", "1", "EXPRESSION"))
-"""What follows a macro's name, its replacement, and what a message calls that."""
 _MOST_TRIALS = 24
 _LIKENESS = 0.85
 
@@ -33,13 +31,22 @@ def missing_macros(source: Source, kernel: str | None = None) -> dict[str, str]:
         if not (error := _error(text, kernel)):
             yield {}
         elif (name := error.undeclared) and not _is_misspelt(name, source):
-            is_called = re.search(rf"\b{name}\s*\(", source.text)
-            for parameters, value, kind in _STAND_INS[:: -1 if is_called else 1]:
-                if kind == "TYPE" or not re.search(rf"\b{name.lower()}\b", source.text):  # As with N for n.
-                    more = replace(text, defines=(*text.defines, (name + parameters, value)))
-                    yield from ({name + parameters: kind} | rest for rest in ways(more))
+            for parameters, value, kind in _stand_ins(name, text):
+                more = replace(text, defines=(*text.defines, (name + parameters, value)))
+                yield from ({name + parameters: kind} | rest for rest in ways(more))
 
     return next(ways(source), {})
+
+
+def _stand_ins(name: str, source: Source) -> Iterator[tuple[str, str, str]]:
+    """What follows the macro's name, its replacement, and what a message calls that."""
+    if re.search(rf"\b{name}\s*\(", source.text) and f"{name}(...)" not in dict(source.defines):
+        yield "(...)", "1", "EXPRESSION"
+    # N is most likely a slip for a variable n, unless that only counts up to it.
+    small = name.lower()
+    if re.search(rf"\bfor\s*\([\w\s]*\b{small}\s*=", source.text) or not re.search(rf"\b{small}\b", source.text):
+        yield "", "64", "NUMBER"
+    yield from (("", "float", "TYPE"), ("", "int", "TYPE"))
 
 
 def _error(source: Source, kernel: str | None) -> SourceError | None:

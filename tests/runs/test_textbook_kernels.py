@@ -246,11 +246,11 @@ def test_only_a_name_in_capitals_is_taken_for_a_macro_of_the_host(head):
 
 @pytest.mark.parametrize("head", ["kernel void k(global T *a, int n)", "__global__ void k(T *a, int n)"])
 def test_a_file_that_lacks_only_its_hosts_macros_is_incomplete(head):
-    text = head + " { T sum = 0; for (int i = 0; i < TILE; i++) sum = OP(sum, a[i]); if (n < 0) a[0] = sum; }"
+    text = head + " { T sum = 0; for (int j = 0; j < J; j++) sum = OP(sum, a[j]); if (n < 0) a[0] = sum; }"
     (finding,) = (report := lab.check(text)).findings
     assert report.outcome == "incomplete" and not report.hazards
-    assert "-D T=TYPE -D TILE=NUMBER -D 'OP(...)=EXPRESSION'" in finding.message
-    assert lab.check(text, defines={"T": "int", "TILE": 4, "OP(a,b)": "a+b"}).outcome != "incomplete"
+    assert "-D T=TYPE -D J=NUMBER -D 'OP(...)=EXPRESSION'" in finding.message
+    assert lab.check(text, defines={"T": "int", "J": 4, "OP(a,b)": "a+b"}).outcome != "incomplete"
 
 
 @pytest.mark.parametrize("head", ["kernel void k(global int *a, int n)", "__global__ void k(int *a, int n)"])
