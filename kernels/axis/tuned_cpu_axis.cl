@@ -39,10 +39,10 @@ kernel void along_rows(INPUT_ARRAYS, global value_t *out, place_t corner,
 
         long k = begin + turns * 4 * LANES;
         for (; k + LANES <= end; k += LANES)
-            lanes = combine_vector(lanes, load_lanes(in, front, layers, k));
+            lanes = combine_vector_in_order(lanes, load_lanes(in, front, layers, k));
 #ifdef MAY_OVERLAP // The operator may take an input twice, so one more vector covers the last few.
         if (k < end)
-            lanes = combine_vector(lanes, load_lanes(in, front, layers, end - LANES));
+            lanes = combine_vector_in_order(lanes, load_lanes(in, front, layers, end - LANES));
         k = end;
 #endif
         value_t total = fold_lanes(lanes);
