@@ -30,11 +30,10 @@ def compact(
     flag = as_stored(f"({keep.strip().rstrip(';')}\n) != 0")
     problem = make_problem(x, "sum", dtype=np.int64, map=flag, scan=True, exclusive=True)
     scatter = OutputFunction(kernel_text("scan/compact.h"), problem.fold.input_dtype)
-    kept = np.empty(problem.size, scatter.dtype)  # Pages that are never written take no memory.
-    scattering = with_output(problem, Output(scatter, kept, total=True))
+    # Pages that are never written take no memory. A range may be too long for any array, which the device then says.
+    room = None if isinstance(problem.data, range) else np.empty(problem.size, scatter.dtype)
+    scattering = with_output(problem, Output(scatter, room, total=True))
     outputs = plan_and_run(scattering, strategy, device, group_size, **options).outputs
-    kept = outputs["result"]
-    if not kept.flags.owndata:
-        return kept[: outputs["total"][0]].copy()
+    kept: Array = np.require(outputs["result"], requirements="O")
     kept.resize(outputs["total"][0], refcheck=False)
     return kept
