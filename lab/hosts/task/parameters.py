@@ -13,10 +13,9 @@ import numpy as np
 from lab.analysis.findings import listing
 from lab.errors import LabError
 from lab.hosts.description.expect import USUAL_EPSILON
-from lab.hosts.task.probe import PROBED_GROUPS, Probe, named, pointers
+from lab.hosts.task.probe import PROBED_GROUPS, Probe, is_range, named, pointers
 from lab.hosts.task.reading import Number, Reading
 from lab.hosts.task.uses import dimensions, is_used, steers
-from lab.plan import Array
 from lab.program import instructions as ir
 from lab.runs.kernel import NORMS, TASKS
 
@@ -51,10 +50,7 @@ def with_numbers(reading: Reading, given: Mapping[str, Any]) -> Reading:
     for name in (name for name in used if name not in unnamed):
         if not reading.has_count and not reading.shape and (other := _by_effect(reading, [name])[0]).has_count:
             reading = other
-    if reading.has_count:
-        reading = reading.with_numbers(**{name: role for name in rest if (role := _share(reading, name))})
-        rest = [name for name in rest if not isinstance(reading.numbers[name], Number)]
-    elif not reading.shape and (len(rest) == 1 or (len(whole) == 1 and not used)):
+    if not reading.has_count and not reading.shape and (len(rest) == 1 or (len(whole) == 1 and not used)):
         # A kernel that ignores its count, or takes it only for its loops, has one all the same.
         (name,) = rest or whole
         if not rest or passed.get(name, reading.group_size) >= reading.group_size:
@@ -115,14 +111,16 @@ def _with_extents(reading: Reading, start: Probe, doubled: dict[str, Probe], mai
         ((name, trial),) = doubled.items()
         cells, value = trial.used(main), 2 * small
         each, has_no_end = len(cells) // value, len(trial.used(main, _GROUPS - 1)) and len(cells) > value * _SMALL
-        if not _is_range(cells) or (each <= _SMALL and not has_no_end):
-            is_in_vectors = each > 1 and len(cells) == each * value and _is_range(cells)
+        if not is_range(cells) or (each <= _SMALL and not has_no_end):
+            is_in_vectors = each > 1 and len(cells) == each * value and is_range(cells)
             if (target := pointers(reading.kernel)[main].type.element).kind == "vector" and cells[-1] > value:
                 is_in_vectors, each = True, target.count  # Even if it reads only some components of each.
             role = Number.VECTORS if is_in_vectors else Number.COUNT
             return replace(reading.with_numbers(**{name: role}), components=each if is_in_vectors else 1)
         if len(trial.used(main, 0)) == len(start.used(main, 0)):  # It only sets the groups apart.
-            return _as_share(reading, name, len(start.used(main, 0)))
+            per_item = len(start.used(main, 0)) // reading.group_size
+            role = Number.PER_GROUP if per_item > 1 else Number.GROUP_SIZE
+            return replace(reading.with_numbers(**{name: role}), per_item=max(per_item, 1))
         shares = {_GROUPS: Number.PER_GROUP, _GROUPS * reading.group_size: Number.PER_ITEM}
         if reading.task in TASKS and each in shares:
             return reading.with_numbers(**{name: shares[each]})
@@ -130,26 +128,3 @@ def _with_extents(reading: Reading, start: Probe, doubled: dict[str, Probe], mai
     moving = [name for name, trial in doubled.items() if not start.who_reads(main) <= trial.who_reads(main)]
     numbers = dict.fromkeys(doubled, Number.HEIGHT) | {(moving or list(doubled))[-1]: Number.WIDTH}
     return replace(reading.with_numbers(**numbers), shape=(3, 2 * reading.group_size))
-
-
-def _as_share(reading: Reading, name: str, inputs: int) -> Reading:
-    if inputs < 2 * reading.group_size:
-        return reading.with_numbers(**{name: Number.GROUP_SIZE})
-    return replace(reading.with_numbers(**{name: Number.PER_GROUP}), per_item=inputs // reading.group_size)
-
-
-def _share(reading: Reading, name: str) -> Number | None:
-    """Beside a small count, these could show nothing."""
-    size, value = reading.group_size, 5
-    trial = reading.probe(64 * size, **{name: value})
-    main = max(pointers(reading.kernel), key=lambda own: len(trial.used(own)))
-    first, second = trial.used(main, 0), trial.used(main, 1)
-    if not _is_range(trial.used(main)) or not len(second):
-        return None
-    if len(first) == size and second[0] == value:
-        return Number.GROUP_SIZE
-    return {value: Number.PER_GROUP, value * size: Number.PER_ITEM}.get(len(first))
-
-
-def _is_range(cells: Array) -> bool:
-    return bool(len(cells) and cells[-1] == len(cells) - 1)

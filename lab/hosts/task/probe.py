@@ -48,6 +48,11 @@ def element(parameter: ir.Slot) -> np.dtype[Any]:
     return target.dtype if target.kind == "vector" else target.numpy
 
 
+def is_range(cells: Array) -> bool:
+    """Whether these cells, in rising order, are all from the first on."""
+    return bool(len(cells) and cells[-1] == len(cells) - 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Probe:
     run: Recording
@@ -106,6 +111,9 @@ class Probe:
         size = next((region.dtype.itemsize for region in self.run.regions if region.name == name), 1)
         return np.unique(rows["offset"] // size)
 
+    def touched(self, name: str, group: int | None = None) -> Array:
+        return self.cells(name, self.accesses(name, group))
+
     def written(self, name: str, group: int | None = None) -> Array:
         return self.cells(name, self.stores(name, group))
 
@@ -128,7 +136,7 @@ class Probe:
         return any(len(self.consumed(name)) for name in self.run.input_tags)
 
     def extent(self, name: str) -> int:
-        return int(self.cells(name, self.accesses(name)).max(initial=-1)) + 1
+        return int(self.touched(name).max(initial=-1)) + 1
 
     def who_reads(self, name: str) -> set[tuple[int, int]]:
         return set(self.accesses(name)[["item", "offset"]].tolist())

@@ -7,10 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from lab.errors import LabError
-from lab.hosts.task.probe import PROBED_GROUPS, Probe, named, pointers
+from lab.hosts.task.probe import PROBED_GROUPS, Probe, is_range, named, pointers
 from lab.hosts.task.reading import Number, Reading
 from lab.hosts.task.uses import axes_of, dimensions, is_a_guard, is_used, joins_warps
-from lab.plan import Array
 from lab.program.cuda_limits import most_dynamic_bytes, most_threads
 from lab.report import say
 from lab.runs.kernel import queries, uses_warps
@@ -43,14 +42,10 @@ def with_tile(reading: Reading, is_size_open: bool) -> Reading:
 
 def with_built_in_size(reading: Reading) -> Reading:
     """The group size that the kernel's local memory is made for, if it shows one."""
-    asked = {query.name for query in queries(reading.kernel)}
-    if asked <= {"group_id", "num_groups"}:
+    if {query.name for query in queries(reading.kernel)} <= {"group_id", "num_groups"}:
         return replace(reading, group_size=1, size_reason=say(", as the kernel never asks which <work-item> it is"))
     trial = reading.probe(2 * reading.group_size * reading.components, 1)
-    if asked == {"global_id", "group_id"} and not joins_warps(reading.kernel) and trial.has_rival_stores:
-        return replace(reading, group_size=1, size_reason=say(", as each stores the result of its <group>"))
-    found = _array_for_items(reading, trial) or _reach_of_a_tree(reading, trial) or _step_of_a_load(reading)
-    found = found or _size_that_fills(reading, trial)
+    found = _array_for_items(reading, trial) or _size_that_fills(reading, trial)
     if found is None:
         return with_one_warp(reading)
     (cells, reason), power = found, 1 << found[0].bit_length() - 1
@@ -60,57 +55,19 @@ def with_built_in_size(reading: Reading) -> Reading:
     return next((one for one in candidates if not one.probe(one.tile, 1).overflows_local_memory), candidates[0])
 
 
-def _step_of_a_load(reading: Reading) -> tuple[int, str] | None:
-    """A kernel that never asks how large its group is has that built in. It then skips the inputs of those absent."""
-    asked, size = {query.name for query in queries(reading.kernel)}, reading.group_size
-    if asked & {"local_size", "global_id", "global_size"} or not reading.inputs or reading.shape:
-        return None
-    cells, more = (reading.probe(k * size).consumed(reading.inputs[0]) for k in (64, 128))
-    for end in np.flatnonzero(np.diff(cells) > 1)[:1].tolist():
-        if (
-            np.array_equal(cells[: end + 2], more[: end + 2])
-            and (end + 1) % size == 0
-            and (step := int(cells[end + 1]) * size // (end + 1)) % _WARP == 0
-        ):
-            return step, f", as it loads its inputs {step:,} at a time"
-    return None
-
-
 def _array_for_items(reading: Reading, trial: Probe) -> tuple[int, str] | None:
-    """A local array in which each work-item stores something, or each warp."""
-    for_items, for_warps = [], []
-    declared = {array.name for array in reading.kernel.arrays if array.space == "local"}
-    for region in trial.run.regions:
-        if region.space == "local" and region.name in declared and region.size > 1:
-            writers = np.unique(trial.stores(region.name)["item"])
-            reason = f", as {region.name} has {region.size:,} cells"
-            has_own_cells = len(trial.written(region.name)) > -(-reading.group_size // _WARP)
-            if has_own_cells and len(writers) >= min(region.size, reading.group_size // 2) > 2:
-                for_items.append((region.size, reason))
-            elif region.size < _WARP and len(set(writers // _WARP)) > 1 and len(set(writers % _WARP)) == 1:
-                for_warps.append((region.size * _WARP, say("{reason}, one for each warp", reason=reason)))
-    return max(for_items, default=None) or min(for_warps, default=None)
-
-
-def _reach_of_a_tree(reading: Reading, trial: Probe) -> tuple[int, str] | None:
-    """A local argument in which the first work-item reads as far whatever the group size is."""
-
-    def reach(of: Probe, name: str) -> int:
-        rows = of.accesses(name)
-        return int(of.cells(name, rows[rows["item"] == 0]).max(initial=0))
-
-    for name in (*pointers(reading.kernel, is_local=True), *reading.kernel.dynamic_names[:1]):
-        if (cell := reach(trial, name)) >= reading.group_size:
-            smaller = replace(reading, group_size=reading.group_size // 2)
-            if reach(smaller.probe(smaller.tile, 1), name) == cell:
-                return 1 << cell.bit_length(), say(
-                    ", as the first of them uses {name}[{cell}] in a <group> of any size", name=name, cell=cell
-                )
-    return None
+    """The largest local array in which each work-item stores something."""
+    found, declared = [], {array.name for array in reading.kernel.arrays if array.space == "local"}
+    for region in (own for own in trial.run.regions if own.space == "local" and own.name in declared):
+        writers = np.unique(trial.stores(region.name)["item"])
+        has_own_cells = len(trial.written(region.name)) > -(-reading.group_size // _WARP)
+        if has_own_cells and len(writers) >= min(region.size, reading.group_size // 2) > 2:
+            found.append((region.size, f", as {region.name} has {region.size:,} cells"))
+    return max(found, default=None)
 
 
 def _size_that_fills(reading: Reading, trial: Probe) -> tuple[int, str] | None:
-    """Cells of local memory that are read and not written may belong to the warps of a larger group."""
+    """Cells of local memory that are read and not written may belong to the work-items or warps of a larger group."""
     sizes = (size for size in (128, 256, 512, 1024) if size <= most_threads(reading.kernel))
     for size in sizes if reads_beyond_its_group(trial.run) else ():
         if not reads_beyond_its_group(replace(reading, group_size=size).probe(2 * size * reading.components, 1).run):
@@ -156,8 +113,6 @@ def with_inputs_a_group(reading: Reading) -> Reading:
     name, size = reading.inputs[0], reading.group_size
     offered = _MANY_AN_ITEM * size * reading.components
     trial = reading.probe(offered)
-    if reading.has_count and len(trial.consumed(name, 0)) >= offered > 1000 and not len(trial.consumed(name, 1)):
-        trial = reading.probe(offered := 4 * offered)  # The first group took them all. It may have a limit beyond.
     first, second, taken = trial.consumed(name, 0), trial.consumed(name, 1), trial.consumed(name)
     reading = replace(reading, one_group_reason=_why_one_group(reading, trial) if len(first) else "")
     apart = (second[0] - first[0]) / size if len(first) and len(second) else 0
@@ -170,7 +125,7 @@ def with_inputs_a_group(reading: Reading) -> Reading:
     if not reading.has_count and may_end and (length := _built_in_length(reading, trial)):
         return replace(reading, fixed_size=length, per_item=int(apart) if tiles else 1)
     per_item = max(round(len(first) / size), int(apart) if tiles and len(first) >= size else 1)
-    if reading.is_one_group and reading.has_count and not _is_range(first, len(first)):
+    if reading.is_one_group and reading.has_count and not is_range(first):
         # Its strides grow with the count, so the cells that it read of too many inputs say little.
         counts = [k * size for k in (2, 4, 8) if k <= per_item]
         per_item = max((n // size for n in counts if len(reading.probe(n, 1).consumed(name)) >= n), default=1)
@@ -215,11 +170,7 @@ def _why_one_group(reading: Reading, trial: Probe) -> str:
 
 def groups_do_the_same(reading: Reading, trial: Probe) -> bool:
     """Such a kernel is written for one group. With atomics, a count and a task, it takes the wrong id."""
-
-    def touched(name: str, group: int) -> Array:
-        return trial.cells(name, trial.accesses(name, group))
-
-    same = all(np.array_equal(touched(name, 0), touched(name, 1)) for name in pointers(reading.kernel))
+    same = all(np.array_equal(trial.touched(name, 0), trial.touched(name, 1)) for name in pointers(reading.kernel))
     return same and not (trial.has_atomics and reading.has_count and reading.task)
 
 
@@ -229,7 +180,7 @@ def with_local_sizes(reading: Reading, trial: Probe) -> Reading:
     for name in pointers(kernel, is_local=True):
         stores = trial.stores(name)
         last = int(trial.cells(name, stores[stores["tag"] >= 0]).max(initial=0))
-        if _is_range(trial.written(name), 2 * size):
+        if len(cells := trial.written(name)) == 2 * size and is_range(cells):
             last = 2 * size - 1  # A double buffer, even if a faulty kernel fills it with garbage.
         sizes[name] = max(last + 1, size)
     if kernel.dynamic_shared:
@@ -239,7 +190,3 @@ def with_local_sizes(reading: Reading, trial: Probe) -> Reading:
         if own.shared_bytes is not None and own.group_size and not reading.shape:
             shared = max(own.shared_bytes, min(own.shared_bytes * size // own.group_size, most_dynamic_bytes(kernel)))
     return replace(reading, local_sizes=sizes, shared_bytes=shared)
-
-
-def _is_range(cells: Array, count: int) -> bool:
-    return np.array_equal(cells, np.arange(count))
