@@ -110,6 +110,8 @@ class Finding:
     """Of a `step-limit`: the loop shows no sign of ending, or it passes an exercise's own limit on work."""
     kernel: str | None = None
     """The kernel that it is about, or the host's function."""
+    shows_on: int | None = None
+    """The kernel's line, if `line` is that of the host which causes the fault."""
 
     @property
     def is_incomplete(self) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 from lab.analysis.bounds import group_size_hint, out_of_bounds, wrapped_counter, wrapped_index
 from lab.analysis.findings import KINDS, Finding, finding_at, on_line, plural, who
 from lab.analysis.races import races
-from lab.plan import Array
 from lab.report import capitalised, say, term
 from lab.simulator.machine.recorder import REPORTED
 from lab.simulator.recording import Fault, Recording, Undefined
@@ -248,27 +247,6 @@ def _undefined_values(run: Recording, racy: set[int]) -> Iterator[Finding]:
                 writes = run.accesses[run.accesses["region"] == where]
                 related += writes["site"][writes["tag"] >= 0][:1].tolist()
             yield finding_at(run, name, origin, _undefined(run, origin, use), related, output=output)
-
-
-def read_from(run: Recording, finding: Finding, space: str) -> tuple[str, int] | None:
-    """The unwritten cell that a finding is about, if it lies in that address space."""
-    if finding.kind != "uninitialised-read":
-        return None
-    if finding.output:
-        origins = run.origins[-final_tag(run, finding) - 1]
-    else:
-        origins = run.origins[[-fault.details["tag"] - 1 for fault in run.faults if fault.kind == "undefined"]]
-        origins = origins[[run.sites[site].main_line == finding.line for site in origins["site"]]]
-    for origin in origins[origins["kind"] == Undefined.MEMORY][:1]:
-        if (region := run.regions[origin["where"]]).space == space:
-            return region.name, int(origin["offset"]) // region.dtype.itemsize
-    return None
-
-
-def final_tag(run: Recording, finding: Finding) -> Array:
-    assert finding.output
-    name, cell = finding.output
-    return run.final_tags[name][[cell]]
 
 
 def _undefined(run: Recording, origin: Any, use: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -62,7 +62,8 @@ class Clues:
     job: Job
 
     def __post_init__(self) -> None:
-        self.finding: Finding = self.trace.findings[0]
+        first = self.trace.findings[0]
+        self.finding: Finding = replace(first, line=first.shows_on or first.line)
         self.run, self.code = self.trace.recording, Code(self.source.text)
         self.is_cuda = self.source.language == "cuda"
 
@@ -124,13 +125,8 @@ class Clues:
 
     def unwritten(self, kind: Undefined) -> list[int]:
         """The variables or the regions whose garbage arises on the finding's line."""
-        origins = self.run.origins[self.run.origins["kind"] == kind][["site", "step", "where"]].tolist()
-        # The finding may have been moved to the host's line. Its step is still the kernel's.
-        lines = {
-            self.finding.line,
-            *(self.run.sites[s].main_line for s, step, _ in origins if step == self.finding.step),
-        }
-        return sorted({where for site, _, where in origins if self.run.sites[site].main_line in lines})
+        origins = self.run.origins[self.run.origins["kind"] == kind][["site", "where"]].tolist()
+        return sorted({where for site, where in origins if self.run.sites[site].main_line == self.finding.line})
 
     @property
     def uncleared(self) -> list[str]:

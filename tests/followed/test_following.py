@@ -228,7 +228,7 @@ def test_the_vectors_of_thrust_are_followed():
 
 def test_a_header_that_is_named_like_one_of_the_labs_does_not_stop_the_following():
     text = f'{FOLD}#include "my_device.hpp"\nvoid run(float *a, float *b) {{ fold<<<2, 32>>>(a, b, 64); }}'
-    assert summary(lab.check(text))[0] == ("out-of-bounds", 4)
+    assert summary(lab.check(text))[0] == ("out-of-bounds", 13)
 
 
 def test_indices_are_the_hosts_own_and_no_guess():
@@ -299,3 +299,30 @@ def test_a_finding_has_its_kernel_even_if_the_run_is_too_large_to_keep():
 def test_the_coverage_has_only_the_hosts_own_block_sizes():
     text = changed(ADDING, ("cudaMemset(out, 0, sizeof(float))", "cudaMemcpy(out, x, 4, cudaMemcpyDeviceToDevice)"))
     assert lab.check(text).coverage.group_sizes == {64}
+
+
+WHOLE = (
+    FOLD
+    + """int main() {
+    float in[256] = {1, 2, 3}, out[4], *d_in, *d_out;
+    cudaMalloc(&d_in, 256 * sizeof(float));
+    cudaMalloc(&d_out, 4 * sizeof(float));
+    cudaMemcpy(d_in, in, 256 * sizeof(float), cudaMemcpyHostToDevice);
+    fold<<<4, 64, 64 * sizeof(float)>>>(d_in, d_out, 256);
+    cudaMemcpy(out, d_out, sizeof out, cudaMemcpyDeviceToHost);
+}"""
+)
+
+
+@pytest.mark.parametrize(("changes", "found", "words"), [
+    ([("64 * sizeof(float)>>>", "64>>>")], ("out-of-bounds", 17), "gives 64 bytes of dynamic shared memory"),
+    ([("&d_in, 256 * sizeof(float)", "&d_in, 256"), ("in, 256 * sizeof(float)", "in, 256")], ("out-of-bounds", 14),
+     "the allocation covers 256 bytes"),
+    ([("in, 256 * sizeof(float), cuda", "in, 512, cuda")], ("uninitialised-read", 16), "only 512 of the 1,024 bytes"),
+    ([("cudaMemcpy(d_in, in, 256 * sizeof(float), cudaMemcpyHostToDevice);", "")], ("uninitialised-read", 14),
+     "d_in is allocated here, and never cleared or filled"),
+    ([("cell[me] = at", "cell[me + 1] = at")], ("out-of-bounds", 4), "cell[64]"),
+])  # fmt: skip
+def test_a_fault_is_blamed_on_the_line_that_causes_it(changes, found, words):
+    report = lab.check(changed(WHOLE, *changes), repair_seconds=0)
+    assert summary(report)[0] == found and words in report.findings[0].message

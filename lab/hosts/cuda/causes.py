@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lab.analysis.clues import Overrun
 from lab.analysis.findings import listing
 from lab.hosts.watch.calls import Place
 from lab.hosts.watch.conflicts import HOST_NOUN
@@ -81,7 +82,7 @@ def in_elements(array: Stored, transfer: Transfer) -> str:
     )  # fmt: skip
 
 
-def in_bytes(noun: str, size: int) -> str:
+def _in_bytes(noun: str, size: int) -> str:
     return say(
         "the {noun} covers {size:,} bytes, and the kernel is given {size:,} as a number. If that counts elements, "
         "multiply it by sizeof here.",
@@ -89,12 +90,48 @@ def in_bytes(noun: str, size: int) -> str:
     )  # fmt: skip
 
 
+def of_overrun(
+    array: Stored, launch: Started, arguments: Iterable[object], overrun: Overrun, line: int | None
+) -> Cause | None:
+    if not array.is_a_count(array.size, arguments):
+        return None
+    message = say(
+        "{why} {kernel} {verb} past its end on line {line}.",
+        why=_in_bytes("allocation", array.size), kernel=launch.kernel, verb=overrun.verb, line=line,
+    )  # fmt: skip
+    return Cause(array.place, message)
+
+
+def of_shared_bytes(launch: Started, given: int, overrun: Overrun, line: int | None) -> Cause | None:
+    """None if the launch gives a cell of dynamic shared memory to each thread."""
+    assert overrun.region
+    threads, itemsize = launch.threads // launch.blocks, overrun.region.dtype.itemsize
+    if given >= threads * itemsize or overrun.offset < 0:
+        return None
+    count, whose = threads, "one element for each thread"
+    if given and (given % itemsize or given % threads == 0):
+        count, whose = given, say("{given:,} elements", given=given)
+    message = say(
+        "the launch gives {given:,} bytes of dynamic shared memory, and {kernel} {verb} {cell} on line {line}. "
+        "That size is the third value between the launch's angle brackets, and counts bytes: {whose} would "
+        "take {count:,} * {itemsize} = {needed:,}.",
+        given=given, kernel=launch.kernel, verb=overrun.verb, line=line, count=count, whose=whose,
+        cell=f"{overrun.region.name}[{overrun.offset // itemsize}]", itemsize=itemsize, needed=count * itemsize,
+    )  # fmt: skip
+    return Cause(launch.place, message)
+
+
 def of_garbage(
-    array: Stored, unwritten: Ranges, last: Transfer | None, use: tuple[int, int | None], launch: tuple[str, Place],
+    array: Stored,
+    unwritten: Ranges,
+    last: Transfer | None,
+    launch: Started,
     arguments: Iterable[object],
-) -> Cause:  # fmt: skip
-    """For an array that no kernel has written. `use` is the cell that is read, and the kernel's line."""
-    (cell, line), (kernel, place) = use, launch
+    cell: int,
+    line: int | None,
+) -> Cause:
+    """For an array that no kernel has written, of which a kernel reads this cell on this line."""
+    kernel, place = launch.kernel, launch.place
     fact = say(
         "{kernel} uses {name}[{cell}] on line {line}, and nobody has written {cells}",
         kernel=kernel, name=array.name, cell=cell, line=line, cells=array.name_cells(unwritten),
@@ -112,7 +149,7 @@ def of_garbage(
     if last.noun == HOST_NOUN:
         return Cause(place, say("{fact}. The host sets only {cells}.", fact=fact, cells=array.name_cells(last.where)))
     if array.is_a_count(last.where.size, arguments):
-        return Cause(last.place, say("{why} {fact}.", why=in_bytes(last.noun, last.where.size), fact=fact))
+        return Cause(last.place, say("{why} {fact}.", why=_in_bytes(last.noun, last.where.size), fact=fact))
     message = say(
         "the {noun} covers only {bytes:,} of the {size:,} bytes of {name}. {fact}. Cover all that the kernel "
         "reads, or give the kernel a smaller count.",

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lab.analysis.clues import Overrun, overruns, read_from
 from lab.analysis.findings import Finding
-from lab.analysis.hazards import read_from
 from lab.hosts.cuda import causes
 from lab.hosts.cuda.causes import Cause, Started, Stored, Transfer
 from lab.hosts.followed.contents import Contents
@@ -21,21 +21,24 @@ from lab.hosts.watch.conflicts import HOST_NOUN
 from lab.hosts.watch.ranges import Ranges
 from lab.program.errors import Site
 from lab.report import say
-from lab.simulator import Recording
+from lab.simulator.recording import Recording, Region
 
 
 class _Unfilled(NamedTuple):
-    """An array in which the host leaves garbage."""
+    """What the host leaves in an array that it does not fill."""
 
-    stored: Stored
     unwritten: Ranges
     given: Transfer | None
-    launches: tuple[Started, ...]
-    """Those of the plan, up to the first that writes to it."""
+    first_writer: int
+    """Among the launches of the plan."""
 
 
 @dataclass(frozen=True)
 class Blame:
+    """Arrays go by their names in the plan."""
+
+    launches: tuple[Started, ...]
+    arrays: Mapping[str, Stored]
     unfilled: Mapping[str, _Unfilled]
     of_missed_inputs: Cause | None
     of_outputs: Mapping[str, Cause]
@@ -43,21 +46,30 @@ class Blame:
     @classmethod
     def of(cls, trial: Trial, part: Part, names: Mapping[Array, str], contents: Mapping[Array, Contents]) -> Blame:
         facts = _Facts(trial, part, names, contents)
-        return cls(dict(facts.unfilled()), next(facts.short_grids(), None), dict(facts.passed_over()))
+        launches, arrays = tuple(map(facts.started, sorted(part.steps))), dict(facts.arrays())
+        return cls(launches, arrays, dict(facts.unfilled()), next(facts.short_grids(), None), dict(facts.passed_over()))
 
     def __call__(self, finding: Finding, run: Recording) -> Finding:
-        if not (cause := self._of_garbage(finding, run) or self._of_a_wrong_result(finding)):
+        if not (cause := self._of_a_hazard(finding, run) or self._of_a_wrong_result(finding)):
             return finding
-        lines = {*finding.related_lines, *filter(None, [finding.line])} - {cause.place.line}
-        return replace(finding, line=cause.place.line, message=cause.message, related_lines=tuple(sorted(lines)))
+        lines = tuple(sorted({*finding.related_lines, *filter(None, [finding.line])} - {cause.place.line}))
+        return replace(
+            finding, line=cause.place.line, message=cause.message, related_lines=lines, shows_on=finding.line
+        )
 
-    def _of_garbage(self, finding: Finding, run: Recording) -> Cause | None:
-        if not (cell := read_from(run, finding, "global")) or not (own := self.unfilled.get(cell[0])):
+    def _of_a_hazard(self, finding: Finding, run: Recording) -> Cause | None:
+        k = next((k for k, record in enumerate(run.launches) if finding.step in record.steps), None)
+        if k is None or not (launch := run.plan.launches[k]).fits_a_device:
             return None
-        for started, record, launch in zip(own.launches, run.launches, run.plan.launches, strict=False):
-            if finding.step in record.steps and launch.fits_a_device:
-                use, at = (cell[1], finding.line), (started.kernel, started.place)
-                return causes.of_garbage(own.stored, own.unwritten, own.given, use, at, launch.args)
+        started, line = self.launches[k], finding.line
+        name, cell = read_from(run, finding, "global") or ("", 0)
+        if (own := self.unfilled.get(name)) and k <= own.first_writer:
+            return causes.of_garbage(self.arrays[name], own.unwritten, own.given, started, launch.args, cell, line)
+        match overrun := dict(overruns(run, [finding])).get(finding):
+            case Overrun(region=Region(is_dynamic=True)):
+                return causes.of_shared_bytes(started, launch.shared_bytes, overrun, line)
+            case Overrun(region=Region(name=name, space="global")) if name in self.arrays:
+                return causes.of_overrun(self.arrays[name], started, launch.args, overrun, line)
         return None
 
     def _of_a_wrong_result(self, finding: Finding) -> Cause | None:
@@ -81,14 +93,16 @@ class _Facts:
             array: own for array, own in contents.items() if array.allocation.site and array.allocation.size
         }
 
+    def arrays(self) -> Iterator[tuple[str, Stored]]:
+        return ((self._names[array], self._stored(array)) for array in self._contents)
+
     def unfilled(self) -> Iterator[tuple[str, _Unfilled]]:
         steps = sorted(self._part.steps)
         for array, contents in self._contents.items():
             if contents.is_garbage.any() and self._trial.is_read_first(array, steps):
-                first = min(self._using(array, "writes"), default=steps[-1])
-                launches = tuple(self._started(k) for k in steps if k <= first)
+                first = steps.index(min(self._using(array, "writes"), default=steps[-1]))
                 unwritten = Ranges.where(contents.is_garbage, array.dtype.itemsize)
-                yield self._names[array], _Unfilled(self._stored(array), unwritten, _given(array), launches)
+                yield self._names[array], _Unfilled(unwritten, _given(array), first)
 
     def short_grids(self) -> Iterator[Cause]:
         for array in self._contents:
@@ -99,7 +113,7 @@ class _Facts:
             is_unread[int(given.where.stops[-1]) // array.dtype.itemsize :] = False
             for k in readers[1:] if is_unread.any() else ():
                 is_unread &= ~self._trial.uses[k][array].reads
-            facts = self._stored(array), given, Ranges.where(is_unread, array.dtype.itemsize), self._started(readers[0])
+            facts = self._stored(array), given, Ranges.where(is_unread, array.dtype.itemsize), self.started(readers[0])
             if causes.is_a_block_short(*facts) and not self._trial.launches[readers[0]].is_hosts:
                 yield causes.of_unread_inputs(*facts)
 
@@ -115,8 +129,8 @@ class _Facts:
             return
         for look in looks:
             writers = self._using(look.array, "writes") if look.array in trial.uses[last] else []
-            if look.site and writers and self._started(writers[-1]).kernel == self._started(last).kernel:
-                launches = self._started(last), [array.name for array in written], self._started(writers[-1])
+            if look.site and writers and self.started(writers[-1]).kernel == self.started(last).kernel:
+                launches = self.started(last), [array.name for array in written], self.started(writers[-1])
                 yield self._names[look.array], causes.of_unread_result(_place(look.site), *launches)
 
     def _using(self, array: Array, how: str) -> list[int]:
@@ -128,7 +142,7 @@ class _Facts:
         assert own.site and own.size is not None
         return Stored(self._names[array], own.size, array.dtype.itemsize, _place(own.site), own.is_managed)
 
-    def _started(self, k: int) -> Started:
+    def started(self, k: int) -> Started:
         launch, site = self._trial.launches[k].launch, self._trial.launches[k].site
         number, threads = (
             sum(not step.is_hosts for step in self._trial.launches[: k + 1]),

@@ -6,8 +6,7 @@ import signal
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
+from lab.analysis.clues import Cell, Overrun
 from lab.hosts.cuda import causes
 from lab.hosts.cuda.arguments import Arguments, Reached
 from lab.hosts.cuda.device import Launched
@@ -15,7 +14,6 @@ from lab.hosts.cuda.memory import Allocation, Kind
 from lab.hosts.native.ledger import Account
 from lab.hosts.native.report import host_finding
 from lab.hosts.watch.calls import Place
-from lab.hosts.watch.replay import Cell, Overrun
 from lab.hosts.watch.report import HostFinding, WatchedFinding
 from lab.hosts.watch.shadow import UNWRITTEN
 from lab.report import say
@@ -27,8 +25,11 @@ _STACK_BYTES = 2**32
 class Blame:
     """For one launch, before its writes are taken into account."""
 
-    def __init__(self, launched: Launched, arguments: Arguments, accounts: Mapping[Allocation, Account]) -> None:
+    def __init__(
+        self, launched: Launched, started: causes.Started, arguments: Arguments, accounts: Mapping[Allocation, Account]
+    ) -> None:
         self._launched, self._arguments, self._accounts = launched, arguments, accounts
+        self._started = started
         self._reached = {own.name: own for own in arguments.reached.values()}
 
     def __call__(self, finding: WatchedFinding, clue: Cell | Overrun | None) -> WatchedFinding:
@@ -46,28 +47,14 @@ class Blame:
         unwritten = account.shadow.marks.ranges_of(UNWRITTEN)
         if account.writers.values.any() or not unwritten.size:
             return _with_launch(finding)
-        last, launch = account.given[-1] if account.given else None, (finding.kernel or "", finding.script)
+        last = account.given[-1] if account.given else None
         stored = account.stored._replace(name=own.name, itemsize=own.element.size)
-        cause = causes.of_garbage(stored, unwritten, last, (cell, finding.line), launch, self._arguments.values)
+        cause = causes.of_garbage(stored, unwritten, last, self._started, self._arguments.values, cell, finding.line)
         return _at(cause.place, finding, cause.message)
 
     def _shared_bytes(self, finding: WatchedFinding, overrun: Overrun) -> WatchedFinding:
-        assert overrun.region
-        given, itemsize = self._launched.shared_bytes, overrun.region.dtype.itemsize
-        threads = int(np.prod(self._launched.block))
-        if given >= threads * itemsize or overrun.offset < 0:
-            return _with_launch(finding)
-        count, whose = threads, "one element for each thread"
-        if given and (given % itemsize or given % threads == 0):
-            count, whose = given, say("{given:,} elements", given=given)
-        message = say(
-            "the launch gives {given:,} bytes of dynamic shared memory, and {kernel} {verb} {cell} on line {line}. "
-            "That size is the third value between the launch's angle brackets, and counts bytes: {whose} would "
-            "take {count:,} * {itemsize} = {needed:,}.",
-            given=given, kernel=finding.kernel, verb=overrun.verb, line=finding.line, count=count, whose=whose,
-            cell=f"{overrun.region.name}[{overrun.offset // itemsize}]", itemsize=itemsize, needed=count * itemsize,
-        )  # fmt: skip
-        return _at(finding.script, finding, message)
+        cause = causes.of_shared_bytes(self._started, self._launched.shared_bytes, overrun, finding.line)
+        return _at(cause.place, finding, cause.message) if cause else _with_launch(finding)
 
     def _outside(self, finding: WatchedFinding, own: Reached, overrun: Overrun) -> WatchedFinding:
         allocation, itemsize = own.allocation, own.element.size
@@ -86,15 +73,10 @@ class Blame:
             )  # fmt: skip
             return _at(finding.script, finding, message, "invalid-access", allocation.freed_at)
         stored = self._accounts[allocation].stored._replace(itemsize=itemsize)
-        if not allocation.is_variable and stored.is_a_count(allocation.size, self._arguments.values):
-            message = say(
-                "{reason} {kernel} {verb} past its end on line {line}.",
-                reason=causes.in_bytes("allocation", allocation.size),
-                kernel=finding.kernel, verb=overrun.verb, line=finding.line,
-            )  # fmt: skip
-            return _at(allocation.place, finding, message)
         if allocation.is_variable:
             return _with_launch(finding)
+        if cause := causes.of_overrun(stored, self._started, self._arguments.values, overrun, finding.line):
+            return _at(cause.place, finding, cause.message)
         more = say(
             " It is allocated on line {line}, with {size:,} bytes.", line=allocation.place.line, size=allocation.size
         )

@@ -229,7 +229,8 @@ class SimulatedDevice:
         call = Call(launched.source, kernel, whole, block, None, 32, values, False, named, launched.shared_bytes)
         step = self.add_step("launch", place, str(launched), turn)
         known = len(self._watcher.so_far.findings)
-        result = self._watcher.launch(call, turn, place, Blame(launched, arguments, self.ledger.accounts))
+        started = Started(self._watcher.so_far.launches + 1, kernel, place, math.prod(whole), math.prod(launched.grid))
+        result = self._watcher.launch(call, turn, place, Blame(launched, started, arguments, self.ledger.accounts))
         step.launch = self._watcher.so_far.launches
         if result is None:
             raise Stop
@@ -245,7 +246,6 @@ class SimulatedDevice:
             raise Stop
         with suppress(LabError):
             step.seconds, step.bound = self._clock.launch(result.plan)
-        started = Started(step.launch, kernel, place, math.prod(whole), math.prod(launched.grid))
         self._take(result, arguments, step, Launch(started))
         return None
 

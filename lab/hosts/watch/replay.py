@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from lab.analysis.clues import Cell, Overrun, final_tag, overruns, read_from
 from lab.analysis.findings import Finding
-from lab.analysis.hazards import final_tag, read_from
 from lab.hosts.watch.ranges import Ranges, Runs
 from lab.hosts.watch.shadow import CONSTANT, UNTRACED, mark_of
 from lab.plan import Array, Buffer, Plan
@@ -23,11 +22,9 @@ from lab.runs.trace import Trace
 from lab.runs.verdict import Verdict
 from lab.simulator import Recording, Schedule, TraceTooLong, fits_a_recording, record
 from lab.simulator.footprint import Footprint, Verb
-from lab.simulator.recording import FIRST_INPUT, Fault, Region, Undefined
+from lab.simulator.recording import FIRST_INPUT, Undefined
 
 _FULL_BARRIERS = ("barrier(flags)", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
-
-Cell = tuple[str, int]
 
 
 class Touch(NamedTuple):
@@ -36,15 +33,6 @@ class Touch(NamedTuple):
     verb: Verb
     line: int
     where: Ranges
-
-
-class Overrun(NamedTuple):
-    """An access that leaves its array, or has none."""
-
-    region: Region | None
-    offset: int
-    size: int
-    verb: str
 
 
 @dataclass(eq=False)
@@ -100,7 +88,7 @@ def replay(
         result.findings = [finding for finding in findings if finding.kind not in ("step-limit", "deadlock")]
         result.is_cut_short = True
     result.read_from = {finding: cell for finding in verdict.hazards if (cell := read_from(run, finding, "global"))}
-    result.overruns = dict(_overruns(run, findings))
+    result.overruns = dict(overruns(run, findings))
     result.suspects = _suspects(run, verdict.hazards[0]) if verdict.hazards else ()
     result.touches = {name: _touches(footprint) for name, footprint in run.footprints.items()}
     if run.finished:
@@ -158,20 +146,6 @@ def _touches(footprint: Footprint) -> list[Touch]:
         for line in np.unique(lines).tolist()
         if line
     ]
-
-
-def _overruns(run: Recording, findings: list[Finding]) -> Iterator[tuple[Finding, Overrun]]:
-    """Each finding is that of the first fault in its array."""
-    firsts: dict[object, Fault] = {}
-    for fault in run.faults:
-        if fault.kind == "out-of-bounds":
-            firsts.setdefault(fault.details["region"], fault)
-    left = [finding for finding in findings if finding.kind == "out-of-bounds"]
-    for fault in firsts.values():
-        if finding := next((own for own in left if own.line == run.sites[fault.site].main_line), None):
-            left.remove(finding)
-            index, *access = (fault.details[name] for name in Overrun._fields)
-            yield finding, Overrun(None if index is None else run.regions[index], *access)
 
 
 def _changed(run: Recording, buffer: Buffer, garbage: list[Finding], number: int) -> tuple[Ranges, Runs]:

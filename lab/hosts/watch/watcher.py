@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab import limits
+from lab.analysis.clues import Cell, Overrun
 from lab.analysis.findings import Finding
 from lab.analysis.outputs import name_ranges
 from lab.errors import LabError
@@ -25,7 +26,7 @@ from lab.hosts.watch.lineage import Lineage, name_inputs
 from lab.hosts.watch.order import Order, Turn
 from lab.hosts.watch.ranges import Ranges, Runs
 from lab.hosts.watch.repeats import Repeats
-from lab.hosts.watch.replay import Cell, Overrun, Replay, replay
+from lab.hosts.watch.replay import Replay, replay
 from lab.hosts.watch.report import HostFinding, WatchedFinding, WatchReport
 from lab.hosts.watch.shadow import HOST, UNTRACED, UNWRITTEN, ShadowMemory, Span, View, mark_of
 from lab.plan import Plan, Source
