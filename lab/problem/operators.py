@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -45,7 +45,7 @@ class Operator:
 class ProvenOperator(Operator):
     """One of the lab's own, whose laws need no trial."""
 
-    lanes: tuple[Lane, ...] = ()
+    lanes: tuple[Lane, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -10,6 +10,7 @@ from importlib import import_module
 from lab.devices import Device
 from lab.errors import LabError
 from lab.problem import Problem
+from lab.strategies.placement import is_read_in_place
 from lab.strategies.strategy import Strategy
 
 FAMILIES = {
@@ -50,7 +51,7 @@ def able_beside(strategy: Strategy, problem: Problem, device: Device) -> list[St
 
 
 def choose_strategy(
-    name: str | Strategy, problem: Problem, device: Device, group_size: object = None, options: Iterable[str] = ()
+    name: str | Strategy, problem: Problem, device: Device, group_size: object = None, options: Collection[str] = ()
 ) -> Strategy:
     """The entry of that name, or the best one for `auto`."""
     if not (isinstance(name, str) and name == "auto"):
@@ -60,4 +61,7 @@ def choose_strategy(
     # Whoever asks for groups or for a pitched output gets a GPU's kind of kernel. So does a software GPU.
     if best.largest_group == 1 and (group_size not in (None, 1) or "output_pitch" in options or device.is_llvmpipe):
         return get_strategy(choose(problem, replace(device, kind="gpu")))
+    # The kernels for axes walk a view where it lies. They have none of the options of those for whole arrays.
+    if best.largest_group == 1 and best.family == "reduce" and not options and is_read_in_place(problem, device):
+        return get_strategy(import_module(FAMILIES["axis"]).choose(problem, device))
     return best

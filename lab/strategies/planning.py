@@ -113,6 +113,8 @@ def _require_capacity(problem: Problem, device: Device) -> None:
     if problem.fold.uses_float64 and "float64" not in device.features:
         able = " or ".join(repr(other.name) for other in list_devices() if "float64" in other.features)
         raise DeviceError(f"{device.name} has no float64. Convert the data to float32, or use device={able}.")
+    if problem.scan and problem.size > device.max_buffer_bytes:
+        raise DeviceError(f"No buffer on {device.name} holds {problem.size:,} prefixes. Scan the input in pieces.")
     size = problem.size * problem.fold.input_dtype.itemsize
     if size > device.max_buffer_bytes and not isinstance(problem.data, range):
         raise DeviceError(

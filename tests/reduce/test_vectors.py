@@ -99,6 +99,7 @@ def test_a_map_sees_the_flat_index_of_a_view(opencl):
 def test_a_cpu_reads_a_view_where_it_lies(opencl):
     x = np.arange(200_000, dtype="float32")[::2]
     assert np.shares_memory(make_plan(make_problem(x), device=opencl).buffers[0].data, x) == (opencl.kind == "cpu")
+    assert lab.reduce(x, "max", groups=4, device=opencl) == x[-1]
 
 
 def test_norms_of_several_arrays(opencl):

@@ -156,3 +156,8 @@ def test_narrow_types_wrap_around_in_tuples_maps_and_segments(device):
     pairs = np.array([(200, 1), (100, 0)], operator.dtype)
     assert lab.scan(pairs, operator, output="prefix.value / 2", out=out, device=device).tolist() == [100, 22]
     assert lab.compact(np.ones(300, "u1"), "x", device=device).size == 300
+
+
+def test_a_range_with_more_prefixes_than_any_buffer_holds_is_refused(device):
+    with pytest.raises(lab.LabError, match="Scan the input in pieces"):
+        lab.compact(range(2**50), "x > 0", device=device)

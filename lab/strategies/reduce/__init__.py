@@ -2,7 +2,6 @@
 
 from lab.devices import Device
 from lab.problem import Problem
-from lab.strategies.placement import is_read_in_place
 from lab.strategies.reduce import atomics, harris, serial, shuffles, sycl, tuned
 
 STRATEGIES = (
@@ -19,5 +18,5 @@ def choose(problem: Problem, device: Device) -> str:
     if problem.fold.span:
         return "auto_select"
     if device.kind == "cpu":
-        return "tuned_cpu_axis" if is_read_in_place(problem, device) else "tuned_cpu"
+        return "tuned_cpu"
     return "tuned_gpu" if problem.fold.commutative else "interleaved_strided"
