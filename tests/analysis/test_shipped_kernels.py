@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
 import pytest
 
@@ -21,8 +22,8 @@ _TERM = r"\w+(?:\[\w+\]|\.\w+|\(\w*\))*"
 BARRIER = re.compile(r"barrier\([^)]*\)")
 GUARD = re.compile(rf"{_TERM}(?: [-+*] {_TERM})* (<|>=) {_TERM}(?: [-+*] {_TERM})*(?= \?| &&| \|\||\)(?: \{{)?$)", re.M)
 
-NOT_NEEDED = {"sub_group.h": ("lane_id() < distance",)}
-"""It only keeps lanes tidy whose values are dropped anyway, so the kernel is still right without it."""
+NOT_NEEDED = {"sub_group.h": ("lane_id() < distance",), "axis/tuned_cpu_axis.cl": ("k < end",)}
+"""The first only keeps lanes tidy whose values are dropped anyway, and the second only saves a load."""
 
 
 def lesson_plan(strategy, warp_width=8, shuffles="native", size=None, group_size=None, **more):
@@ -62,9 +63,24 @@ def test_no_findings_at_any_warp_width_or_group_order(strategy):
             assert lab.Trace(record(trusted(plan), schedule), problem).findings == []
 
 
-@cache
-def runs():
-    """Awkward launches of every strategy, each with the lines that it executes."""
+def vector_plans():
+    """The axis kernels that large arrays get, on small arrays."""
+    for shape, axis, op in (((75, 3), 1, "sum"), ((3, 83), 1, "sum"), ((3, 83), 1, "max"), ((6, 53), 0, "sum")):
+        problem = make_problem(sample("mixed_signs", shape, "int32"), op, axis=axis)
+        with patch.multiple("lab.strategies.axis.tuned", LARGE_INPUT=0, CPU_CHUNK=96, RUN_BYTES=64):
+            plan = make_plan(problem, "tuned_cpu_axis", SIMULATOR)
+        yield problem, plan, Schedule()
+
+
+def test_the_vector_kernels_have_no_findings():
+    kernels = set()
+    for problem, plan, schedule in vector_plans():
+        assert lab.Trace(record(trusted(plan), schedule), problem).findings == []
+        kernels.add(plan.launches[0].kernel)
+    assert kernels == {"short_rows", "along_rows", "across_columns"}
+
+
+def awkward_plans():
     variations = [
         {"size": 77},
         {"size": 203, "group_size": 16, "shuffles": "local", "dtype": "float32"},
@@ -77,17 +93,23 @@ def runs():
         {"size": 77, "polls": 1, "tile_size": 8},
         {"size": 5, "group_size": 128, "warp_width": 4},
     ]
-    found = []
     for strategy in STRATEGIES:
         for variation in variations:
             try:
                 problem, plan = lesson_plan(strategy, **variation)
             except lab.LabError:
                 continue
-            schedule = Schedule(variation.get("warp_width", 8))
-            run = record(trusted(plan), schedule)
-            lines = {run.sites[site][:2] for block in {record.sites for record in run.passes} for site in block}
-            found.append((problem, plan, schedule, lines))
+            yield problem, plan, Schedule(variation.get("warp_width", 8))
+
+
+@cache
+def runs():
+    """Awkward launches of every strategy, each with the lines that it executes."""
+    found = []
+    for problem, plan, schedule in (*awkward_plans(), *vector_plans()):
+        run = record(trusted(plan), schedule)
+        lines = {run.sites[site][:2] for block in {record.sites for record in run.passes} for site in block}
+        found.append((problem, plan, schedule, lines))
     return found
 
 

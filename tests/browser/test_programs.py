@@ -61,9 +61,9 @@ def test_a_verdict_that_comes_while_its_page_is_being_built_is_shown_with_the_li
     press(page, "Mend it yourself")
     settled(page, "program.cu")
     page.evaluate("window.mayGoOn = true")
-    expect(page.locator(".lab-body")).to_contain_text("uninitialised-read, line 11")
+    expect(page.locator(".lab-body")).to_contain_text("uninitialised-read, line 34")
     open_tab(page, "Work")
-    expect(page.locator(".listing .faulty")).to_contain_text("a[gid]")  # The run ends with the host's loop.
+    expect(page.locator(".listing .faulty")).to_contain_text(["a[gid]", "cudaMemcpy"])
     expect(page.locator("figure.variables")).to_contain_text("gid = 0")
 
 

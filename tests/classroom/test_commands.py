@@ -58,7 +58,7 @@ def test_a_mishap_costs_one_exercise_and_is_reported(tmp_path, capsys):
         "renamed/course/Dot_Product (1).cl.txt": DOT,
         "renamed/dot-product.cl": load_exercise("dot-product").starter,
     }
-    files |= {"twice/a/dot-product.cl": DOT, "twice/b/dot-product.cl": DOT + "// final\n"}
+    files |= {"twice/final/dot-product.cl": DOT, "twice/new/dot-product.cl": DOT + "// new\n"}
     students = [*kernels, "renamed", "twice", "missing", "linked"]
     folder = write(tmp_path / "class", files | {f"{student}/tree-by-hand.txt": HAND for student in students})
     (folder / "linked" / "dot-product.cl").symlink_to(folder / "right" / "dot-product.cl")

@@ -292,7 +292,7 @@ def test_a_finding_has_its_kernel_even_if_the_run_is_too_large_to_keep():
     text = """__global__ void first(float *x) { x[blockIdx.x * blockDim.x + threadIdx.x] += 1; }
     __global__ void second(float *x, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; x[i] += x[n - 1]; }
     void solve(float *x, int n) { first<<<n / 256, 256>>>(x); second<<<n / 256, 256>>>(x, n); }"""
-    report = lab.check(text, n=2**21, repair_seconds=0)
+    report = lab.check(text, n=2**19 + 256, repair_seconds=0)
     assert report.trace is None and [(own.kind, own.kernel) for own in report.findings] == [("race", "second")]
 
 
