@@ -36,6 +36,7 @@ dependencies:
   - nbclient
   - sphinx>=8
   # Tests and checks
+  - beautifulsoup4
   - hypothesis
   - mypy
   - pytest
