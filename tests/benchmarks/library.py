@@ -3,6 +3,8 @@
 python -m tests.benchmarks.library [--only PATTERN] [--seed N]
 
 Each call takes turns with the NumPy that a user would write, and with Numba's parallel sum of as many bytes.
+Two more columns show where its time goes: the speed of its kernels alone, by the driver's events, and the share of its
+time that all cores need just to fill a new array of the result's size.
 """
 
 import argparse
@@ -12,11 +14,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import NamedTuple
+from unittest.mock import patch
 
+import numba
 import numpy as np
 from tabulate import tabulate
 
 import lab
+from lab.devices.opencl import Run
 from lab.problem.c_types import TYPE_NAMES
 from lab.timing.peers.compiled import parallel_sum
 from lab.timing.sampling import Budget, seconds_of, take_samples
@@ -224,16 +230,53 @@ def require_equal(work):
     np.testing.assert_allclose(np.array(got, float), np.array(wanted, float), 1e-3, err_msg=work.title)
 
 
+class Row(NamedTuple):
+    form: str
+    title: str
+    ms: float
+    numpy: float
+    numba: float
+    kernels: float
+    filling: float
+
+    @property
+    def margin(self):
+        goals = GOALS.get(self.form, (1, 0))
+        return min(ratio / goal for ratio, goal in zip((self.numpy, self.numba), goals, strict=True) if goal)
+
+
+def kernel_seconds(call):
+    launches, launch = [], Run.launch
+
+    def noted(run):
+        launches.append((run, launch(run)))
+        return launches[-1][1]
+
+    with patch.object(Run, "launch", noted):
+        call()
+    return sum(run.seconds_of(events) for run, events in launches)
+
+
+@numba.njit(parallel=True)
+def fill(array):
+    for i in numba.prange(array.size):
+        array[i] = 1
+
+
 def measure(work):
-    """The lab's seconds, and its speed against NumPy and against Numba."""
     require_equal(work)
-    same_bytes = floats()[: work.x.nbytes // 4]
-    calls = {"lab": work.by_lab, "numpy": work.by_numpy, "numba": partial(parallel_sum, same_bytes)}
-    times = take_samples(
-        {name: partial(seconds_of, call) for name, call in calls.items()}, Budget(0.2, least_samples=5)
+    same_bytes, result_bytes = floats()[: work.x.nbytes // 4], np.asarray(work.by_lab()).nbytes
+    timers = {
+        "lab": partial(seconds_of, work.by_lab),
+        "numpy": partial(seconds_of, work.by_numpy),
+        "kernels": partial(kernel_seconds, work.by_lab),
+        "numba": partial(seconds_of, partial(parallel_sum, same_bytes)),
+        "filling": partial(seconds_of, lambda: fill(np.empty(result_bytes // 4, np.float32))),
+    }
+    own, numpy, kernels, rival, filling = (
+        times.median for times in take_samples(timers, Budget(0.25, least_samples=5)).values()
     )
-    own = times["lab"].median
-    return own, times["numpy"].median / own, times["numba"].median / own
+    return Row(work.form, work.title, own * 1e3, numpy / own, rival / own, rival / kernels, filling / own)
 
 
 @cache
@@ -241,13 +284,8 @@ def floats():
     return np.ones(LARGE_BYTES // 2, np.float32)
 
 
-def margin(form, ratios):
-    return min(ratio / goal for ratio, goal in zip(ratios, GOALS.get(form, (1, 0)), strict=True) if goal)
-
-
-def spread(values, digits=".2f"):
-    low, middle, high = np.quantile(values, (0, 0.5, 1))
-    return f"{low:{digits}} to {high:{digits}} ({middle:{digits}})"
+def spread(values):
+    return f"{min(values):.2f} to {max(values):.2f} ({np.median(values):.2f})" if values else ""
 
 
 def main():
@@ -256,26 +294,26 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     parallel_sum(floats())
+    fill(floats())
     rows = defaultdict(list)
     for size in ("small", "large"):
         for family in (whole, axes, views, others):
             for work in family(size, np.random.default_rng(arguments.seed)):
                 if re.search(arguments.only, f"{size} {work.form}: {work.title}"):
-                    rows[size].append((work.form, work.title, *measure(work)))
+                    rows[size].append(measure(work))
             numbers.cache_clear()
 
-    large = sorted(rows["large"], key=lambda row: margin(row[0], row[3:]))
-    lines = [(*row[:2], row[2] * 1e3, *row[3:], "missed" * (margin(row[0], row[3:]) < 1)) for row in large]
-    print(tabulate(lines, ("Form", "Work", "ms", "× NumPy", "× Numba", ""), floatfmt=".2f"), end="\n\n")
+    large = sorted(rows["large"], key=lambda row: row.margin)
+    ratios = ("× NumPy", "× Numba", "Kernels × Numba")
+    lines = [(*row, "missed" if row.margin < 1 else "") for row in large]
+    print(tabulate(lines, ("Form", "Work", "ms", *ratios, "Filling", ""), floatfmt=".2f"), end="\n\n")
     summary = []
-    for form in dict.fromkeys(row[0] for row in (*large, *rows["small"])):
-        own, small = ([row for row in rows[size] if row[0] == form] for size in ("large", "small"))
-        met = sum(margin(form, row[3:]) >= 1 for row in own)
-        ratios = [spread([row[k] for row in own]) if own else "" for k in (3, 4)]
-        summary.append(
-            (form, f"{met} of {len(own)}", *ratios, spread([row[2] * 1e3 for row in small]) if small else "")
-        )
-    print(tabulate(summary, ("Form", "Met", "× NumPy (median)", "× Numba (median)", f"ms at {SMALL:,}")))
+    for form in dict.fromkeys(row.form for row in (*large, *rows["small"])):
+        own, small = ([row for row in rows[size] if row.form == form] for size in ("large", "small"))
+        columns = [[getattr(row, name) for row in own] for name in ("numpy", "numba", "kernels")]
+        met = f"{sum(row.margin >= 1 for row in own)} of {len(own)}"
+        summary.append((form, met, *map(spread, (*columns, [row.ms for row in small]))))
+    print(tabulate(summary, ("Form", "Met", *ratios, f"ms at {SMALL:,}")), "The medians are in brackets.", sep="\n")
 
 
 if __name__ == "__main__":
