@@ -207,7 +207,7 @@ def scans(x):
     for share in (0.001, 0.5):
         heads = np.random.default_rng(0).random(y.size) < share
         yield "segmented scans", f"{share:.1%} heads", partial(lab.segmented_scan, bits, heads), bits.cumsum
-    for limit in (1, 50, 98):
+    for limit in (1, 50, 98, 99):
         yield "compaction", f"{99 - limit}%", partial(lab.compact, y, f"x > {limit}"), lambda limit=limit: y[y > limit]
 
 

@@ -83,6 +83,18 @@ def test_segments_and_compaction_give_what_numpy_gives(seed, opencl):
     assert_array_equal(lab.scan(x, "argmax", device=opencl)[-1], x.argmax())
 
 
+@pytest.mark.parametrize("share", [0, 0.0002, 0.01, 0.999, 1])
+def test_compaction_keeps_few_or_nearly_all(share, opencl):
+    x = np.arange(100_003) * np.where(np.random.default_rng(0).random(100_003) < share, 1, -1)
+    assert_array_equal(lab.compact(x, "x > 0", device=opencl), x[x > 0], strict=True)
+
+
+@pytest.mark.parametrize("kept", [[0], [127], [128], [127, 128], [5, 299], [256]])
+def test_compaction_keeps_the_inputs_at_the_ends_of_its_blocks(kept, device):
+    x = np.where(np.isin(np.arange(300), kept), np.arange(300), -1)
+    assert lab.compact(x, "x >= 0", strategy="tuned_cpu_scan", device=device).tolist() == kept
+
+
 def test_an_order_is_kept_across_the_pieces_of_a_transposed_box(opencl):
     x = np.zeros((3000, 40), "int32").T
     x[0, 2999], x[39, 0] = 1, 2
