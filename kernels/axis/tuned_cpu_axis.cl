@@ -8,7 +8,9 @@
 INLINE vector_t load_lanes(INPUT_ARRAYS, place_t front, axis_t row, long k)
 {
     const place_t place = front + along(row, k), step = along(row, 1);
+#ifndef STRIDED // Those inputs lie in several cache lines, and prefetching one of them only disturbs the processor.
     prefetch_after(in, cell_of(place));
+#endif
     return gather_vector(in, cell_of(place), cell_of(step), index_of(place), index_of(step));
 }
 
