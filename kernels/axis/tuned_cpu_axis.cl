@@ -4,6 +4,10 @@
 #include "axes.h"
 #include "vector.h"
 
+#ifndef OUT_TYPE // A value_t has at least 32 bits. The last launch may write the result's own, narrower type.
+#define OUT_TYPE value_t
+#endif
+
 // LANES inputs of a row, from its input k on.
 INLINE vector_t load_lanes(INPUT_ARRAYS, place_t front, axis_t row, long k)
 {
@@ -17,7 +21,7 @@ INLINE vector_t load_lanes(INPUT_ARRAYS, place_t front, axis_t row, long k)
 // The reduced axis runs along memory, and a piece of a row goes into four accumulators. They take vectors in turn,
 // so that the addresses only rise. If LANES is 1, each takes one quarter of the piece, which keeps the order.
 // The pieces of all rows are numbered together, and each group takes `share` of them.
-kernel void along_rows(INPUT_ARRAYS, global value_t *out, place_t corner,
+kernel void along_rows(INPUT_ARRAYS, global OUT_TYPE *out, place_t corner,
                        axis_t rows, axis_t layers, long piece, long pieces, long share)
 {
     const long last = min((long)(get_group_id(0) + 1) * share, rows.length * pieces);
@@ -55,7 +59,7 @@ kernel void along_rows(INPUT_ARRAYS, global value_t *out, place_t corner,
 }
 
 // Writes the lanes of a vector to consecutive cells.
-INLINE void store_lanes(global value_t *out, vector_t v)
+INLINE void store_lanes(global OUT_TYPE *out, vector_t v)
 {
     value_t values[LANES];
     to_values(v, values);
@@ -66,7 +70,7 @@ INLINE void store_lanes(global value_t *out, vector_t v)
 
 #ifdef SHORT_ROW
 // Rows of a few cells, one after another: each lane takes one row. The last vector may compute some rows again.
-kernel void short_rows(INPUT_ARRAYS, global value_t *out, place_t corner, long rows, long share)
+kernel void short_rows(INPUT_ARRAYS, global OUT_TYPE *out, place_t corner, long rows, long share)
 {
     const long first = get_group_id(0) * share;
     const long last = get_group_id(0) + 1 < get_num_groups(0) ? first + share : rows;
@@ -97,7 +101,7 @@ INLINE vector_t load_columns(INPUT_ARRAYS, place_t layer, long j, long ahead)
 // The reduced axis runs across memory: a tile of totals stays in the cache, and four layers are added at a time.
 // Narrow layers are read several to a row, as one wide layer. Then `spare` cells are left after the last.
 // The last tile ends with a whole vector too, which may compute some columns of the one before it again.
-kernel void across_columns(INPUT_ARRAYS, global value_t *out, place_t corner, axis_t planes,
+kernel void across_columns(INPUT_ARRAYS, global OUT_TYPE *out, place_t corner, axis_t planes,
                            axis_t layers, long columns, long spare, long piece, long share)
 {
     const long first = get_group_id(0) * TILE;
@@ -132,7 +136,7 @@ kernel void across_columns(INPUT_ARRAYS, global value_t *out, place_t corner, ax
                 totals[v] = combine_vector_in_order(totals[v], load_columns(in, front + along(layers, k), j, ahead));
             }
 
-        global value_t *row = out + (plane * get_num_groups(1) + get_group_id(1)) * columns;
+        global OUT_TYPE *row = out + (plane * get_num_groups(1) + get_group_id(1)) * columns;
         for (long v = 0; v < vectors; v++)
             store_lanes(row + min(first + v * LANES, last_vector), totals[v]);
         const place_t rest = front + along(layers, end);

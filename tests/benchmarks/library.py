@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.library [--only PATTERN] [--seed N]
 
-Each call takes turns with the NumPy that a user would write, and with Numba's parallel sum of as many bytes.
+Each call takes turns with the NumPy that a user would write, and with Numba's parallel sum of the same bytes.
 Two more columns show where its time goes: the speed of its kernels alone, by the driver's events, and the share of its
 time that all cores need just to fill a new array of the result's size.
 """
@@ -24,6 +24,7 @@ from tabulate import tabulate
 import lab
 from lab.devices.opencl import Run
 from lab.problem.c_types import TYPE_NAMES
+from lab.problem.layout import memory_under
 from lab.timing.peers.compiled import parallel_sum
 from lab.timing.sampling import Budget, seconds_of, take_samples
 
@@ -267,7 +268,9 @@ def fill(array):
 
 def measure(work):
     require_equal(work)
-    same_bytes, result_bytes = floats()[: work.x.nbytes // 4], np.asarray(work.by_lab()).nbytes
+    # The very same memory, so that both find as much of it in the cache.
+    same_bytes = np.frombuffer(memory_under(work.x), np.float32, work.x.nbytes // 4)
+    result_bytes = np.asarray(work.by_lab()).nbytes
     timers = {
         "lab": partial(seconds_of, work.by_lab),
         "numpy": partial(seconds_of, work.by_numpy),
@@ -281,11 +284,6 @@ def measure(work):
     return Row(work.form, work.title, own * 1e3, numpy / own, rival / own, rival / kernels, filling / own)
 
 
-@cache
-def floats():
-    return np.ones(LARGE_BYTES // 2, np.float32)
-
-
 def spread(values):
     return f"{min(values):.2f} to {max(values):.2f} ({np.median(values):.2f})" if values else ""
 
@@ -295,8 +293,8 @@ def main():
     parser.add_argument("--only", default="", help="a regular expression that `size form: title` must contain")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    parallel_sum(floats())
-    fill(floats())
+    for compiled in (parallel_sum, fill):
+        compiled(np.ones(SMALL, np.float32))
     rows = defaultdict(list)
     for size in ("small", "large"):
         for family in (whole, axes, views, others):

@@ -95,6 +95,26 @@ def test_compaction_keeps_the_inputs_at_the_ends_of_its_blocks(kept, device):
     assert lab.compact(x, "x >= 0", strategy="tuned_cpu_scan", device=device).tolist() == kept
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize(
+    ("op", "dtype", "ufunc", "keywords"),
+    [
+        ("max", "uint8", np.maximum, {}),
+        ("min", "int16", np.minimum, {}),
+        ("min", "int8", np.minimum, {"initial": -3}),
+        ("sum", "int8", np.add, {"dtype": "int8"}),
+        ("sum", "bool", np.add, {"dtype": "bool"}),
+        ("all", "float32", np.logical_and, {}),
+        ("bitxor", "bool", np.bitwise_xor, {}),
+    ],
+)
+def test_many_narrow_results_are_those_of_numpy(op, dtype, ufunc, keywords, axis, opencl):
+    values = np.random.default_rng(0).integers(-120, 120, (3, 70_001)) * (np.arange(210_003).reshape(3, -1) % 5 < 3)
+    x = np.ascontiguousarray(np.moveaxis(values, 0, axis)).astype(dtype)
+    got = lab.reduce(x, op, axis=axis, device=opencl, **keywords)
+    assert_array_equal(got, ufunc.reduce(x, axis, **keywords), strict=True)
+
+
 def test_an_order_is_kept_across_the_pieces_of_a_transposed_box(opencl):
     x = np.zeros((3000, 40), "int32").T
     x[0, 2999], x[39, 0] = 1, 2

@@ -12,6 +12,7 @@ import numpy as np
 from lab.errors import LabError
 from lab.plan import Argument, Array, Buffer, Launch, Local, Plan, Storage
 from lab.problem import Problem
+from lab.problem.c_types import DType, c_name
 from lab.problem.layout import dense_storage, view_of
 from lab.strategies.axis.grid import Grid, Place, Side, length_of, merged
 from lab.strategies.building import ceil_div, ceil_log2, fewest_groups, kernel_source, with_initial
@@ -36,17 +37,18 @@ class Pass:
     """The most combinations that one of its inputs passes through."""
     defines: Mapping[str, object] = field(default_factory=dict)
 
-    def launch(self, file: str, grid: Grid, out: str) -> Launch:
+    def launch(self, file: str, grid: Grid, out: Buffer) -> Launch:
         axes = {k: merged(given) for k, given in enumerate(self.arguments) if isinstance(given, list)}
         parts = max(map(len, axes.values()), default=1)
         most_parts = 1 if parts <= 1 else 4 * ceil_div(parts, 4)  # Few values, so that few programs compile.
-        arguments: list[Argument] = [grid.buffer.name, out, grid.as_place(grid.corner)]
+        arguments: list[Argument] = [grid.buffer.name, out.name, grid.as_place(grid.corner)]
         for k, given in enumerate(self.arguments):
             if isinstance(given, list):
                 arguments.append(grid.as_axis(axes[k], most_parts))
             else:
                 arguments.append(given if isinstance(given, Local) else np.int64(given))
-        source = kernel_source(file, grid.fold, **grid.defines(most_parts), **self.defines)
+        narrowing = {} if out.dtype == grid.fold.value_dtype else {"OUT_TYPE": c_name(out.dtype)}
+        source = kernel_source(file, grid.fold, **grid.defines(most_parts), **self.defines, **narrowing)
         items = tuple(max(groups, 1) * size for groups, size in zip(self.groups, self.group_shape, strict=True))
         return Launch(source, self.kernel, items, self.group_shape, tuple(arguments))
 
@@ -63,7 +65,7 @@ def in_passes(job: Job, grid: Grid, next_pass: Callable[[Job, Grid], Pass], resu
         is_last = all(side.length == 1 for side in step.output if side.is_reduced)
         shape = tuple(side.length for side in step.output)
         buffers.append(result if is_last else partials_buffer(job, len(buffers), shape))
-        launches.append(step.launch(job.strategy.file, grid, buffers[-1].name))
+        launches.append(step.launch(job.strategy.file, grid, buffers[-1]))
         grid, depth = Grid.of_partials(buffers[-1], grid.fold, step.output), depth + step.depth
     return finished(job, buffers, launches, depth)
 
@@ -90,9 +92,9 @@ def output_pitch(job: Job) -> int:
     return pitch
 
 
-def result_buffer(job: Job, order: tuple[int, ...] | None = None) -> Buffer:
+def result_buffer(job: Job, order: tuple[int, ...] | None = None, narrower: DType | None = None) -> Buffer:
     """The output, with its axes in `order`. A CPU writes straight into the array that the user gets."""
-    shape, dtype = job.problem.result_shape, job.problem.fold.value_dtype
+    shape, dtype = job.problem.result_shape, narrower or job.problem.fold.value_dtype
     padded = (*shape[:-1], output_pitch(job)) if shape else ()
     storage = Storage(shape, dense_storage(padded, order).strides) if shape else None
     size = max(math.prod(padded), 1)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
 from lab.plan import Plan
+from lab.problem.c_types import DType
 from lab.report import say
 from lab.strategies.axis.grid import Grid, Side, length_of, merged
 from lab.strategies.axis.passes import Pass, in_passes, noted_depth, partials, read_results, result_buffer
@@ -37,7 +40,15 @@ def _build(job: Job) -> Plan:
         grid = grid.rising()
     order = sorted(range(len(grid.kept)), key=lambda k: -abs(grid.kept[k].step.cell))
     in_memory = sorted(grid.sides, key=lambda side: -abs(side.step.cell))
-    return in_passes(job, grid.with_sides(in_memory), _next_pass, result_buffer(job, tuple(order)))
+    return in_passes(job, grid.with_sides(in_memory), _next_pass, result_buffer(job, tuple(order), _narrower(job)))
+
+
+def _narrower(job: Job) -> DType | None:
+    """The type of many results of 8 or 16 bits, which the host would take longer to convert than to reduce."""
+    problem, fold = job.problem, job.problem.fold
+    is_many = math.prod(problem.result_shape) >= LARGE_INPUT and problem.initial is None
+    is_narrow = not fold.value_dtype.names and fold.part.operand_dtype.itemsize < fold.value_dtype.itemsize
+    return fold.part.operand_dtype if is_many and is_narrow else None
 
 
 def _next_pass(job: Job, grid: Grid) -> Pass:

@@ -51,9 +51,9 @@ def _launch_over_domain(job: Job) -> Plan:
     out = Buffer("mapped", problem.fold.value_dtype, max(grid.buffer.size, problem.size), storage=grid.buffer.storage)
     if problem.fill is not None:
         out = replace(out, name="result", data=problem.array.ravel(), is_output=True)
-        return finished(job, (grid.buffer, out), (step.launch(job.strategy.file, grid, out.name),), 0)
+        return finished(job, (grid.buffer, out), (step.launch(job.strategy.file, grid, out),), 0)
     plan = in_passes(with_file(job, BOX_FILE), replace(grid, buffer=out, fold=grid.fold.of_partials), _box)
-    launch = step.launch(job.strategy.file, grid, out.name)
+    launch = step.launch(job.strategy.file, grid, out)
     return Plan((grid.buffer, *plan.buffers), (launch, *plan.launches), plan.notes)
 
 
