@@ -36,7 +36,7 @@ def test_every_released_place_is_on_a_page_of_today(page):
         ("grading#into-the-grade-book", "Teaching with the lab", "marks-canvas.csv"),
         ("exercises#a-kernel-exercise", "Teaching with the lab", "exercise.toml"),
         ("notebooks#magics", "Getting started", "%%kernel"),
-        ("performance#a-full-room", "Timing", "visitors"),
+        ("performance#a-full-room", "Performance", "visitors"),
         ("export#for-nvcc", "The command line", "nvcc"),
         ("scans#look-back", "Strategies", "polls"),
         ("checker#races", "The checker", "barrier"),
