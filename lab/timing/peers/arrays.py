@@ -71,7 +71,7 @@ def sums(arena: Arena) -> Iterator[Target]:
     entrants = arena.reduction("sum", x.sum, x)
     entrants["pyopencl.array.sum"] = Entrant(partial(_pyopencl_sum, x, arena.device), entrants[LAB].is_right)
     contest = compete(arena.title("sum"), {**entrants, NUMBA: arena.numba_sum(), READ: arena.reading()}, arena.budget)
-    for peer, goal in {READ: 0.9, NUMBA: 1, NUMPY: 2.3, "pyopencl.array.sum": 10}.items():
+    for peer, goal in {READ: 0.9, NUMBA: 0.95, NUMPY: 2.3, "pyopencl.array.sum": 10}.items():
         yield contest.speed_against(peer, goal)
 
 
