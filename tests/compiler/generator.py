@@ -32,7 +32,8 @@ DEVICE uint first_over(const uint *x, int n, uint low) { for (int k = 0; k < n; 
 """
 
 OF_CPP = """
-struct Bits { int low : 5; uint middle : 11; ulong high : 40; bool flag : 1; };
+// As a uint, `middle` would be promoted differently by g++ and by Clang in `c ? middle : -1`.
+struct Bits { int low : 5; ushort middle : 11; ulong high : 40; bool flag : 1; };
 struct Count { uint *at; DEVICE Count(uint *at) : at(at) { *at += 3; } DEVICE ~Count() { *at *= 5; } };
 struct Loud {
     uint v;
