@@ -145,7 +145,7 @@ def test_every_row_of_the_peers_table_runs_and_gives_right_results(opencl):
     targets = list(compare_with_peers([row for row in ROWS if row != "cupy"], opencl, HASTY, 4096))
     assert [target.work for target in targets if target.outcome not in ("met", "missed")] == []
     assert [target.goal for target in targets] == [
-        *(0.9, 1, 2.3, 10, 0.9, 0.9, 0.85),
+        *(0.9, 0.95, 2.3, 10, 0.9, 0.9, 0.85),
         *(10, 1.5, 1.75, 0.85, 0.85, 0.85, 10, 10),
         *(5, 1e-6, 0, 5, 5),
     ]
