@@ -116,7 +116,7 @@ def require_one_student_each(
 ) -> None:
     """Refuses plain folders that may be sections of the class, as in `monday/north/` and `monday/south/`.
 
-    A student may have subfolders too. Those with different work would add up to one mark, so one must have a name that
+    A student may have subfolders too. Those with different work would add up to one mark, so each must have a name that
     most hand-ins use. Those with the same texts are taken for copies, unless they outnumber the folders beside them.
     """
     ways = {one.student: _ways(one.student, one.work, exercises) for one in submissions if one.work and one.work.begun}
@@ -134,7 +134,7 @@ def require_one_student_each(
             not may_be_a_student(student.name, exercises)
             or (roster and len({row for name in branches for row in roster.owners(Student(name))}) > 1)
             or (are_alike and set().union(*begun) not in begun)  # Then none of them is a mere backup.
-            or (not are_alike and all(uses[name] <= max(len(ways) / 2, 1) for name in branches))
+            or (not are_alike and any(uses[name] <= max(len(ways) / 2, 1) for name in branches))
         ):
             raise _several(student, list(branches))
         if are_alike:

@@ -86,6 +86,11 @@ REFUSED = {
         "north and south",
     ),
     "a namesake in another section": (SECTIONS | under("tuesday/north", NORTH) | OTHERS, "north and south"),
+    "a namesake in most sections": (SECTIONS | under("tuesday/north", NORTH), "north and south"),
+    "a section with a folder that most have": (
+        SECTIONS | {f"{name}/code/count-above.cl": DOT for name in ("monday", "x", "y")},
+        "code, north and south",
+    ),
     "a section with a loose answer": (
         under("late", SOUTH) | under("late/north", NORTH) | under("late/south", {"dot-product.cl": RACE}) | OTHERS,
         "north and south",
@@ -148,7 +153,7 @@ def test_the_roster_tells_a_section_from_a_student(grade, tmp_path, capsys):
     [
         under("ada/week 1", NORTH) | under("ada/week 2", SOUTH),
         under("ada/dot-product", NORTH) | under("ada/tree-by-hand", SOUTH),
-        under("ada/code", NORTH) | under("ada/sums", SOUTH) | under("bob/code", NORTH),
+        under("ada/code", NORTH) | under("ada/sums", SOUTH) | under("bob/code", NORTH) | under("bob/sums", SOUTH),
         under("ada", archives("my-work", "my-work (1)")),
         under("ada/course", NORTH | SOUTH) | under("ada/laptop", NORTH) | OTHERS,
         under("ada/final", NORTH | SOUTH) | under("ada/old/first", {"dot-product.cl": RACE}),
